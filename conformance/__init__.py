@@ -1,0 +1,1 @@
+"""Everything that judges: certification, oracles, adapters, the gate, the audit and their views."""

@@ -1,0 +1,104 @@
+"""What the engine asks of a candidate, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeAlias
+
+from segcert.fixtures.cases import Case, decode, encode
+
+Reading: TypeAlias = float | list[float | None] | None
+"""A value as a fraction, never a percentage; None if undefined. Under a key such as "iou[]", one a class."""
+
+Layout: TypeAlias = Literal["c", "fortran", "strided", "read-only"]
+Status: TypeAlias = Literal["value", "raised", "crashed", "timeout", "memory", "unreadable", "adapter"]
+
+
+@dataclass(frozen=True)
+class Call:
+    """One question. A class is built anew, gets `update` for each batch, then `compute`."""
+
+    batches: Sequence[Case]
+    """A function takes exactly one."""
+    zoom: tuple[int, int] = (1, 1)
+    """Each pixel becomes a block of so many rows and columns, in every array of two or more axes."""
+    repeat: int = 1
+    """The batches are fed this many times over."""
+    layout: Layout = "c"
+    threads: int | None = None
+    """Run with every thread pool held to this size."""
+    fresh: int | None = None
+    """Run in a new process, with this as its hash and random seed."""
+    earlier: Sequence[Case] = ()
+    """Fed and computed first, and followed by `reset`."""
+    peek: bool = False
+    """`compute` is also called after each batch."""
+
+    def stored(self) -> dict[str, Any]:
+        """The call as JSON data, without the fields that have their default."""
+        plain = vars(Call([]))
+        return {name: encode(value) for name, value in vars(self).items() if value != plain[name]}
+
+    @classmethod
+    def restored(cls, stored: Mapping[str, Any]) -> "Call":
+        return cls(**decode(dict(stored)) | {"zoom": tuple(stored.get("zoom", (1, 1)))})
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a call gave.
+
+    `raised`: the candidate raised, or called exit. `crashed`: its process died. `unreadable`: it returned
+    something that is no metric. `adapter`: our own glue failed, which says nothing about the candidate.
+    """
+
+    status: Status
+    values: Mapping[str, Reading] = field(default_factory=dict)
+    error: str = ""
+    """One line, free of paths and addresses, so that equal runs give equal reports."""
+    changed_inputs: bool = False
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The cases that a candidate can be given."""
+
+    takes: frozenset[str] | None = None
+    """The settings that reach it; None for all. A case leaves the others at their neutral value."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that must have this value, such as `num_classes` for code with a fixed class count."""
+    without: frozenset[str] = frozenset()
+    """Traits that a case must not have, such as `several_images` for code without a batch axis."""
+
+    def varies(self, setting: str) -> bool:
+        return setting not in self.fixed and (self.takes is None or setting in self.takes)
+
+
+class Candidate(Protocol):
+    """Code under test, wired so that it can be asked."""
+
+    name: str
+    """For the report, without folders: "metrics.py:mean_iou"."""
+    keys: tuple[str, ...]
+    """What it answers: "miou" for a number, "iou[]" for a value a class."""
+    limits: Limits
+    wiring: str
+    """How it is called, in a sentence."""
+    versions: Mapping[str, str]
+    """Python and the third-party distributions that it loaded."""
+    stateful: bool
+    """It is a class with `update` and `compute`."""
+    resettable: bool
+    isolated: bool
+    """It runs in a child process, so `fresh`, `threads` and time limits can be honoured."""
+
+    def ask(self, call: Call, timeout: float) -> Answer:
+        """Never raises on the candidate's account, and never lets it change the arrays in `call`."""
+
+    def script(self, calls: Sequence[Call], key: str) -> str:
+        """Python source, free of segcert, that makes these calls and leaves `observed`, a list of readings.
+
+        A call that raises leaves the error's text as its reading.
+        """
+
+    def close(self) -> None:
+        """End every process that it started."""

@@ -1,0 +1,1 @@
+"""The certification engine, generic over the families."""

@@ -1,0 +1,131 @@
+"""The document that `certify` gives."""
+
+from typing import Any, Literal, TypeAlias
+
+import msgspec
+
+FORMAT = "segcert.report/1"
+
+Kind: TypeAlias = Literal["defect", "unexplained", "departure", "note"]
+Outcome: TypeAlias = Literal["passed", "failed", "unsupported", "not_run"]
+Shown: TypeAlias = float | str | list[float | None] | None
+"""A value, one value a class, or the text of an error."""
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    """One check. Its `id`, such as "semantic.dtype", is stable across releases."""
+
+    id: str
+    group: Literal["smoke", "fixtures", "agreement", "conventions", "laws", "determinism", "scale", "inputs"]
+    title: str
+    outcome: Outcome
+    cases: int = 0
+    detail: str = ""
+    """Why it is unsupported or was not run."""
+    findings: list[str] = []
+    """The ids of the findings that explain a failure."""
+
+
+class Tally(msgspec.Struct, frozen=True, kw_only=True):
+    """Checks by outcome. Only those that passed or failed count as run."""
+
+    run: int
+    total: int
+    passed: int
+    failed: int
+    unsupported: int
+    not_run: int
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    """One cause, with its smallest proof. Ids are unique in a report, and start with the id of a check."""
+
+    id: str
+    kind: Kind
+    title: str
+    metric: str = ""
+    """The key that the proof reads: "miou", or "iou[]" for the values by class."""
+    proof: str = ""
+    """The input and the values, in a line."""
+    cause: str = ""
+    calls: list[dict[str, Any]] = []
+    """The shrunk counterexample: each is a `Call` as stored."""
+    expected: list[Shown] = []
+    observed: list[Shown] = []
+    """Like `expected`, one entry a call."""
+    steady: bool = True
+    """False if the observed values change from run to run, which is then the defect."""
+    size: float | None = None
+    """The largest difference seen from this cause."""
+    script: str = ""
+    """Reproduces it without segcert, and exits 1 while it stands. Written to `reproduce/<id>.py`."""
+
+
+class Identified(msgspec.Struct, frozen=True, kw_only=True):
+    """What the candidate's answers say about one convention."""
+
+    convention: str
+    status: Literal["identified", "not-observable", "unexplained"]
+    value: Any = None
+    phrase: str = ""
+    fits: list[Any] = []
+    """The values that give these answers, when more than one does."""
+
+
+class Deviation(msgspec.Struct, frozen=True, kw_only=True):
+    """The largest difference between `subject` and `against` on one metric, over `cases` cases."""
+
+    family: str
+    metric: str
+    subject: str
+    against: str
+    largest: float
+    cases: int
+
+
+class BaselineChange(msgspec.Struct, frozen=True, kw_only=True):
+    """One difference from the baseline."""
+
+    kind: str
+    subject: str
+    message: str
+    fails: bool
+
+
+class Gate(msgspec.Struct, frozen=True, kw_only=True):
+    """How the run compares with a baseline, which then decides the verdict."""
+
+    accepted: dict[str, str]
+    """The reason for each accepted finding, by id."""
+    changes: list[BaselineChange]
+    moved: list[str]
+    """The libraries whose version differs from the baseline's."""
+    updated: bool = False
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    """The verdict on one candidate, or on segcert itself."""
+
+    format: str = FORMAT
+    verdict: Literal["pass", "fail"]
+    target: str
+    metrics: list[str]
+    options: dict[str, Any]
+    """The keywords of `certify` that decide the outcome, without paths."""
+    wiring: str = ""
+    conventions: dict[str, Any] = {}
+    """The value of each convention; null unless it was identified."""
+    identification: list[Identified] = []
+    nearest_preset: str | None = None
+    methods: str = ""
+    """The conventions in a sentence, for a paper's methods section."""
+    checks: Tally
+    results: list[Check]
+    findings: list[Finding]
+    deviations: list[Deviation]
+    gate: Gate | None = None
+    versions: dict[str, str]
+    seed: int
+    digest: str = ""
+    run: dict[str, Any] = {}
+    """Times, host and paths: `target`, `python`, `command`, `baseline`, `cwd`, `started`, `seconds`."""

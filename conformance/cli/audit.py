@@ -1,0 +1,5 @@
+"""segcert audit"""
+
+
+def audit() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""segcert certify"""
+
+
+def certify() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""segcert compare"""
+
+
+def compare() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""segcert explain"""
+
+
+def explain() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""segcert fixtures"""
+
+
+def fixtures() -> None:
+    raise NotImplementedError

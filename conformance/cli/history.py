@@ -1,0 +1,5 @@
+"""segcert history"""
+
+
+def history() -> None:
+    raise NotImplementedError

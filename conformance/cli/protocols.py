@@ -1,0 +1,5 @@
+"""segcert protocols"""
+
+
+def protocols() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""segcert score"""
+
+
+def score() -> None:
+    raise NotImplementedError

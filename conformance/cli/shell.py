@@ -1,0 +1,43 @@
+"""What every command shares: common options, the two kinds of output, and the exit codes."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from segcert.reference.errors import InputError
+
+D = TypeVar("D")
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the JSON and its views here.")]
+ProtocolName = Annotated[
+    str | None, typer.Option("--protocol", metavar="NAME", help="A preset; see `segcert protocols`.")
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="CONVENTION=VALUE", help="Change one convention.")
+]
+
+
+def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
+    """The values of a repeatable KEY=VALUE flag."""
+    found = {}
+    for each in given or []:
+        key, equals, value = each.partition("=")
+        if not equals:
+            raise InputError(f"{flag} takes KEY=VALUE, not {each!r}.")
+        found[key.strip()] = value.strip()
+    return found
+
+
+def finish(document: D, as_json: bool, show: Callable[[D], Any], passed: bool = True) -> None:
+    """Print the document as JSON or through `show`, and exit 0 if it passed, else 1."""
+    if as_json:
+        from segcert.conformance.documents import to_json
+
+        sys.stdout.write(to_json(document))
+    else:
+        show(document)
+    raise typer.Exit(0 if passed else 1)

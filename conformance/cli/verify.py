@@ -1,0 +1,5 @@
+"""segcert verify"""
+
+
+def verify() -> None:
+    raise NotImplementedError

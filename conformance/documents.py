@@ -1,0 +1,87 @@
+"""The JSON documents that commands give: how they are written, read back and fingerprinted."""
+
+import hashlib
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import msgspec
+
+from segcert.reference.errors import InputError
+
+StrPath: TypeAlias = str | os.PathLike[str]
+D = TypeVar("D")
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, dict):
+        return {key: _spelled(item) for key, item in value.items()}
+    return [_spelled(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def plain(document: Any) -> Any:
+    """A document as JSON data: an undefined value is null and infinity is "inf"."""
+    return _spelled(msgspec.to_builtins(document))
+
+
+def to_json(document: Any) -> str:
+    return json.dumps(plain(document), indent=2) + "\n"
+
+
+def digest(document: Any) -> str:
+    """A fingerprint of all but `digest` and `run`, where times, host and paths live."""
+    content = {key: value for key, value in plain(document).items() if key not in ("digest", "run")}
+    return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def read_document(path: StrPath, kind: type[D], format: str) -> D:
+    """Open a stored document, whose `format` must be this one, such as "segcert.scores/1"."""
+    name, _, version = format.partition("/")
+    try:
+        data = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut off or is not JSON ({error}). Write it again.") from None
+    found = str(data.get("format", "")) if isinstance(data, dict) else ""
+    if found.partition("/")[0] != name:
+        raise InputError(f"{path} is not a {name} file: its format is {found or 'not stated'}.")
+    if found != format:
+        raise InputError(
+            f"{path} has the format {found}, which is newer than version {version} that this segcert reads. "
+            "Upgrade segcert."
+        )
+    try:
+        # Not strict, so that "inf" becomes a float again.
+        return msgspec.convert(data, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is an incomplete {name} file: {error}. Write it again.") from None
+
+
+def write_files(contents: Mapping[Path, str], inputs: Iterable[StrPath] = ()) -> None:
+    """Write every file whole or leave all as they were, and never write over one of `inputs`."""
+    protected = {Path(each).resolve() for each in inputs}
+    for path in contents:
+        if path.resolve() in protected:
+            raise InputError(
+                f"{path} is an input, and would be overwritten. Choose another place for the output."
+            )
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.part") for path in contents}
+    written = []
+    try:
+        for path, text in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            written.append(drafts[path])
+            drafts[path].write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+    finally:
+        for draft in written:
+            draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""How the contour family is generated, judged, wired and scored."""

@@ -1,0 +1,1 @@
+"""How the instance family is generated, judged, wired and scored."""

@@ -1,0 +1,1 @@
+"""How the panoptic family is generated, judged, wired and scored."""

@@ -1,0 +1,1 @@
+"""How the probability family is generated, judged, wired and scored."""

@@ -1,0 +1,1 @@
+"""How the semantic family is generated, judged, wired and scored."""

@@ -1,0 +1,1 @@
+"""Regression gates for CI: baselines, comparisons of scores, training histories."""

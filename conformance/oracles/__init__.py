@@ -1,0 +1,1 @@
+"""Outside implementations that we trust, each put behind one signature."""

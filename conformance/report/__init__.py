@@ -1,0 +1,1 @@
+"""Views of the JSON documents: terminal, HTML, Markdown, JUnit and badge."""

@@ -1,0 +1,1 @@
+"""The same metrics, fast: mergeable accumulators, kernels and file readers."""

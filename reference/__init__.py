@@ -1,0 +1,1 @@
+"""The definitions: protocols, result types and one plain module for each family of metrics."""

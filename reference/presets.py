@@ -1,0 +1,51 @@
+"""Named protocols, by family. A preset named after a data set also brings its numbering (see `datasets`)."""
+
+from segcert.reference.conventions import Protocol
+from segcert.reference.datasets import DATASETS
+from segcert.reference.protocols import (
+    ContourProtocol,
+    InstanceProtocol,
+    PanopticProtocol,
+    ProbabilityProtocol,
+    SemanticProtocol,
+)
+
+__all__ = ["PRESETS"]
+
+
+def _standard(protocol: Protocol) -> dict[str, Protocol]:
+    return dict.fromkeys(("standard", *DATASETS), protocol)
+
+
+PRESETS: dict[str, dict[str, Protocol]] = {
+    "semantic": {
+        **_standard(SemanticProtocol()),
+        "visin-fusion": SemanticProtocol(
+            absent_class="zero", undefined_ratio="zero", background="exclude", ignored_pixels="background"
+        ),
+        "scikit-learn": SemanticProtocol(undefined_ratio="zero", ignored_class="zero"),
+    },
+    "probability": {
+        **_standard(ProbabilityProtocol()),
+        "visin-fusion": ProbabilityProtocol(
+            no_positives="zero", background="exclude", ignored_pixels="background"
+        ),
+        "scikit-learn": ProbabilityProtocol(pixels="all", interpolation="step", no_positives="zero"),
+    },
+    "contour": {
+        **_standard(ContourProtocol()),
+        "medpy": ContourProtocol(percentile="pooled", one_empty="raise", both_empty="raise"),
+        "monai": ContourProtocol(mean_distance="pred-to-truth"),
+        "surface-distance": ContourProtocol(surface="weighted", both_empty="inf"),
+    },
+    "instance": {
+        "standard": InstanceProtocol(),
+        "pycocotools": InstanceProtocol(
+            result_area="box", faults=("headline-cap-100", "id-zero", "repeated-ids")
+        ),
+    },
+    "panoptic": {
+        "standard": PanopticProtocol(),
+        "panopticapi": PanopticProtocol(crowds="last", faults=("area-field", "filler-collision")),
+    },
+}
