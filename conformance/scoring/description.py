@@ -1,0 +1,50 @@
+"""What a family tells `score`: the constant SCORING in its module `scoring`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from segcert.conformance.scoring.scores import Scores
+from segcert.optimized.readers.options import Options
+from segcert.optimized.sources import Source
+from segcert.reference.datasets import Dataset
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked to have read."""
+
+    truth: Any
+    """A path, or the data itself."""
+    pred: Any
+    options: Options
+    protocol: Any
+    dataset: Dataset | None
+    """The numbering that the preset brings, if it is named after a data set."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of the HTML page: a sentence, then a plot or a table or both. All text is escaped."""
+
+    title: str
+    note: str = ""
+    plot: "Figure | None" = None
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str | int | float | None]] = ()
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How one family is read and shown."""
+
+    open: Callable[[Request], Source]
+    options: frozenset[str]
+    """The fields of `Options` that the family takes. The others are refused."""
+    sections: Callable[[Scores], Iterable[Section]] = lambda scores: ()
+    """What the page shows besides metrics, classes, counts, worst images, warnings and protocol."""
+    unlisted: Callable[[Any], int] = lambda protocol: 0
+    """How many classes, from the first, the document leaves out under a protocol."""

@@ -1,0 +1,42 @@
+"""An input file, which a worker in another folder can open and an error message can name."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from segcert.reference.errors import InputError
+
+
+class File(os.PathLike[str]):
+    """Opens by its absolute path, and prints as the user wrote it."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._shown = os.fspath(path)
+        self._absolute = os.fspath(Path(path).absolute())
+
+    def __fspath__(self) -> str:
+        return self._absolute
+
+    def __str__(self) -> str:
+        return self._shown
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            with open(self, "rb") as stream:
+                return stream.read(size)
+        except OSError as error:
+            raise InputError(f"{self} cannot be read: {error.strerror}. Check the path.") from None
+
+
+@contextmanager
+def decoding(name: object, form: str) -> Iterator[None]:
+    """Turn the failure of a library that decodes a file into a refusal of that file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Decoders raise all kinds of errors on damaged data.
+        raise InputError(
+            f"{name} is cut off or damaged: it cannot be read as {form} ({error}). Write or copy it again."
+        ) from None

@@ -1,0 +1,65 @@
+"""How a data set offers itself for scoring: as shards that any thread or machine can read."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from segcert.optimized.accumulator import Accumulator
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A shard, read and checked."""
+
+    arguments: Mapping[str, Any] | None
+    """The keywords of one call of `update`; None if there is nothing to count."""
+    origin: str
+    """The files behind it. An `InputError` from `update` is reported under this name."""
+    truth_digest: bytes
+    """Depends on the content of the truth alone, and not on where it is stored."""
+    pred_digest: bytes
+    facts: Any = None
+    """Something small and picklable, for judgements that need the whole set; see `Source.review`."""
+
+
+class Shard(ABC):
+    """A few images. It is picklable, and holds only what is needed to read them."""
+
+    images: int = 1
+
+    @abstractmethod
+    def read(self) -> Batch:
+        """Raises `InputError` for bad input. May be called more than once, and from any thread."""
+
+
+class Source(ABC):
+    """A truth with its predictions. It stays on the machine that asks; only its shards travel."""
+
+    @abstractmethod
+    def shards(self) -> Sequence[Shard]:
+        """The images in order, cut up in a way that depends on the truth alone."""
+
+    @abstractmethod
+    def accumulator(self, protocol: Any) -> Accumulator:
+        """An empty, picklable accumulator for the batches."""
+
+    @abstractmethod
+    def classes(self) -> Sequence[tuple[int | str, str]]:
+        """The id and name of each entry of the accumulator's lists by class."""
+
+    def settings(self) -> dict[str, Any]:
+        """What decides the figures besides data and protocol, as JSON data without paths."""
+        return {}
+
+    def inputs(self) -> Sequence[Any]:
+        """The paths that are read besides those that the user named, such as a folder of PNG files."""
+        return ()
+
+    def revised(self, facts: Sequence[Any]) -> "Source | None":
+        """The source to read instead, if the facts of the batches show that this one assumed too much."""
+        return None
+
+    def review(self, facts: Sequence[Any]) -> list[str]:
+        """The warnings about the input, given the facts of all batches in order. May still refuse it."""
+        return []
