@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from segcert.optimized.accumulator import Accumulator
+from segcert.reference.errors import InputError
 
 
 @dataclass(frozen=True)
 class Batch:
     """A shard, read and checked."""
 
-    arguments: Mapping[str, Any] | None
-    """The keywords of one call of `update`; None if there is nothing to count."""
+    arguments: Mapping[str, Any]
+    """The keywords of one call of `update`."""
     origin: str
     """The files behind it. An `InputError` from `update` is reported under this name."""
     truth_digest: bytes
@@ -32,6 +33,10 @@ class Shard(ABC):
     def read(self) -> Batch:
         """Raises `InputError` for bad input. May be called more than once, and from any thread."""
 
+    def refusal(self, batch: Batch, error: InputError) -> str:
+        """What to tell the user when `update` refuses the batch."""
+        return f"{batch.origin}: {error}"
+
 
 class Source(ABC):
     """A truth with its predictions. It stays on the machine that asks; only its shards travel."""
@@ -41,12 +46,15 @@ class Source(ABC):
         """The images in order, cut up in a way that depends on the truth alone."""
 
     @abstractmethod
-    def accumulator(self, protocol: Any) -> Accumulator:
+    def accumulator(self, protocol: Any) -> Accumulator[Any, Any]:
         """An empty, picklable accumulator for the batches."""
 
     @abstractmethod
     def classes(self) -> Sequence[tuple[int | str, str]]:
-        """The id and name of each entry of the accumulator's lists by class."""
+        """The id and name of each entry of the accumulator's lists by class.
+
+        Entries beyond these are numbered by their position.
+        """
 
     def settings(self) -> dict[str, Any]:
         """What decides the figures besides data and protocol, as JSON data without paths."""
@@ -55,10 +63,6 @@ class Source(ABC):
     def inputs(self) -> Sequence[Any]:
         """The paths that are read besides those that the user named, such as a folder of PNG files."""
         return ()
-
-    def revised(self, facts: Sequence[Any]) -> "Source | None":
-        """The source to read instead, if the facts of the batches show that this one assumed too much."""
-        return None
 
     def review(self, facts: Sequence[Any]) -> list[str]:
         """The warnings about the input, given the facts of all batches in order. May still refuse it."""

@@ -29,14 +29,20 @@ class File(os.PathLike[str]):
             raise InputError(f"{self} cannot be read: {error.strerror}. Check the path.") from None
 
 
+def damaged(name: object, cause: str) -> InputError:
+    return InputError(f"{name} is cut off or damaged: {cause}. Write or copy it again.")
+
+
 @contextmanager
 def decoding(name: object, form: str) -> Iterator[None]:
     """Turn the failure of a library that decodes a file into a refusal of that file."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError:
         raise
-    except Exception as error:  # Decoders raise all kinds of errors on damaged data.
+    except MemoryError:
         raise InputError(
-            f"{name} is cut off or damaged: it cannot be read as {form} ({error}). Write or copy it again."
+            f"{name} does not fit in the memory that is left. Try --workers 1, or cut it into tiles."
         ) from None
+    except Exception as error:  # Decoders raise all kinds of errors on damaged data.
+        raise damaged(name, f"it cannot be read as {form} ({error})") from None

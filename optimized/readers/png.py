@@ -1,0 +1,60 @@
+"""Get the stored samples of a PNG out of libpng."""
+
+import struct
+import zlib
+from collections.abc import Iterator
+
+import imagecodecs
+
+from segcert.optimized.readers.files import damaged
+from segcert.optimized.readers.limits import check_pixels
+from segcert.optimized.readers.picture import Picture, full_palette
+from segcert.reference.errors import InputError
+
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_GREY, _PALETTE = 0, 3
+
+
+def decode_png(data: bytes, name: object) -> Picture:
+    """libpng is given the pixel data alone, with a palette image declared as grey.
+
+    It would otherwise replace indices by colours and turn a transparent colour into a channel.
+    Pillow keeps indices, but is slower and cuts 16-bit colour down to 8 bits.
+    """
+    chunks = _chunks(data, name)
+    header = _content(*next(chunks), name)
+    width, height, depth, colour_type = struct.unpack_from(">IIBB", header)
+    check_pixels(name, (height, width))
+    indexed = colour_type == _PALETTE
+    plain = b"IHDR" + header[:9] + bytes([_GREY if indexed else colour_type]) + header[10:]
+    kept: list[bytes | memoryview] = [data[:12], plain, struct.pack(">I", zlib.crc32(plain))]
+    palette = None
+    for kind, chunk in chunks:
+        if kind in (b"IDAT", b"IEND"):
+            kept.append(chunk)
+        elif kind == b"PLTE" and indexed:
+            palette = full_palette(_content(kind, chunk, name))
+        elif kind == b"fdAT":
+            raise InputError(f"{name} is an animated PNG. Save each frame as a file, or all as a TIFF stack.")
+    pixels = imagecodecs.png_decode(b"".join(kept))
+    if depth < 8:
+        pixels //= 255 // (2**depth - 1)  # libpng stretches small samples to 0..255.
+    return Picture(name, pixels, pixels.ndim == 3, palette)
+
+
+def _chunks(data: bytes, name: object) -> Iterator[tuple[bytes, memoryview]]:
+    """The kind of each chunk, and the whole chunk with its length and checksum."""
+    start, kind = len(SIGNATURE), b""
+    while kind != b"IEND":
+        end = start + 12 + int.from_bytes(data[start : start + 4])
+        if end > len(data):
+            raise damaged(name, "the PNG data ends early")
+        kind = data[start + 4 : start + 8]
+        yield kind, memoryview(data)[start:end]
+        start = end
+
+
+def _content(kind: bytes, chunk: memoryview, name: object) -> bytes:
+    if zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]):
+        raise damaged(name, f"its {kind.decode('latin-1')} chunk has a wrong checksum")
+    return bytes(chunk[8:-4])
