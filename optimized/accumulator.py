@@ -82,6 +82,16 @@ class Accumulator(ABC, Generic[Rules, Part]):
         self._parts += parts
         self._names |= fresh
 
+    def _protocol_for(self, protocol: Rules | None, fixed: Iterable[str] = ()) -> Rules:
+        """The protocol of one `compute`. The `fixed` conventions were applied as the images came in."""
+        chosen = self.protocol if protocol is None else self._checked(protocol)
+        for name in fixed:
+            if getattr(chosen, name) != getattr(self.protocol, name):
+                raise InputError(f"{name} decides what is kept of an image. Give it to a new accumulator.")
+        if not self._parts:
+            raise InputError("There are no images to score. Call update first.")
+        return chosen
+
     def _checked(self, protocol: Rules) -> Rules:
         if not isinstance(protocol, self._protocol_type):
             raise InputError(f"protocol must be a {self._protocol_type.__name__}, not {protocol!r}.")

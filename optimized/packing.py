@@ -1,4 +1,4 @@
-"""The byte form of an accumulator: a tag line, a checksum, and MessagePack in which arrays keep their type."""
+"""The byte form of an accumulator: a tag line, a checksum, and MessagePack with typed arrays."""
 
 import json
 import zlib

@@ -1,0 +1,51 @@
+"""Find the box that each class occupies, so that no later step reads the whole map."""
+
+import numpy as np
+
+from segcert.optimized.averaging import Integers
+from segcert.optimized.batches import Array, flat
+from segcert.optimized.jit import kernel
+from segcert.optimized.labels import IGNORED, IGNORED_BYTE
+
+
+def class_boxes(truth: Array, pred: Array) -> dict[int, tuple[slice, ...]]:
+    """For each class in either encoded map, the smallest box around its pixels in both.
+
+    >>> class_boxes(np.array([[0, 0, 1]], np.uint8), np.array([[0, 255, 255]], np.uint8))
+    {0: (slice(0, 1, None), slice(0, 2, None)), 1: (slice(0, 1, None), slice(2, 3, None))}
+    """
+    if truth.flags.f_contiguous and not truth.flags.c_contiguous:
+        return {label: box[::-1] for label, box in class_boxes(truth.T, pred.T).items()}
+    classes = max(
+        IGNORED_BYTE if codes.dtype == np.uint8 else int(codes.max()) + 1 for codes in (truth, pred)
+    )
+    starts = np.full((max(classes, IGNORED_BYTE), 3), truth.size)
+    stops = np.zeros_like(starts)
+    for codes in (truth, pred):
+        ignored = IGNORED_BYTE if codes.dtype == np.uint8 else IGNORED
+        _extend(flat(codes).reshape(-1, *codes.shape[-2:]), ignored, starts, stops)
+    return {
+        label: tuple(map(slice, starts[label].tolist(), stops[label].tolist()))[-truth.ndim :]
+        for label in np.flatnonzero(stops[:, 0]).tolist()
+    }
+
+
+@kernel
+def _extend(codes: Array, ignored: int, starts: Integers, stops: Integers) -> None:
+    """Grow the boxes run by run. Most rows are one run, which a loop without branches finds out quickly."""
+    for plane in range(codes.shape[0]):
+        for row in range(codes.shape[1]):
+            line = codes[plane, row]
+            mixed = False
+            for column in range(line.size):
+                mixed |= line[column] != line[0]
+            start = 0
+            while start < line.size:
+                label, stop = line[start], start + 1 if mixed else line.size
+                while stop < line.size and line[stop] == label:
+                    stop += 1
+                if label != ignored:
+                    for axis, (low, high) in enumerate(((plane, plane + 1), (row, row + 1), (start, stop))):
+                        starts[label, axis] = min(starts[label, axis], low)
+                        stops[label, axis] = max(stops[label, axis], high)
+                start = stop

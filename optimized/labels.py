@@ -1,0 +1,128 @@
+"""Check label maps of any type, and bring them into the two forms that kernels read."""
+
+import operator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcert.optimized.batches import Array, flat, slabs
+from segcert.optimized.errors import Side, SideError
+from segcert.optimized.jit import kernel
+from segcert.reference.errors import InputError
+
+MAX_CLASSES = 65_536
+IGNORED = -1
+"""The class id that stands for the ignore label, whether that lies inside the classes or outside."""
+IGNORED_BYTE = 255
+
+_SLAB = 1 << 17
+_INT64 = np.iinfo(np.int64)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labels that a map may hold. Without `num_classes`, every class up to the limit is allowed."""
+
+    num_classes: int | None
+    ignore_index: int | None
+
+    @classmethod
+    def of(cls, num_classes: Any, ignore_index: Any) -> Self:
+        return cls(
+            _whole_setting("num_classes", num_classes, 1, MAX_CLASSES),
+            _whole_setting("ignore_index", ignore_index, _INT64.min, _INT64.max),
+        )
+
+    def class_count(self, highest: int) -> int:
+        """The number of classes, given the highest class id that was seen."""
+        return self.num_classes or max(highest, 0) + 1
+
+    def ignored_class(self, classes: int) -> int:
+        """The ignore label if it is one of the classes, and otherwise IGNORED."""
+        if self.ignore_index is not None and 0 <= self.ignore_index < classes:
+            return self.ignore_index
+        return IGNORED
+
+    def encode(self, labels: Array, side: Side) -> Array:
+        """The checked map as uint8 with IGNORED_BYTE if its classes fit, else as int32 with IGNORED."""
+        if labels.flags.f_contiguous and not labels.flags.c_contiguous:
+            return self.encode(labels.T, side).T
+        limit = self.num_classes or MAX_CLASSES
+        if labels.dtype == np.uint8:
+            span = int(labels.max()) + 1
+            if span <= min(limit, IGNORED_BYTE) and self.ignored_class(span) == IGNORED:
+                return labels
+        codes = np.empty(labels.shape, np.uint8)
+        highest = 0
+        for slab, out in zip(slabs(labels, _SLAB), slabs(codes, _SLAB), strict=True):
+            low, high = _narrow(
+                _integers(slab, side), self.ignore_index or 0, self.ignore_index is not None, out.reshape(-1)
+            )
+            if low < 0 or high >= limit:
+                raise self._stray(side, low if low < 0 else high)
+            highest = max(highest, high)
+        if highest < IGNORED_BYTE:
+            return codes
+        # Float labels are compared as float64, in which the ignore label does not round to a class.
+        ignored = self.ignore_index is not None and labels == np.int64(self.ignore_index)
+        wide = np.full(labels.shape, IGNORED, np.int32)
+        np.copyto(wide, labels, casting="unsafe", where=np.logical_not(ignored))
+        return wide
+
+    def _stray(self, side: Side, label: int) -> SideError:
+        classes = f"num_classes={self.num_classes} allows" if self.num_classes else "classes may run from"
+        ignored = "no label" if self.ignore_index is None else f"only {self.ignore_index}"
+        return SideError(
+            side,
+            f"holds label {label}, but {classes} 0 to {(self.num_classes or MAX_CLASSES) - 1} and "
+            f"{ignored} is ignored. Renumber the labels, or change num_classes or ignore_index.",
+            label,
+        )
+
+
+def class_ids(codes: Array) -> NDArray[np.int32]:
+    """A copy of an encoded map, of either form, as int32 with IGNORED."""
+    ids = codes.astype(np.int32, order="C")
+    if codes.dtype == np.uint8:
+        ids[codes == IGNORED_BYTE] = IGNORED
+    return ids
+
+
+def _whole_setting(name: str, value: Any, least: int, most: int) -> int | None:
+    if value is None:
+        return None
+    try:
+        if not isinstance(value, bool) and least <= (number := operator.index(value)) <= most:
+            return number
+    except TypeError:
+        pass
+    raise InputError(f"{name} must be None or an integer from {least} to {most}, not {value!r}.")
+
+
+def _integers(labels: Array, side: Side) -> Array:
+    """The labels as flat uint8 or int64, provided that no value changes."""
+    if not np.can_cast(labels.dtype, np.int64):
+        with np.errstate(invalid="ignore"):
+            whole = labels.astype(np.int64)
+        changed = labels[(whole != labels) | (labels >= np.uint64(1 << 63))]
+        if changed.size:
+            raise SideError(
+                side, f"holds {changed[0]}, which is no label. Labels are whole numbers, not scores."
+            )
+        return flat(whole)
+    return flat(labels, np.uint8 if np.can_cast(labels.dtype, np.uint8) else np.int64)
+
+
+@kernel
+def _narrow(labels: Array, ignore_index: int, ignoring: bool, out: NDArray[np.uint8]) -> tuple[int, int]:
+    """Write each label's low byte, and give the range of those that are not ignored, widened to hold 0."""
+    low = high = 0
+    for index in range(labels.size):
+        label = np.int64(labels[index])
+        ignored = ignoring & (label == ignore_index)
+        out[index] = IGNORED_BYTE if ignored else label
+        counted = 0 if ignored else label
+        low, high = min(low, counted), max(high, counted)
+    return low, high

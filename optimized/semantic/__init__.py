@@ -1,0 +1,160 @@
+"""IoU, Dice, precision, recall and accuracy of label maps."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from segcert.optimized.accumulator import Accumulator, image_names
+from segcert.optimized.averaging import ClassRules, Integers, named_images
+from segcert.optimized.batches import check_maps, images, paired
+from segcert.optimized.errors import SideError
+from segcert.optimized.labels import IGNORED, Labels
+from segcert.optimized.semantic.counting import SLAB, count_slab, slab_pairs, summed
+from segcert.optimized.semantic.tally import Tally
+from segcert.optimized.sums import all_defined, defined, exact_mean
+from segcert.optimized.threads import in_threads, thread_count
+from segcert.reference.protocols import SemanticProtocol
+from segcert.reference.results import ImageStats, Result
+
+_MEANS = {"iou": "miou", "dice": "mean_dice", "precision": "mean_precision", "recall": "mean_accuracy"}
+
+
+class Confusion(msgspec.Struct, frozen=True):
+    """One image's rows of true class, predicted class and pixels, before any convention is applied."""
+
+    name: str | None
+    table: Integers
+
+
+class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
+    """Keeps a sparse confusion table of each image, from which any protocol can be computed.
+
+    With `num_classes=None`, the classes run up to the highest label seen.
+
+    >>> accumulator = SemanticAccumulator(num_classes=2)
+    >>> accumulator.update([[0, 1, 1, 255]], [[0, 1, 0, 1]])
+    >>> accumulator.compute().per_class["recall"]
+    [1.0, 0.5]
+    """
+
+    _protocol_type = SemanticProtocol
+    _part_type = Confusion
+
+    def __init__(
+        self,
+        num_classes: int | None,
+        ignore_index: int | None = 255,
+        *,
+        protocol: SemanticProtocol | None = None,
+        workers: int | None = None,
+    ) -> None:
+        self._labels = Labels.of(num_classes, ignore_index)
+        super().__init__(protocol, **vars(self._labels))
+        self.workers = workers
+        # By the rule for ignored pixels, so that trying many protocols sorts the tables only once.
+        self._tallies: dict[str, tuple[int, Integers, Tally]] = {}
+
+    def update(self, truth: Any, pred: Any, *, image_ids: Any = None) -> None:
+        """Add a stack or a list of 2-D or 3-D label maps. A bare (H, W) is one image."""
+        pairs = paired(images(truth, "truth"), images(pred, "pred"))
+        names = image_names(image_ids, len(pairs))
+        for pair in pairs:
+            check_maps(*pair)
+        cuts = [slab_pairs(*pair) for pair in pairs]
+        threads = min(thread_count(self.workers), sum(each.size for each, _ in pairs) // SLAB)
+        work = [slab for cut in cuts for slab in cut]
+        counted = iter(in_threads(lambda slab: count_slab(*slab, self._labels), work, threads))
+        tables = [
+            next(counted) if len(cut) == 1 else summed(np.vstack([*islice(counted, len(cut))]))
+            for cut in cuts
+        ]
+        if self._labels.num_classes and self.protocol.predicted_ignore == "raise":
+            for table in tables:
+                self._refuse_predicted_ignore(
+                    self._counted(table, self._labels.num_classes, self.protocol)[0]
+                )
+        self._add([Confusion(*each) for each in zip(names, tables, strict=True)], names)
+
+    def compute(self, protocol: SemanticProtocol | None = None, *, details: bool = True) -> Result:
+        """The metrics under this accumulator's protocol, or any other. `details` adds the drill-down data."""
+        protocol = self._protocol_for(protocol)
+        classes, confusion, by_image = self._tally(protocol)
+        if protocol.predicted_ignore == "raise":
+            self._refuse_predicted_ignore(confusion)
+        rules = ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
+        tally = by_image.pooled if protocol.averaging == "pooled" else by_image
+        grids = tally.class_values(rules, protocol)
+        metrics = {_MEANS[key]: grid.mean(protocol.averaging) for key, grid in grids.items()}
+        metrics |= {key: exact_mean(values) for key, values in tally.overall_values(rules, protocol).items()}
+        per_class = {key: grid.by_class() for key, grid in grids.items()}
+        return Result(
+            {key: defined(value) for key, value in metrics.items()},
+            {
+                key: [*all_defined(per_class["dice" if key == "f1" else key])]
+                for key in ("iou", "dice", "f1", "precision", "recall")
+            },
+            by_image.pooled_counts(classes),
+            self._warnings(confusion),
+            self._images(by_image, rules, protocol) if details else [],
+            {"confusion": confusion.tolist()} if details else {},
+        )
+
+    def reset(self) -> None:
+        super().reset()
+        self._tallies = {}
+
+    def _add(self, parts: Sequence[Confusion], names: Iterable[str | None]) -> None:
+        super()._add(parts, names)
+        self._tallies = {}
+
+    def _tally(self, protocol: SemanticProtocol) -> tuple[int, Integers, Tally]:
+        """The number of classes, the pooled confusion table, and the counts by image."""
+        if protocol.ignored_pixels not in self._tallies:
+            table = np.vstack([part.table for part in self._parts])
+            unit = np.repeat(np.arange(len(self._parts)), [len(part.table) for part in self._parts])
+            classes = self._labels.class_count(int(table[:, :2].max()))
+            table, kept = self._counted(table, classes, protocol)
+            tally = Tally.of(len(self._parts), unit[kept], table)
+            self._tallies[protocol.ignored_pixels] = classes, summed(table), tally
+        return self._tallies[protocol.ignored_pixels]
+
+    def _counted(self, table: Integers, classes: int, protocol: SemanticProtocol) -> tuple[Integers, Any]:
+        """The rows as the rule for ignored pixels leaves them, and which rows those are."""
+        kept = (table[:, 0] != IGNORED) | (protocol.ignored_pixels != "drop")
+        table = table[kept]
+        true, labels = table[:, 0], table[:, :2]
+        if protocol.ignored_pixels == "background":
+            true[true == IGNORED] = 0
+        labels[labels == IGNORED] = self._labels.ignored_class(classes)
+        return table, kept
+
+    def _refuse_predicted_ignore(self, table: Integers) -> None:
+        if (table[:, 1] == IGNORED).any():
+            raise SideError(
+                "pred",
+                f"holds the ignore label {self._labels.ignore_index} on counted pixels, which "
+                "predicted_ignore=raise forbids. Set predicted_ignore=miss to count them as misses.",
+            )
+
+    def _warnings(self, confusion: Integers) -> list[str]:
+        if not len(confusion):
+            return [
+                f"Every pixel's truth is the ignore label {self._labels.ignore_index}, so none was counted."
+            ]
+        true, predicted, pixels = confusion.T
+        if missed := pixels[(predicted == IGNORED) & (true != IGNORED)].sum():
+            return [
+                f"The ignore label {self._labels.ignore_index} is predicted on {missed:,} of the counted "
+                "pixels. Each is a miss of its true class."
+            ]
+        return []
+
+    def _images(self, tally: Tally, rules: ClassRules, protocol: SemanticProtocol) -> list[ImageStats]:
+        if not self._names:
+            return []
+        rows = np.column_stack((tally.label, tally.counts)).tolist()
+        miou = tally.class_values(rules, protocol)["iou"].by_unit()
+        return named_images([part.name for part in self._parts], miou, tally.unit, rows)
