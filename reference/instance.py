@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, zip_longest
 from statistics import fmean
 from typing import TypeAlias, cast
 
@@ -24,7 +24,7 @@ from segcert.reference.results import Result, Value
 
 __all__ = ["evaluate"]
 
-RECALL_GRID = [step * 0.01 for step in range(101)]
+RECALL_GRID = tuple(step * 0.01 for step in range(101))
 """Ten of these lie just above their decimal, so a recall of 7/10 does not reach point 70."""
 LARGEST_AREA = 1e10
 HIGHEST_THRESHOLD = 1 - 1e-10
@@ -136,7 +136,7 @@ def scenes_by_category(annotations: Annotations, protocol: InstanceProtocol) -> 
     ]
 
 
-def average_precision(hits: Sequence[bool], objects: int) -> float:
+def average_precision(hits: Sequence[bool], objects: int, grid: Sequence[float] = RECALL_GRID) -> float:
     """The mean over the recall grid of the best precision at that recall or beyond, or 0 if none.
 
     Precision peaks at hits, so only they are visited. The 2^-52 is COCO's guard against dividing by zero.
@@ -149,10 +149,10 @@ def average_precision(hits: Sequence[bool], objects: int) -> float:
     envelope = list(accumulate(reversed(precisions), max))[::-1]
     terms, covered = [], 0
     for found, precision in enumerate(envelope, 1):
-        reached = bisect_right(RECALL_GRID, found / objects)
+        reached = bisect_right(grid, found / objects)
         terms.append(precision * (reached - covered))
         covered = reached
-    return math.fsum(terms) / len(RECALL_GRID)
+    return math.fsum(terms) / len(grid)
 
 
 @dataclass(frozen=True)
@@ -187,10 +187,10 @@ def curves(scenes: Sequence[Scene], areas: AreaRange, protocol: InstanceProtocol
     return [curve(threshold) for threshold in protocol.iou_thresholds] if objects else []
 
 
-def mean_precision(chosen: Sequence[Curve], cap: int | None) -> Value:
+def mean_precision(chosen: Sequence[Curve], cap: int | None, grid: Sequence[float]) -> Value:
     if not chosen or cap is None:
         return None
-    return fmean(average_precision(curve.hits(cap), curve.objects) for curve in chosen)
+    return fmean(average_precision(curve.hits(cap), curve.objects, grid) for curve in chosen)
 
 
 def mean_recall(chosen: Sequence[Curve], cap: int | None) -> Value:
@@ -212,7 +212,13 @@ def summary_caps(protocol: InstanceProtocol) -> tuple[int | None, int]:
     return (100 if 100 in caps else None), caps[2]
 
 
-def evaluate(truth: Record, pred: Sequence[Record], *, protocol: InstanceProtocol = _STANDARD) -> Result:
+def evaluate(
+    truth: Record,
+    pred: Sequence[Record],
+    *,
+    protocol: InstanceProtocol = _STANDARD,
+    recall_grid: Sequence[float] = RECALL_GRID,
+) -> Result:
     """COCO's twelve numbers and the AP of each category, for a data set and a results list."""
     headline_cap, cap = summary_caps(protocol)
     largest_cap = max(protocol.max_detections)
@@ -220,19 +226,16 @@ def evaluate(truth: Record, pred: Sequence[Record], *, protocol: InstanceProtoco
     by_category = [curves(each, (0, LARGEST_AREA), protocol) for each in scenes]
     overall = [curve for each in by_category for curve in each]
 
-    metrics = {"ap": mean_precision(overall, headline_cap)}
+    metrics = {"ap": mean_precision(overall, headline_cap, recall_grid)}
     for key, threshold in (("ap50", 0.5), ("ap75", 0.75)):
-        metrics[key] = mean_precision([curve for curve in overall if curve.threshold == threshold], cap)
-    recalls = {
-        key: mean_recall(overall, nth_cap)
-        for key, nth_cap in zip(
-            ("ar1", "ar10", "ar100"), (*protocol.max_detections, None, None), strict=False
-        )
-    }
+        at_threshold = [curve for curve in overall if curve.threshold == threshold]
+        metrics[key] = mean_precision(at_threshold, cap, recall_grid)
+    first_caps = zip_longest(("ar1", "ar10", "ar100"), protocol.max_detections[:3])
+    recalls = {key: mean_recall(overall, each) for key, each in first_caps}
     limits = (0, *protocol.area_limits, LARGEST_AREA)
     for size, areas in zip(("small", "medium", "large"), pairwise(limits), strict=True):
         sized = [curve for each in scenes for curve in curves(each, areas, protocol)]
-        metrics[f"ap_{size}"] = mean_precision(sized, cap)
+        metrics[f"ap_{size}"] = mean_precision(sized, cap, recall_grid)
         recalls[f"ar_{size}"] = mean_recall(sized, cap)
 
     counts = {
@@ -240,6 +243,5 @@ def evaluate(truth: Record, pred: Sequence[Record], *, protocol: InstanceProtoco
         "detections": [sum(len(scene.detections) for scene in each) for each in scenes],
         "matches": [sum(sum(curve.hits(largest_cap)) for curve in each) for each in by_category],
     }
-    return Result(
-        metrics | recalls, {"ap": [mean_precision(each, largest_cap) for each in by_category]}, counts
-    )
+    per_class = [mean_precision(each, largest_cap, recall_grid) for each in by_category]
+    return Result(metrics | recalls, {"ap": per_class}, counts)
