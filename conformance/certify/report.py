@@ -7,6 +7,9 @@ import msgspec
 FORMAT = "segcert.report/1"
 
 Kind: TypeAlias = Literal["defect", "unexplained", "departure", "note"]
+Group: TypeAlias = Literal[
+    "smoke", "fixtures", "agreement", "conventions", "faults", "laws", "determinism", "scale", "inputs"
+]
 Outcome: TypeAlias = Literal["passed", "failed", "unsupported", "not_run"]
 Shown: TypeAlias = float | str | list[float | None] | None
 """A value, one value a class, or the text of an error."""
@@ -16,8 +19,9 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     """One check. Its `id`, such as "semantic.dtype", is stable across releases."""
 
     id: str
-    group: Literal["smoke", "fixtures", "agreement", "conventions", "laws", "determinism", "scale", "inputs"]
+    group: Group
     title: str
+    """What it looks for: "transposing both maps changes the result"."""
     outcome: Outcome
     cases: int = 0
     detail: str = ""

@@ -1,0 +1,81 @@
+"""Explain a candidate's answers: by its conventions, by known faults, and what is left, by cause."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from segcert.conformance.certify.causes import Cause, causes, refusals
+from segcert.conformance.certify.hypotheses import Hypothesis
+from segcert.conformance.certify.laws import all_laws, related
+from segcert.conformance.certify.search import explain
+from segcert.conformance.certify.trial import Fit, Probe, Trial, varied
+
+
+@dataclass
+class Diagnosis:
+    trial: Trial
+    probes: list[Probe]
+    """All that were judged."""
+    refused: list[Cause]
+    by_key: dict[str, Hypothesis] = field(default_factory=dict)
+    causes: list[Cause] = field(default_factory=list)
+    """Of the answers that `by_key` does not give."""
+    subjects: list[Probe] = field(default_factory=list)
+    """Those to which the laws were applied."""
+
+    @property
+    def answered(self) -> list[Probe]:
+        return [probe for probe in self.probes if probe.answered]
+
+    def keys_that_fit(self, probe: Probe, fit: Fit) -> list[str]:
+        return [key for key, each in self.by_key.items() if probe.answered and probe.fit(each, key) is fit]
+
+    def settled(self, probe: Probe) -> bool:
+        return all(probe.settled(each, key) for key, each in self.by_key.items())
+
+    def crashes(self, probe: Probe) -> bool:
+        """It gave no value, and this is no edge case on which it may raise."""
+        may_raise = probe.traits & self.trial.refusable or not self.settled(probe)
+        return probe.failed and not (probe.answer.status == "raised" and may_raise)
+
+    def fails(self, probe: Probe) -> bool:
+        return self.crashes(probe) or bool(self.keys_that_fit(probe, Fit.WRONG))
+
+    def suspected(self, probe: Probe) -> bool:
+        return any(cause.trait and cause.covers(probe) for cause in self.causes)
+
+    def apply_laws(self, subjects: Iterable[Probe]) -> None:
+        new = [probe for probe in subjects if probe not in self.subjects]
+        self.subjects += new
+        derived = [
+            each for law in all_laws(self.trial.suite) for p in new for each in related(self.trial, law, p)
+        ]
+        self.probes += self.trial.ask_all(each for each in dict.fromkeys(derived) if each not in self.probes)
+
+    def sort_failures(self) -> None:
+        judged = [probe for probe in self.probes if probe.answered or self.crashes(probe)]
+        self.causes = causes(self.trial, [probe for probe in judged if self.fails(probe)], judged)
+
+
+def diagnose(trial: Trial, chosen: Sequence[Probe], fresh: Sequence[Probe], start: Hypothesis) -> Diagnosis:
+    """Seek an explanation on the `chosen` probes, and confirm it on the `fresh` ones."""
+    asked = [*dict.fromkeys([*chosen, *fresh])]
+    refused = refusals(trial, asked)
+    names = {cause.trait.name for cause in refused if cause.trait}
+    for name in names:
+        trial.avoid(name)
+    found = Diagnosis(trial, [probe for probe in asked if not probe.traits & names], refused)
+    found.apply_laws(varied(trial.allowed(found.answered)))
+
+    def seek(probes: Sequence[Probe]) -> dict[str, Hypothesis]:
+        first = [probe for probe in probes if probe in chosen]
+        return explain(trial, first, [probe for probe in probes if probe not in chosen], start)
+
+    found.by_key = seek(found.answered)
+    found.sort_failures()
+    if any(cause.trait for cause in found.causes):
+        # The cases that a bug touches may have drawn the search to a wrong convention.
+        found.by_key = seek([probe for probe in found.answered if not found.suspected(probe)])
+    failing = [probe for probe in found.answered if found.fails(probe)]
+    found.apply_laws(varied(sorted(failing, key=lambda probe: -probe.size), 3))
+    found.sort_failures()
+    return found

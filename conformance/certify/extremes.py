@@ -1,0 +1,121 @@
+"""Cases beyond the ordinary: very large ones, whose values are known by construction, and invalid ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from segcert.conformance.candidates.calls import Answer, Call, Reading
+from segcert.conformance.certify.hypotheses import Hypothesis
+from segcert.conformance.certify.ledger import Ledger
+from segcert.conformance.certify.proofs import Proof, contrast, finding, named, shown, smallest
+from segcert.conformance.certify.readings import gap
+from segcert.conformance.certify.suite import Invalid
+from segcert.conformance.certify.trial import Fit, Probe, Trial
+
+_OUT_OF_REACH = {
+    "timeout": "it ran out of time",
+    "memory": "it ran out of memory",
+    "crashed": "its process died",
+}
+
+
+@dataclass(frozen=True)
+class _Enlargement:
+    base: Probe
+    call: Call
+    by_key: Mapping[str, Hypothesis]
+
+    def ask(self) -> Answer:
+        return self.base.trial.ask(self.call, self.base.trial.effort.seconds)
+
+    def expected(self, key: str) -> Reading:
+        hypothesis, (rows, columns) = self.by_key[key], self.call.zoom
+        protocol = self.base.trial.suite.enlarged(hypothesis.protocol, rows * columns, self.call.repeat)
+        return self.base.expected(replace(hypothesis, protocol=protocol), key)
+
+    def wrong_keys(self, answer: Answer) -> list[str]:
+        atol = self.base.trial.atol
+        return [key for key in self.by_key if not gap(self.expected(key), answer.values.get(key)) <= atol]
+
+    def proof(self, answer: Answer, key: str) -> Proof:
+        rows, columns = self.call.zoom
+        grown = f", each pixel grown to {rows} × {columns}" if rows * columns > 1 else ""
+        grown += f", fed {self.call.repeat} times" if self.call.repeat > 1 else ""
+        got, wanted = contrast(shown(answer, key), self.expected(key))
+        story = (
+            f"{self.base.trial.suite.describe(self.base.case)}{grown}: {named(key)} is {got}, not {wanted}"
+        )
+        steady = shown(self.ask(), key) == shown(answer, key)
+        spread = replace(self, call=replace(self.call, threads=4))
+        if not steady:
+            story += ", and it changes from run to run"
+        elif self.call.threads and key not in self.wrong_keys(spread.ask()):
+            story += ", on one thread; on 4 threads it is right"
+        return Proof(key, [self.call], [self.expected(key)], [shown(answer, key)], story, steady=steady)
+
+
+def check_scale(trial: Trial, by_key: Mapping[str, Hypothesis], ledger: Ledger) -> None:
+    """A key that fails on one large case fails on larger ones for the same reason."""
+    blamed, stopped, flawed = {}, "", ledger.flawed
+    for large in trial.suite.large:
+        record = partial(ledger.check, large.name, "scale", large.title)
+        base = trial.probe(large.case(trial.limits))
+        keys = [key for key in trial.keys if large.keys is None or key in large.keys]
+        if not base or not keys or (large.repeat > 1 and not trial.candidate.stateful):
+            record(0)
+            continue
+        if stopped or (large.thorough and not trial.effort.thorough):
+            record(0, not_run=stopped or "it takes --thorough")
+            continue
+        right = {
+            k: by_key[k]
+            for k in keys
+            if k in by_key and base.answered and base.fit(by_key[k], k) is Fit.EXACT
+        }
+        if flawed:
+            # What goes wrong at twice the size is the flaw already found, and no matter of scale.
+            control = _Enlargement(
+                base, replace(base.call, zoom=(min(large.zoom[0], 2), min(large.zoom[1], 2))), right
+            )
+            spoiled = control.wrong_keys(control.ask())
+            right = {key: each for key, each in right.items() if key not in spoiled}
+        if not right:
+            record(0, not_run="its value is already wrong on the small case")
+            continue
+        # Counters that saturate do so soonest on one thread.
+        threads = 1 if trial.candidate.isolated else None
+        grown = _Enlargement(
+            base, replace(base.call, zoom=large.zoom, repeat=large.repeat, threads=threads), right
+        )
+        answer = grown.ask()
+        if answer.status in (*_OUT_OF_REACH, "adapter"):
+            stopped = f"{_OUT_OF_REACH.get(answer.status, answer.error)} on {large.name}"
+            record(0, not_run=stopped)
+            continue
+        wrong = grown.wrong_keys(answer)
+        if new := [key for key in wrong if key not in blamed]:
+            proof = grown.proof(answer, new[0])
+            found = finding(trial, large.name, "defect", large.title, large.cause, (proof, proof.size))
+            blamed |= dict.fromkeys(new, found)
+        record(1, [blamed[key] for key in wrong])
+
+
+def check_invalid(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None:
+    for invalid in trial.suite.invalid:
+        spoilable = sorted((p for p in probes if invalid.spoil(p.case)), key=lambda probe: probe.size)[:2]
+        proven = smallest(trial, spoilable, partial(_accepted, invalid), 0)
+        found = proven and finding(trial, invalid.name, "note", invalid.title, invalid.cause, proven)
+        ledger.check(invalid.name, "inputs", invalid.title, len(spoilable), [found])
+
+
+def _accepted(invalid: Invalid, probe: Probe) -> Proof | None:
+    trial, spoiled = probe.trial, invalid.spoil(probe.case)
+    if not spoiled:
+        return None
+    call, key = trial.call(spoiled), trial.keys[0]
+    answer = trial.ask(call, 5)
+    if answer.status != "value" or answer.values.get(key) is None:
+        return None
+    got = contrast(shown(answer, key), "an error")[0]
+    story = f"{trial.suite.describe(spoiled)}: {named(key)} is {got}, without an error"
+    return Proof(key, [call], ["an error"], [shown(answer, key)], story)

@@ -1,0 +1,202 @@
+"""Cases whose `truth` is a batch of label maps: how they are drawn, cut down and shown."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcert.conformance.candidates.calls import Limits
+from segcert.fixtures.cases import Case
+
+Labels = NDArray[np.int64]
+
+
+def chance(rng: Random, share: float) -> bool:
+    """True in this share of draws. A draw of 0, towards which Hypothesis shrinks, gives False."""
+    return rng.random() > 1 - share
+
+
+def draw_settings(rng: Random, limits: Limits) -> dict[str, Any]:
+    """`num_classes` and `ignore_index`."""
+    classes = limits.fixed.get("num_classes") or rng.choice((2, 3, 3, 3, 4, 4, 5, 2, 3, 4, 1, 19, 21, 150))
+    ignore = limits.fixed.get("ignore_index")
+    if limits.varies("ignore_index"):
+        inside = rng.choice((0, rng.randint(0, classes - 1)))
+        outside = 255 if classes <= 255 else 65535
+        ignore = rng.choice((*[outside] * 6, None, inside, inside, inside, rng.choice((-1, -100, classes))))
+    return {"num_classes": classes, "ignore_index": ignore}
+
+
+def draw_shape(rng: Random) -> tuple[int, int, int]:
+    """Images, rows and columns."""
+    count = rng.choice((*[1] * 9, *[2] * 5, 3, 3, 3, 5, 9, rng.choice((7, 17, 33))))
+    if count > 3:
+        return count, rng.randint(1, 2), rng.randint(2, 3)
+    side, other = rng.randint(2, 5), rng.randint(2, 6)
+    shapes = (*[(side, side)] * 8, *[(side, other)] * 5, (1, other), (other, 1), (1, 1), (18, 19))
+    return count, *rng.choice(shapes)
+
+
+def draw_classes(rng: Random, classes: int) -> list[int]:
+    """The classes to paint with: all of them, or a few."""
+    if classes <= 5 and not chance(rng, 0.25):
+        return list(range(classes))
+    return [rng.choice((rng.randint(0, classes - 1), classes - 1, 0)) for _ in range(rng.randint(1, 4))]
+
+
+def paint(rng: Random, shape: Sequence[int], labels: Sequence[int]) -> Labels:
+    """Random labels. A large map repeats a short pattern, which keeps the draws few."""
+    pattern = [rng.choice(labels) for _ in range(min(int(np.prod(shape)), 53))]
+    return np.resize(np.array(pattern, np.int64), tuple(shape))
+
+
+def sprinkle(rng: Random, labels: Labels, others: Labels | int, share: float) -> Labels:
+    """The map with about this share of its pixels taken from `others`."""
+    taken = [chance(rng, share) for _ in range(min(labels.size, 47))]
+    return np.where(np.resize(taken, labels.shape), others, labels)
+
+
+def draw_truth(rng: Random, limits: Limits, settings: dict[str, Any], labels: Sequence[int]) -> Labels:
+    """A batch of true maps, some with ignored pixels."""
+    shape = draw_shape(rng)
+    truth = paint(rng, (1, *shape[1:]) if "several_images" in limits.without else shape, labels)
+    if settings["ignore_index"] is not None and chance(rng, 0.5):
+        truth = sprinkle(rng, truth, settings["ignore_index"], 0.3)
+        if chance(rng, 0.1):
+            truth[-1] = settings["ignore_index"]
+    if _must_guess_classes(limits):
+        truth[:, -1, -1] = settings["num_classes"] - 1
+    return truth
+
+
+def _must_guess_classes(limits: Limits) -> bool:
+    return not limits.varies("num_classes") and "num_classes" not in limits.fixed
+
+
+def fits_settings(case: Case, limits: Limits) -> bool:
+    """Whether the candidate can know the settings. To count classes it needs the last in each image."""
+    classes, ignore, truth = case["num_classes"], case["ignore_index"], case["truth"]
+    if _must_guess_classes(limits) and (ignore == classes - 1 or not all(classes - 1 in t for t in truth)):
+        return False
+    knows_ignore = limits.varies("ignore_index") or ignore == limits.fixed.get("ignore_index")
+    return knows_ignore and classes == limits.fixed.get("num_classes", classes)
+
+
+def with_arrays(case: Case, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Case:
+    """The case with each of its maps and scores changed."""
+    return {
+        name: np.ascontiguousarray(change(value))
+        if isinstance(value, np.ndarray) and value.ndim > 1
+        else value
+        for name, value in case.items()
+    }
+
+
+def count_images(case: Case) -> int:
+    return len(case["truth"])
+
+
+def select(case: Case, images: Sequence[int]) -> Case:
+    return with_arrays(case, lambda array: array[list(images)])
+
+
+def transposed(case: Case) -> Case:
+    return with_arrays(case, lambda array: array.swapaxes(-1, -2))
+
+
+def _parts(length: int) -> Iterator[list[int]]:
+    """Which positions to keep: a half, or all but one."""
+    if length > 3:
+        yield list(range(length // 2))
+        yield list(range(length // 2, length))
+    if length > 1:
+        for dropped in range(length):
+            yield [position for position in range(length) if position != dropped]
+
+
+def cropped(case: Case) -> Iterator[Case]:
+    """The case with fewer images, rows or columns."""
+    count, *_, rows, columns = case["truth"].shape
+    for kept in _parts(count):
+        yield select(case, kept)
+    for axis, length in ((-2, rows), (-1, columns)):
+        for kept in _parts(length):
+            yield with_arrays(case, lambda array: array.take(kept, axis))  # noqa: B023 - called at once
+    if rows == columns > 1:
+        yield with_arrays(case, lambda array: array[..., 1:, 1:])
+        yield with_arrays(case, lambda array: array[..., :-1, :-1])
+
+
+def labels_as(dtype: type[np.integer], names: Sequence[str]) -> Callable[[Case], Case | None]:
+    """A respelling of the named maps, for cases whose labels and settings all fit the type."""
+
+    def respell(case: Case) -> Case | None:
+        reach = np.iinfo(dtype)
+        if not all(reach.min <= n <= reach.max for n in (case["num_classes"], case["ignore_index"] or 0)):
+            return None
+        return case | {name: case[name].astype(dtype) for name in names}
+
+    return respell
+
+
+def ignored(case: Case, name: str = "truth") -> NDArray[np.bool_]:
+    """Where a map holds the ignore label."""
+    labels, ignore = case[name], case["ignore_index"]
+    return np.zeros(labels.shape, bool) if ignore is None else np.asarray(labels == ignore)
+
+
+def ignores_a_class(case: Case) -> bool:
+    return case["ignore_index"] in range(case["num_classes"])
+
+
+def omittable(case: Case) -> set[int]:
+    return {0, case["ignore_index"]} if ignores_a_class(case) else {0}
+
+
+def enlarged(protocol: Any, pixels: int, images: int) -> Any:
+    factor = pixels * images if protocol.averaging == "pooled" else pixels
+    return replace(protocol, epsilon=protocol.epsilon / factor, smoothing=protocol.smoothing / factor)
+
+
+def settled(case: Case, protocol: Any) -> bool:
+    """False if the set, or an image that is scored on its own, has no true pixel that counts.
+
+    Honest code then gives NaN, 0 or 1, leaves the image out, or raises.
+    """
+    counts = ~ignored(case)
+    if protocol.background == "exclude":
+        counts &= case["truth"] != 0
+    by_image = counts.reshape(len(counts), -1).any(axis=1)
+    return bool(by_image.any() if protocol.averaging == "pooled" else by_image.all())
+
+
+def listed(array: NDArray[Any]) -> str:
+    """An array in a line, without the batch axis if there is one image."""
+    if array.size > 96:
+        return f"an array of shape {array.shape}"
+    shown = array[0] if len(array) == 1 else array
+    return str((shown.astype(float).round(6) if array.dtype.kind == "f" else shown).tolist())
+
+
+def describe_settings(case: Case) -> str:
+    ignore = case["ignore_index"]
+    shows = ignore is not None and (ignore != 255 or any(ignored(case, n).any() for n in case if n in _MAPS))
+    classes = "1 class" if case["num_classes"] == 1 else f"{case['num_classes']} classes"
+    return classes + (f", ignore_index {ignore}" if shows else "")
+
+
+_MAPS = ("truth", "pred")
+
+
+def pictures(case: Case) -> list[tuple[str, Labels]]:
+    """The first images' maps, with the ignore label grey."""
+    shown = []
+    for image in range(min(count_images(case), 4)):
+        for name in (each for each in _MAPS if each in case):
+            labels = np.where(ignored(case, name), -1, case[name].astype(np.int64))[image]
+            title = name if count_images(case) == 1 else f"{name} {image}"
+            shown.append((title, labels.reshape(-1, labels.shape[-1])))
+    return shown

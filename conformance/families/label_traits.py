@@ -1,0 +1,141 @@
+"""The traits and invalid forms of a batch of true label maps."""
+
+import numpy as np
+
+from segcert.conformance.certify.suite import Invalid, Trait
+from segcert.conformance.families.label_maps import count_images, ignored, ignores_a_class
+from segcert.fixtures.cases import Case
+
+
+def true_classes(case: Case) -> set[int]:
+    return set(case["truth"][~ignored(case)].tolist())
+
+
+def _has_gaps(case: Case) -> bool:
+    present = true_classes(case)
+    return bool(present) and max(present) >= len(present)
+
+
+IGNORE_TRAITS = (
+    Trait(
+        "ignored_pixels",
+        "some true pixels hold the ignore label",
+        "Ignored pixels reach one count but not another. Mask both maps once, before any counting.",
+        lambda case: bool(ignored(case).any()),
+    ),
+    Trait(
+        "ignore_inside",
+        "the ignore label is a class id",
+        "The ignored class is taken out of the sum but not the divisor, or 0 is read as no ignore label.",
+        ignores_a_class,
+        refusable=True,
+    ),
+    Trait(
+        "ignore_negative",
+        "the ignore label is negative",
+        "A negative label is used as an index, and so lands on a class counted from the end.",
+        lambda case: (case["ignore_index"] or 0) < 0,
+        refusable=True,
+    ),
+    Trait(
+        "ignore_unusual",
+        "the ignore label is outside the classes, and is not 255",
+        "The ignore label is fixed at 255 somewhere, whatever the argument says.",
+        lambda case: case["ignore_index"] not in (None, 255) and not ignores_a_class(case),
+        refusable=True,
+    ),
+    Trait(
+        "ignore_none",
+        "there is no ignore label",
+        "None is compared or used as an index as if it were a label.",
+        lambda case: case["ignore_index"] is None,
+        refusable=True,
+    ),
+    Trait(
+        "nothing_to_score",
+        "every pixel of an image is ignored",
+        "An image without a counted pixel gives 0/0, which spreads to the result.",
+        lambda case: any(image.all() for image in ignored(case)),
+        refusable=True,
+    ),
+)
+
+SHAPE_TRAITS = (
+    Trait(
+        "several_images",
+        "there are several images",
+        "Values are summed over images, or one image's counts replace the others'.",
+        lambda case: count_images(case) > 1,
+    ),
+    Trait(
+        "many_images",
+        "there are more than four images",
+        "Images are taken in batches whose means are averaged, or an uneven last batch is dropped.",
+        lambda case: count_images(case) > 4,
+    ),
+    Trait(
+        "non_square",
+        "the image is not square",
+        "Height and width are mixed up in a reshape, a loop or a pixel count.",
+        lambda case: case["truth"].shape[-1] != case["truth"].shape[-2],
+    ),
+    Trait(
+        "thin",
+        "the image has one row or one column",
+        "A squeeze also removes an image axis of length 1. Name the axis to squeeze.",
+        lambda case: 1 in case["truth"].shape[1:],
+    ),
+    Trait(
+        "over_255_pixels",
+        "an image has over 255 pixels",
+        "Pixels are counted in uint8, or the image is resized or sampled.",
+        lambda case: case["truth"][0].size > 255,
+    ),
+    Trait("volume", "the maps are 3-D", "The code assumes two axes.", lambda case: case["truth"].ndim > 3),
+)
+
+CLASS_TRAITS = (
+    Trait(
+        "sparse_ids",
+        "the class ids in the truth have gaps",
+        "The position among the classes present is used as the class id. Loop over range(num_classes).",
+        _has_gaps,
+    ),
+    Trait(
+        "class_not_in_truth",
+        "a class has no true pixel",
+        "A 0/0 for such a class reaches the mean, or the divisor counts other classes than the sum.",
+        lambda case: len(true_classes(case)) < case["num_classes"] - ignores_a_class(case),
+    ),
+    Trait(
+        "many_classes",
+        "there are over 16 classes",
+        "num_classes * truth + pred is kept in 8 bits, or a class count is fixed in the code.",
+        lambda case: case["num_classes"] > 16,
+    ),
+    Trait(
+        "one_class",
+        "there is a single class",
+        "One class is taken to mean a binary task with a hidden background.",
+        lambda case: case["num_classes"] == 1,
+        unsettled=True,
+    ),
+)
+
+
+def label_out_of_range(name: str, side: str) -> Invalid:
+    """The first pixel of a map gets a label that is neither a class nor the ignore label."""
+
+    def spoil(case: Case) -> Case | None:
+        if case["ignore_index"] == case["num_classes"] or ignored(case).any() or case[name].size < 2:
+            return None
+        labels = np.array(case[name])
+        labels.flat[0] = case["num_classes"]
+        return case | {name: labels}
+
+    return Invalid(
+        f"{name}_out_of_range",
+        f"a {side} label out of range is accepted silently",
+        "Such pixels vanish or land in another class, which hides a wrong class count. Check the range.",
+        spoil,
+    )

@@ -1,0 +1,81 @@
+"""Draw, adapt and shrink pairs of label maps."""
+
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+
+from segcert.conformance.candidates.calls import Limits
+from segcert.conformance.families import label_maps
+from segcert.conformance.families.label_maps import chance, ignored, paint, sprinkle
+from segcert.fixtures.cases import Case
+
+MAPS = ("truth", "pred")
+
+
+def generate(rng: Random, limits: Limits) -> Case:
+    settings = label_maps.draw_settings(rng, limits)
+    classes, ignore = settings["num_classes"], settings["ignore_index"]
+    labels = label_maps.draw_classes(rng, classes)
+    truth = label_maps.draw_truth(rng, limits, settings, labels)
+    guesses = paint(rng, truth.shape, label_maps.draw_classes(rng, classes) if chance(rng, 0.3) else labels)
+    pred = sprinkle(rng, np.where(truth == ignore, guesses, truth), guesses, rng.choice((0.3, 0.5, 0.7, 1.0)))
+    if ignore is not None and chance(rng, 0.2):
+        pred = sprinkle(rng, pred, ignore, 0.25)
+    case = {"truth": truth, "pred": pred, **settings}
+    if "volume" not in limits.without and chance(rng, 0.15):
+        return label_maps.with_arrays(case, lambda maps: np.stack([maps, maps[::-1]], axis=1))
+    return case
+
+
+def _highest_label(case: Case) -> int:
+    return max(int(case[name][~ignored(case, name)].max(initial=0)) for name in MAPS)
+
+
+def adapt(case: Case, limits: Limits) -> Case | None:
+    if len({np.shape(image) for name in MAPS for image in case[name]}) > 1:
+        return None
+    case = {"ignore_index": 255} | case | {name: np.asarray(case[name], np.int64) for name in MAPS}
+    case["num_classes"] = limits.fixed.get("num_classes", case["num_classes"])
+    if not limits.varies("ignore_index") and not any(ignored(case, name).any() for name in MAPS):
+        case["ignore_index"] = limits.fixed.get("ignore_index")
+    valid = _highest_label(case) < case["num_classes"]
+    return case if valid and label_maps.fits_settings(case, limits) else None
+
+
+def renamed(case: Case, names: dict[int, int]) -> Case:
+    """The case with some labels replaced, all at once, in both maps and in the ignore label."""
+    rename = np.vectorize(lambda label: names.get(label, label), otypes=[np.int64])
+    ignore = case["ignore_index"]
+    return label_maps.with_arrays(case, rename) | {"ignore_index": names.get(ignore, ignore)}
+
+
+def smaller(case: Case) -> Iterator[Case]:
+    yield from label_maps.cropped(case)
+    classes, ignore = case["num_classes"], case["ignore_index"]
+    used = {*case["truth"].ravel().tolist(), *case["pred"].ravel().tolist(), ignore}
+    # Classes that nothing uses go, and the ids above them close up.
+    unused = [label for label in range(classes) if label not in used]
+    for gone in (unused, unused[1:], unused[: len(unused) // 2], unused[-1:], unused[:1]):
+        if gone and classes - len(gone) >= 2:
+            kept = [label for label in range(classes) if label not in gone]
+            yield renamed(case, {old: new for new, old in enumerate(kept)}) | {"num_classes": len(kept)}
+    if ignore != 255 and classes <= 255:
+        yield renamed(case, {} if ignore is None else {ignore: 255}) | {"ignore_index": 255}
+    if case["truth"].size <= 16:
+        yield from _with_a_plainer_pixel(case)
+
+
+def _with_a_plainer_pixel(case: Case) -> Iterator[Case]:
+    for name in MAPS:
+        for position in np.flatnonzero(case[name]):
+            labels = case[name].copy()
+            labels.flat[position] = 0
+            yield case | {name: labels}
+
+
+def describe(case: Case) -> str:
+    truth, pred = (label_maps.listed(case[name]) for name in MAPS)
+    same = np.array_equal(case["truth"], case["pred"])
+    maps = f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"
+    return f"{maps}, {label_maps.describe_settings(case)}"

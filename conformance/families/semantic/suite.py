@@ -1,0 +1,209 @@
+"""The semantic family, described to the engine."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from segcert import optimized
+from segcert.conformance.candidates.calls import Limits, Reading
+from segcert.conformance.certify.readings import Readings, each_value
+from segcert.conformance.certify.suite import Large, Law, Oracle, Suite, Trait
+from segcert.conformance.families import FAMILIES, label_maps, label_traits, laws
+from segcert.conformance.families.label_maps import ignored, ignores_a_class
+from segcert.conformance.families.semantic import generate
+from segcert.conformance.families.semantic.faults import FAULTS
+from segcert.conformance.oracles import scikit_learn
+from segcert.fixtures.cases import Case
+from segcert.optimized.accumulator import Accumulator
+from segcert.reference.semantic import evaluate
+
+
+def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
+    accumulator = optimized.SemanticAccumulator(case["num_classes"], case["ignore_index"], protocol=protocol)
+    accumulator.update(case["truth"], case["pred"])
+    return accumulator
+
+
+def _predicts_ignore(case: Case, inside: bool) -> bool:
+    return ignores_a_class(case) == inside and bool((ignored(case, "pred") & ~ignored(case)).any())
+
+
+def _hit_classes(case: Case) -> set[int]:
+    return set(case["truth"][case["truth"] == case["pred"]].tolist())
+
+
+TRAITS = (
+    Trait(
+        "predicted_ignore",
+        "the ignore label is predicted on a labelled pixel",
+        "The label is used as an index, and lands in another class's cell. Count it as a miss, or raise.",
+        lambda case: _predicts_ignore(case, inside=False),
+        refusal=("predicted_ignore", "raise"),
+    ),
+    Trait(
+        "predicted_ignored_class",
+        "the ignored class is predicted on a labelled pixel",
+        "The ignored class's column is cut from the confusion matrix, and the misses in it with it.",
+        lambda case: _predicts_ignore(case, inside=True),
+        refusable=True,
+    ),
+    Trait(
+        "ignore_in_both",
+        "both maps hold the ignore label at one pixel",
+        "Such a pixel counts as correct, though it is in no denominator.",
+        lambda case: bool((ignored(case, "pred") & ignored(case)).any()),
+        refusable=True,
+    ),
+    *label_traits.IGNORE_TRAITS,
+    Trait(
+        "missed_class",
+        "a class is missed completely",
+        "Precision and recall of 0 give an F-score of 0/0, or a value of 0 is taken for no value.",
+        lambda case: bool(label_traits.true_classes(case) - _hit_classes(case)),
+    ),
+    *label_traits.CLASS_TRAITS,
+    *label_traits.SHAPE_TRAITS,
+)
+
+
+def _reversed_classes(case: Case) -> Case:
+    last = case["num_classes"] - 1
+    return generate.renamed(case, {label: last - label for label in range(last + 1)})
+
+
+def _swapped_foreground(case: Case) -> Case | None:
+    last = case["num_classes"] - 1
+    return generate.renamed(case, {1: last, last: 1}) if last > 1 else None
+
+
+def _swap_ends(case: Case, values: list[float | None]) -> list[float | None]:
+    if len(values) != case["num_classes"]:
+        return values
+    return [values[0], values[-1], *values[2:-1], values[1]]
+
+
+def _other_guess_where_ignored(case: Case) -> Case | None:
+    if not ignored(case).any():
+        return None
+    return case | {"pred": np.where(ignored(case), (case["pred"] + 1) % case["num_classes"], case["pred"])}
+
+
+def _dice_from_iou(key: str, readings: Sequence[Readings], cases: Sequence[Case]) -> Reading:
+    return each_value(readings[-1]["iou[]"], lambda iou: 2 * iou / (1 + abs(iou)))
+
+
+def _perfected(case: Case) -> Case:
+    # The ignore label is not copied, because some code refuses it in a prediction.
+    return case | {"pred": np.where(ignored(case), case["pred"], case["truth"])}
+
+
+_RENAMING = "A class is treated apart: a loop stops one short, a label is shifted, or a mapping runs twice."
+
+LAWS = (
+    laws.in_range(FAMILIES["semantic"]),
+    laws.perfect(FAMILIES["semantic"], _perfected),
+    laws.invariance(
+        "transposing",
+        "transposing both maps changes the result",
+        "Height and width are mixed up, or part of the image is cut off.",
+        label_maps.transposed,
+    ),
+    laws.invariance(
+        "under_ignored",
+        "what is predicted on ignored pixels changes the result",
+        "The truth is masked but the prediction is not, so its ignored pixels count as false positives.",
+        _other_guess_where_ignored,
+    ),
+    laws.invariance(
+        "renaming",
+        "renaming the classes changes the result",
+        _RENAMING,
+        _reversed_classes,
+        moved=lambda case, values: values[::-1],
+    ),
+    laws.invariance(
+        "renaming_foreground",
+        "swapping two foreground classes changes the result",
+        _RENAMING,
+        _swapped_foreground,
+        moved=_swap_ends,
+    ),
+    Law(
+        "dice_from_iou",
+        "Dice is not 2·IoU / (1 + IoU)",
+        "The two are computed from different counts, or the overlap is doubled in the wrong place.",
+        lambda case: [case],
+        _dice_from_iou,
+        {"dice[]": ["iou[]"], "f1[]": ["iou[]"]},
+    ),
+)
+
+
+def _mostly_one_class(limits: Limits) -> Case | None:
+    """16 pixels, 11 of them hits of the last class."""
+    classes = limits.fixed.get("num_classes", 2)
+    truth = np.array([1] * 13 + [0] * 3).reshape(1, 4, 4) * (classes - 1)
+    pred = np.array([1] * 11 + [0] * 4 + [1]).reshape(1, 4, 4) * (classes - 1)
+    return generate.adapt({"truth": truth, "pred": pred, "num_classes": classes}, limits)
+
+
+LARGE = (
+    Large(
+        "scale_16_bits",
+        "the result is wrong once a class has over 2^16 pixels",
+        "Pixels are counted in 8 or 16 bits, products of counts overflow int32, or large images are sampled.",
+        _mostly_one_class,
+        zoom=(101, 101),
+    ),
+    Large(
+        "scale_24_bits",
+        "the result is wrong once a class has over 2^24 pixels",
+        "Pixels are counted in float32, which cannot add 1 to 16,777,216 (torch.histc does this). "
+        "Count in int64.",
+        _mostly_one_class,
+        zoom=(1301, 1301),
+    ),
+    Large(
+        "scale_31_bits",
+        "the result is wrong once the batches add up to over 2^31 pixels",
+        "The running totals are int32, and wrap. Keep them in int64.",
+        _mostly_one_class,
+        zoom=(500, 500),
+        repeat=800,
+        thorough=True,
+    ),
+)
+
+SUITE = Suite(
+    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    accumulate=_accumulate,
+    own="segcert.optimized:SemanticAccumulator",
+    oracles=[Oracle("scikit-learn", scikit_learn.semantic)],
+    generate=generate.generate,
+    adapt=generate.adapt,
+    images=label_maps.count_images,
+    select=label_maps.select,
+    smaller=generate.smaller,
+    describe=generate.describe,
+    pictures=label_maps.pictures,
+    traits=TRAITS,
+    reserved=frozenset({"volume"}),
+    laws=LAWS,
+    faults=FAULTS,
+    large=LARGE,
+    invalid=[
+        label_traits.label_out_of_range("truth", "true"),
+        label_traits.label_out_of_range("pred", "predicted"),
+    ],
+    dtypes={
+        f"{dtype.__name__} labels": label_maps.labels_as(dtype, generate.MAPS)
+        for dtype in (np.uint8, np.int16, np.int32)
+    }
+    | {"uint8 truth": label_maps.labels_as(np.uint8, ["truth"])},
+    dtype_cause="num_classes * truth + pred, or a count, wraps in the labels' type. Cast to int64 first.",
+    fillers=lambda case, key: (0.0, 1.0),
+    settled=label_maps.settled,
+    omittable=label_maps.omittable,
+    enlarged=label_maps.enlarged,
+)

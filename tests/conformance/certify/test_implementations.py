@@ -1,0 +1,30 @@
+"""Each faulty implementation is caught by the check meant for it, and no honest one is accused."""
+
+from importlib import import_module
+
+import pytest
+
+from segcert import certify
+from segcert.conformance.families import FAMILIES
+from tests.conformance.verdicts import grave, marked
+
+
+def _all(kind):
+    modules = {name: import_module(f"tests.conformance.{kind}.{name}") for name in FAMILIES}
+    return [
+        pytest.param(each, id=f"{name}.{each.__name__}") for name in modules for each in marked(modules[name])
+    ]
+
+
+@pytest.mark.parametrize("candidate", _all("faulty"))
+def test_a_fault_gives_one_finding_from_its_own_check(candidate):
+    report = certify(candidate, **candidate.options)
+    assert grave(report) == [candidate.expected], [each.proof for each in report.findings]
+    assert report.verdict == "fail"
+
+
+@pytest.mark.parametrize("candidate", _all("honest"))
+def test_correct_code_passes_and_has_its_conventions_named(candidate):
+    report = certify(candidate, **candidate.options)
+    assert grave(report) == [], [each.proof for each in report.findings]
+    assert {name: report.conventions[name] for name in candidate.conventions} == candidate.conventions
