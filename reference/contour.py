@@ -31,6 +31,12 @@ _KEYS = ("boundary_iou", *_DISTANCES, "nsd")
 _BOTH_EMPTY: dict[str, Value] = {"undefined": None, "zero": Fraction(0), "one": Fraction(1), "inf": math.inf}
 
 
+def directed(source: Surface, target: Surface, spacing: Spacing) -> Directed:
+    """How far each point of one contour lies from the nearest point of another."""
+    distances = nearest(source.points, target.points, spacing)
+    return list(zip(distances.tolist(), source.weights.tolist(), strict=True))
+
+
 def hausdorff(from_truth: Directed, from_pred: Directed) -> float:
     """The largest distance from a point of either contour to the other contour.
 
@@ -169,7 +175,7 @@ def _measure(truth: Mask, pred: Mask, spacing: Spacing, protocol: ContourProtoco
     has_truth, has_pred = len(true_contour.points) > 0, len(pred_contour.points) > 0
     values = {"boundary_iou": boundary_iou(truth, pred, protocol)}
     if has_truth and has_pred:
-        both = _directed(true_contour, pred_contour, spacing), _directed(pred_contour, true_contour, spacing)
+        both = directed(true_contour, pred_contour, spacing), directed(pred_contour, true_contour, spacing)
         values["hausdorff"] = hausdorff(*both)
         values["hd95"] = hd95(*both, protocol)
         values["assd"] = assd(*both, protocol)
@@ -179,11 +185,6 @@ def _measure(truth: Mask, pred: Mask, spacing: Spacing, protocol: ContourProtoco
         values |= dict.fromkeys(_DISTANCES, _empty_distance(has_truth, has_pred, diagonal, protocol, name))
         values["nsd"] = _empty_overlap(has_truth, has_pred, protocol)
     return _Pair(values, empty_masks=2 - has_truth - has_pred)
-
-
-def _directed(source: Surface, target: Surface, spacing: Spacing) -> Directed:
-    distances = nearest(source.points, target.points, spacing)
-    return list(zip(distances.tolist(), source.weights.tolist(), strict=True))
 
 
 def _interpolated_percentile(points: Directed) -> float:

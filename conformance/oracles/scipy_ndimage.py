@@ -16,9 +16,11 @@ _NAMED = {"undefined": np.nan, "zero": 0.0, "one": 1.0, "inf": np.inf}
 
 
 def contour(case: Case, protocol: ContourProtocol) -> Result | None:
-    """None where the protocol refuses an empty mask."""
+    """None where the protocol refuses an empty mask, or may do so for want of surface elements."""
     if protocol.surface != "weighted":
         return over_pairs(_measure, case, protocol)
+    if "raise" in (protocol.one_empty, protocol.both_empty):
+        return None
     result = over_pairs(_measure_bands, case, protocol)
     return result and replace(result, counts={})
 

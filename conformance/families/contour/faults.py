@@ -1,0 +1,250 @@
+"""Models of the known mistakes in code that measures contours."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from segcert.conformance.certify.suite import Fault
+from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.contour.mistakes import (
+    KEYS,
+    Scored,
+    Values,
+    Wrapper,
+    in_each_pair,
+    over_images,
+    remeasured,
+)
+from segcert.reference.bands import Mask, band_width
+from segcert.reference.contour import Directed, boundary_iou, directed
+from segcert.reference.surfaces import Points, Reals, Spacing, Surface, face_rim, nearest
+
+_BEST = {key: 0.0 if key in FAMILIES["contour"].lower_is_better else 1.0 for key in KEYS}
+
+
+def _forgives(*empty_sides: str) -> Wrapper:
+    def change(pair: Scored) -> Values:
+        return _BEST if pair.one_empty and ("pred" if pair.truth.any() else "truth") in empty_sides else {}
+
+    return in_each_pair(change)
+
+
+def _drop_missed(pairs: Sequence[Scored]) -> list[Values]:
+    """A missed case has its value when alone, and loses it beside a case that was found."""
+    any_found = any(pair.truth.any() and pair.pred.any() for pair in pairs)
+    return [dict.fromkeys(KEYS) if any_found and pair.one_empty else {} for pair in pairs]
+
+
+def _to_phantom_point(pair: Scored) -> Values:
+    """Given no background, SciPy's distance transform measures to the index (-1, 0) or (-1, 0, 0)."""
+    found = max(pair.contours(), key=lambda each: len(each.points))
+    if not pair.one_empty or not len(found.points):
+        return {}
+    phantom = Surface(-np.eye(1, pair.truth.ndim, dtype=np.intp), np.ones(1))
+    distances = directed(found, phantom, pair.spacing)
+    return pair.summary(distances, distances)
+
+
+def _respaced(change: Callable[[Spacing], Spacing]) -> Wrapper:
+    return lambda model: lambda case, protocol: model(case | {"spacing": change(case["spacing"])}, protocol)
+
+
+def _with_setting(name: str, value: float) -> Wrapper:
+    return lambda model: lambda case, protocol: model(case, replace(protocol, **{name: value}))
+
+
+def _both_ways(pair: Scored, truth: Surface, pred: Surface) -> tuple[Directed, Directed]:
+    return directed(truth, pred, pair.spacing), directed(pred, truth, pair.spacing)
+
+
+def _one_way(way: int, pair: Scored, truth: Surface, pred: Surface) -> Values:
+    distances = _both_ways(pair, truth, pred)[way]
+    return pair.summary(distances, distances)
+
+
+def _cut_distances(pair: Scored, truth: Surface, pred: Surface) -> Values:
+    shorter = min(len(truth.points), len(pred.points))
+    return pair.summary(*(distances[:shorter] for distances in _both_ways(pair, truth, pred)))
+
+
+def _cut_points(pair: Scored, truth: Surface, pred: Surface) -> Values:
+    shorter = min(len(truth.points), len(pred.points))
+    cut = (Surface(each.points[:shorter], each.weights[:shorter]) for each in (truth, pred))
+    return pair.summary(*_both_ways(pair, *cut))
+
+
+def _measured_by(distance: Callable[[Points, Points, Spacing], Reals]) -> Wrapper:
+    def measure(pair: Scored, truth: Surface, pred: Surface) -> Values:
+        from_truth, from_pred = (
+            list(zip(distance(source.points, target.points, pair.spacing), source.weights, strict=True))
+            for source, target in ((truth, pred), (pred, truth))
+        )
+        return pair.summary(from_truth, from_pred)
+
+    return remeasured(measure)
+
+
+def _minkowski(order: float, sources: Points, targets: Points, spacing: Spacing) -> Reals:
+    return np.asarray(KDTree(targets * spacing).query(sources * spacing, p=order)[0])
+
+
+def _strictly_within(pair: Scored, truth: Surface, pred: Surface) -> Values:
+    limit = pair.protocol.tolerance
+    from_truth, from_pred = (
+        [(math.inf if math.isclose(distance, limit) else distance, weight) for distance, weight in distances]
+        for distances in _both_ways(pair, truth, pred)
+    )
+    return pair.summary(from_truth, from_pred)
+
+
+def _percentile_below_one(pair: Scored, truth: Surface, pred: Surface) -> Values:
+    from_truth, from_pred = _both_ways(pair, truth, pred)
+    ranked = [from_truth + from_pred] if pair.protocol.percentile == "pooled" else [from_truth, from_pred]
+    return {"hd95": max(float(np.percentile([d for d, _ in points], 0.95)) for points in ranked)}
+
+
+def _share_of_maximum(share: float) -> Wrapper:
+    return remeasured(lambda pair, truth, pred: {"hd95": share * (pair.values["hausdorff"] or 0)})
+
+
+def _band_of_width(width: Callable[[float, Sequence[int]], float]) -> Wrapper:
+    """`width` takes the ratio and the shape."""
+
+    def change(pair: Scored) -> Values:
+        shape = pair.truth.shape
+        ratio = min(1.0, width(pair.protocol.dilation_ratio, shape) / math.hypot(*shape))
+        return {
+            "boundary_iou": boundary_iou(pair.truth, pair.pred, replace(pair.protocol, dilation_ratio=ratio))
+        }
+
+    return in_each_pair(change)
+
+
+def _diamond_band(pair: Scored, truth: Surface, pred: Surface) -> Values:
+    def peeled(mask: Mask) -> Mask:
+        core = mask
+        for _ in range(band_width(mask.shape, pair.protocol.dilation_ratio)):
+            core = core & ~face_rim(core, open_frame=pair.protocol.frame == "open")
+        return mask & ~core
+
+    bands = np.stack([peeled(pair.truth), peeled(pair.pred)])
+    return {"boundary_iou": bands.all(axis=0).sum() / bands.any(axis=0).sum()} if bands.any() else {}
+
+
+FAULTS = (
+    Fault(
+        "missed_object_forgiven",
+        "one empty mask gets the best possible value",
+        "An early return, or a NaN or infinity replaced by 0, makes a missed or invented object count as a "
+        "perfect match, which improves the mean. Give infinity or a stated penalty, and an overlap of 0.",
+        [_forgives("truth", "pred"), _forgives("pred"), _forgives("truth")],
+    ),
+    Fault(
+        "missed_case_dropped",
+        "a missed object drops out of the mean",
+        "The mean takes only finite or non-zero values, so a model gains by missing its hardest cases. "
+        "Keep them in with a stated penalty, or report how many were left out.",
+        [over_images(_drop_missed)],
+    ),
+    Fault(
+        "distance_to_nothing",
+        "the distance to an empty mask is finite, and depends on where the object lies",
+        "The distance transform of an empty mask measures to a point beside the image's first corner. "
+        "Test for empty masks first.",
+        [in_each_pair(_to_phantom_point)],
+    ),
+    Fault(
+        "spacing_ignored",
+        "the spacing has no effect",
+        "Distances stay in pixels. Pass the spacing on as `sampling`, or multiply the coordinates by it.",
+        [_respaced(lambda spacing: (1.0,) * len(spacing))],
+    ),
+    Fault(
+        "spacing_axes",
+        "the spacing is applied to the wrong axes",
+        "It is read as (x, y, z), as ITK gives it, or one entry stands for all. "
+        "Apply spacing[i] to array axis i.",
+        [
+            _respaced(lambda spacing: spacing[::-1]),
+            _respaced(lambda spacing: (spacing[0],) * len(spacing)),
+            _respaced(lambda spacing: (spacing[-1],) * len(spacing)),
+        ],
+    ),
+    Fault(
+        "one_direction",
+        "distances are measured in one direction only",
+        "A missing or a surplus part of the prediction then goes unseen. Measure both ways.",
+        [remeasured(partial(_one_way, way), ("hausdorff", "hd95", "nsd")) for way in (0, 1)],
+    ),
+    Fault(
+        "shorter_contour",
+        "the longer contour is cut to the length of the shorter",
+        "zip(), or a slice to a common length, drops the remaining points. Concatenate the two directions.",
+        [remeasured(_cut_distances), remeasured(_cut_points)],
+    ),
+    Fault(
+        "squared_distance",
+        "distances are squared",
+        "The square root is missing.",
+        [_measured_by(lambda *given: nearest(*given) ** 2)],
+    ),
+    Fault(
+        "grid_distance",
+        "distances are counted in grid steps, not measured in a straight line",
+        "A chessboard or city-block transform is used. Use a Euclidean one: distance_transform_edt.",
+        [_measured_by(partial(_minkowski, order)) for order in (math.inf, 1)],
+    ),
+    Fault(
+        "whole_distances",
+        "distances lose their fractions",
+        "They are stored in an integer array, such as one made by zeros_like. Keep them in floats.",
+        [_measured_by(lambda *given: np.floor(nearest(*given)))],
+    ),
+    Fault(
+        "wrong_percentile",
+        "HD95 is not the 95th percentile",
+        "np.percentile is given 0.95 where it takes 95, or the maximum is returned, whole or times 0.95.",
+        [remeasured(_percentile_below_one), _share_of_maximum(0.95), _share_of_maximum(1.0)],
+    ),
+    Fault(
+        "exclusive_tolerance",
+        "a distance equal to the tolerance counts as outside it",
+        "On a pixel grid such distances are common. Compare with <=, not <.",
+        [remeasured(_strictly_within, ["nsd"])],
+    ),
+    Fault(
+        "setting_ignored",
+        "the tolerance or dilation ratio that is passed has no effect",
+        "The argument is not handed on, so a default is used in its place.",
+        [_with_setting("tolerance", 1.0), _with_setting("dilation_ratio", 0.02)],
+    ),
+    Fault(
+        "band_width",
+        "the boundary band has the wrong width",
+        "The width is max(1, round(dilation_ratio * image diagonal)), with halves rounded to even, and the "
+        "mask is eroded that many times.",
+        [
+            _band_of_width(lambda ratio, shape: math.floor(ratio * math.hypot(*shape))),
+            _band_of_width(lambda ratio, shape: math.ceil(ratio * math.hypot(*shape))),
+            _band_of_width(lambda ratio, shape: math.floor(ratio * math.hypot(*shape) + 0.5)),
+            _band_of_width(lambda ratio, shape: ratio * max(shape)),
+            _band_of_width(lambda ratio, shape: ratio * min(shape)),
+        ],
+    ),
+    Fault(
+        "no_band",
+        "Boundary IoU is the IoU of the whole masks",
+        "The eroded interior is not taken away. The band is the mask without its erosion.",
+        [_band_of_width(lambda ratio, shape: math.inf)],
+    ),
+    Fault(
+        "band_shape",
+        "the boundary band is too thin at corners and along diagonals",
+        "The mask is eroded by a cross, which is SciPy's default. Boundary IoU erodes by a 3×3 square.",
+        [remeasured(_diamond_band)],
+    ),
+)

@@ -1,0 +1,106 @@
+"""The contour family, described to the engine."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from segcert import optimized
+from segcert.conformance.candidates.calls import Limits
+from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
+from segcert.conformance.families import label_maps
+from segcert.conformance.families.contour import generate, traits
+from segcert.conformance.families.contour.faults import FAULTS
+from segcert.conformance.families.contour.laws import LAWS
+from segcert.conformance.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
+from segcert.fixtures.cases import Case
+from segcert.optimized.accumulator import Accumulator
+from segcert.reference.contour import evaluate
+
+
+def _accumulate(case: Case, protocol: Any) -> Accumulator:
+    settings = {name: value for name, value in case.items() if name not in generate.MASKS}
+    accumulator = optimized.ContourAccumulator(**settings, protocol=protocol)
+    for truth, pred in zip(case["truth"], case["pred"], strict=True):
+        accumulator.update(truth, pred)
+    return accumulator
+
+
+def _far_apart(limits: Limits) -> Case | None:
+    truth, pred = np.zeros((2, 1, 8, 300), bool)
+    truth[0, 1:5, 1:5] = pred[0, 2:7, 294:299] = True
+    return generate.adapt({"truth": truth, "pred": pred}, limits)
+
+
+def _long_contours(limits: Limits) -> Case | None:
+    """Two gratings of over 1,000 contour points, of which a few lie far from the other grating."""
+    truth, pred = np.zeros((2, 1, 56, 56), bool)
+    truth[0, 1:48:2, 1:48] = pred[0, 1:46, 1:48:2] = pred[0, 52, 50:53] = pred[0, 1:48:2, 1:9] = True
+    return generate.adapt({"truth": truth, "pred": pred}, limits)
+
+
+LARGE = (
+    Large(
+        "far_apart",
+        "the result is wrong once the masks lie over 255 pixels apart",
+        "Coordinates, distances or their squares are kept in 8 or 16 bits, or distances are capped.",
+        _far_apart,
+    ),
+    Large(
+        "long_contours",
+        "the result is wrong once a contour has over 1,000 points",
+        "Long contours are sampled or cut short, or their points are counted in 8 bits.",
+        _long_contours,
+    ),
+)
+
+
+def _one_row_predicted(case: Case) -> Case | None:
+    pred = case["pred"].any(axis=-2, keepdims=True)
+    return None if traits.has_empty_mask(case) or pred.shape == case["pred"].shape else case | {"pred": pred}
+
+
+def _masks_as(dtype: type[np.number]) -> Callable[[Case], Case | None]:
+    def respell(case: Case) -> Case | None:
+        return (
+            None if "num_classes" in case else label_maps.with_arrays(case, lambda masks: masks.astype(dtype))
+        )
+
+    return respell
+
+
+SUITE = Suite(
+    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    accumulate=_accumulate,
+    own="segcert.optimized:ContourAccumulator",
+    oracles=[
+        Oracle("scipy", scipy_ndimage.contour),
+        Oracle("medpy", medpy_binary.contour),
+        Oracle("surface-distance", deepmind_surfaces.contour),
+    ],
+    generate=generate.generate,
+    adapt=generate.adapt,
+    images=label_maps.count_images,
+    select=label_maps.select,
+    smaller=generate.smaller,
+    describe=generate.describe,
+    pictures=lambda case: label_maps.pictures({"ignore_index": None} | case),
+    batches=generate.one_by_one,
+    traits=traits.TRAITS,
+    reserved=traits.RESERVED,
+    laws=LAWS,
+    faults=FAULTS,
+    large=LARGE,
+    invalid=[
+        Invalid(
+            "other_shape",
+            "masks of different shapes are accepted silently",
+            "A prediction at another resolution then gets a plausible value. Compare the shapes first.",
+            _one_row_predicted,
+        )
+    ],
+    dtypes={f"{dtype.__name__} masks": _masks_as(dtype) for dtype in (np.uint8, np.int64, np.float32)},
+    dtype_cause="~mask or dist[mask] means something else on integers than on booleans. Cast to bool first.",
+    settled=traits.settled,
+    omittable=lambda case: {0},
+)
