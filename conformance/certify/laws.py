@@ -28,7 +28,7 @@ def all_laws(suite: Suite) -> list[Law]:
         lambda key, readings, cases: readings[0][key],
         group="determinism",
     )
-    return [*suite.laws, order]
+    return sorted([order, *suite.laws], key=lambda law: law.group == "determinism")
 
 
 def bound_keys(law: Law, keys: Collection[str]) -> list[str]:
