@@ -14,7 +14,7 @@ Array: TypeAlias = NDArray[Any]
 
 def numbers(value: Any, side: Side) -> Array:
     """An array of booleans, integers or floats, without a copy if `value` can give one."""
-    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+    if np.ma.is_masked(value):
         raise SideError(side, "is a masked array. Fill its masked pixels first.")
     try:
         array = np.asarray(value)

@@ -12,6 +12,7 @@ import numpy as np
 from segcert.optimized.averaging import Integers, Reals
 from segcert.optimized.batches import Array
 from segcert.optimized.jit import kernel
+from segcert.optimized.probability.sorting import ascending
 from segcert.optimized.sums import exact_mean, exact_sum
 from segcert.reference.protocols import ProbabilityProtocol
 
@@ -30,10 +31,7 @@ class Ranking:
     @classmethod
     def of(cls, positives: Sequence[Array], negatives: Sequence[Array]) -> Self:
         dtype = np.result_type(*{scores.dtype for scores in (*positives, *negatives)})
-        both = [np.concatenate([np.empty(0, dtype), *side]) for side in (positives, negatives)]
-        for scores in both:
-            scores.sort()
-        return cls(*both)
+        return cls(ascending(positives, dtype), ascending(negatives, dtype))
 
     def average_precision(self, protocol: ProbabilityProtocol) -> float:
         if protocol.interpolation in _GRID_STEPS:

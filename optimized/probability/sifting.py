@@ -24,7 +24,7 @@ OVERLAP, LOSS, MASS, SQUARES = range(4)
 # Blocks depend on the number of classes alone, so every sum is formed in the same order on any thread.
 _SCORES_A_BLOCK = 1 << 19
 _FEWEST_PIXELS = 1 << 12
-_TILE = 512
+_LANES = 256
 
 
 class Sifted(msgspec.Struct, frozen=True):
@@ -68,12 +68,9 @@ class Sieve:
         sums = np.zeros((len(scores), 4))
         if self.logits:
             sums[:, LOSS] = _softmax(scores, truth)
-        # One cell to spare, since the kernel writes each score before it knows whether to keep it.
-        positives = np.empty(truth.size + 1, scores.dtype)
-        negatives = np.empty((scores.size if self.rank_all else truth.size) + 1, scores.dtype)
-        ends = np.zeros((2, len(scores) + 1), np.int64)
-        _sift(scores, truth, winners, self.rank_all, positives, negatives, ends, sums)
-        block = Sifted(None, _cut(positives, ends[0]), _cut(negatives, ends[1]), sums)
+        counted = truth != DROPPED
+        _add_planes(scores, counted, sums)
+        block = Sifted(None, _picked(scores, truth), self._negatives(scores, truth, winners, counted), sums)
         for label, kept in block.positives.items():
             wide = kept.astype(np.float64)
             sums[label, OVERLAP] = wide.sum()
@@ -81,6 +78,12 @@ class Sieve:
                 with np.errstate(divide="ignore"):
                     sums[label, LOSS] -= np.log(wide, out=wide).sum()
         return block
+
+    def _negatives(self, scores: Array, truth: Array, winners: Array, counted: Array) -> dict[int, Array]:
+        if self.rank_all:
+            return {label: plane[counted & (truth != label)] for label, plane in enumerate(scores)}
+        wrong = np.flatnonzero(counted & (winners != truth))
+        return _picked(scores.take(wrong, axis=1), winners[wrong])
 
     def _check(self, scores: Array) -> None:
         for score in (scores.min(), scores.max()):
@@ -98,10 +101,14 @@ def joined(groups: Sequence[dict[int, Array]]) -> dict[int, Array]:
     return {label: np.concatenate([group[label] for group in groups if label in group]) for label in labels}
 
 
-def _cut(scores: Array, ends: Integers) -> dict[int, Array]:
+def _picked(scores: Array, labels: NDArray[np.int32]) -> dict[int, Array]:
+    """Each pixel's score for the class that `labels` gives it, if any, grouped by that class."""
+    packed, sizes = np.empty(labels.size, scores.dtype), np.zeros(len(scores), np.int64)
+    _count_labels(labels, sizes)
+    ends = np.cumsum(sizes)
+    _pack(scores, labels, ends - sizes, packed)
     return {
-        label: scores[ends[label] : ends[label + 1]].copy()
-        for label in np.flatnonzero(np.diff(ends)).tolist()
+        label: packed[ends[label] - sizes[label] : ends[label]] for label in np.flatnonzero(sizes).tolist()
     }
 
 
@@ -137,38 +144,39 @@ def _winners(scores: Array) -> NDArray[np.int32]:
     for label in range(1, scores.shape[0]):
         plane = scores[label]
         for pixel in range(plane.size):
-            better = plane[pixel] > best[pixel]
-            winners[pixel] = label if better else winners[pixel]
-            best[pixel] = plane[pixel] if better else best[pixel]
+            winners[pixel] = max(winners[pixel], np.int32(label * (plane[pixel] > best[pixel])))
+            best[pixel] = max(best[pixel], plane[pixel])
     return winners
 
 
 @kernel
-def _sift(
-    scores: Array,
-    truth: NDArray[np.int32],
-    winners: NDArray[np.int32],
-    rank_all: bool,
-    positives: Array,
-    negatives: Array,
-    ends: Integers,
-    sums: Reals,
-) -> None:
-    """Pack the ranked scores class after class, without branches. Summing by tiles keeps rounding small."""
-    hits = others = np.uint64(0)
+def _add_planes(scores: Array, counted: NDArray[np.bool_], sums: Reals) -> None:
+    """Fill in MASS and SQUARES. Many running sums side by side are faster than one, and round less."""
     for label in range(scores.shape[0]):
-        for start in range(0, truth.size, _TILE):
-            tile = slice(start, start + _TILE)
-            plane, true, predicted = scores[label, tile], truth[tile], winners[tile]
-            mass = squares = 0.0
-            for pixel in range(plane.size):
-                score, counted, hit = plane[pixel], true[pixel] != DROPPED, true[pixel] == label
-                positives[hits] = negatives[others] = score
-                hits += np.uint64(hit)
-                others += np.uint64(counted & (not hit) & (rank_all | (predicted[pixel] == label)))
-                share = np.float64(score) * counted
-                mass += share
-                squares += share * share
-            sums[label, MASS] += mass
-            sums[label, SQUARES] += squares
-        ends[0, label + 1], ends[1, label + 1] = hits, others
+        mass, squares = np.zeros(_LANES), np.zeros(_LANES)
+        for start in range(0, counted.size, _LANES):
+            tile, weights = scores[label][start : start + _LANES], counted[start : start + _LANES]
+            for lane in range(tile.size):
+                score = np.float64(tile[lane]) * weights[lane]
+                mass[lane] += score
+                squares[lane] += score * score
+        for lane in range(_LANES):
+            sums[label, MASS] += mass[lane]
+            sums[label, SQUARES] += squares[lane]
+
+
+@kernel
+def _count_labels(labels: NDArray[np.int32], sizes: Integers) -> None:
+    for pixel in range(labels.size):
+        label = labels[pixel]
+        if label >= 0:
+            sizes[label] += 1
+
+
+@kernel
+def _pack(scores: Array, labels: NDArray[np.int32], cursors: Integers, packed: Array) -> None:
+    for pixel in range(labels.size):
+        label = labels[pixel]
+        if label >= 0:
+            packed[np.uint64(cursors[label])] = scores[label, pixel]
+            cursors[label] += 1

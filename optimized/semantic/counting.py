@@ -1,5 +1,7 @@
 """Count the pixels of each pair of true and predicted class, as a sparse table."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,12 +10,15 @@ from segcert.optimized.batches import Array, flat, slabs
 from segcert.optimized.jit import kernel
 from segcert.optimized.labels import IGNORED, MAX_CLASSES, Labels, class_ids
 
+Bytes: TypeAlias = NDArray[np.uint8]
+Words: TypeAlias = NDArray[np.uint64]
+
 SLAB = 1 << 22
 """Pixels counted at a time. It bounds the copies, and keeps each count within 32 bits."""
 
 # With rows of 256 cells, the rows of a table would crowd into a few sets of the processor's cache.
 _ROW = 256 + 16
-_WORDS_A_BLOCK = 2048
+_WORDS_A_BLOCK = 256
 
 
 def slab_pairs(truth: Array, pred: Array) -> list[tuple[Array, Array]]:
@@ -64,32 +69,38 @@ def _runs(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
 def _count_bytes(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
     table = np.zeros(256 * _ROW, np.uint32)
     whole = truth.size - truth.size % 8
-    _count_words(flat(truth[:whole].view(np.uint64)), flat(pred[:whole].view(np.uint64)), table)
-    np.add.at(table, truth[whole:].astype(np.intp) * _ROW + pred[whole:], 1)
-    cells = np.flatnonzero(table != 0)
+    _count_words(truth, pred, flat(truth[:whole].view(np.uint64)), flat(pred[:whole].view(np.uint64)), table)
+    cells = (table != 0).nonzero()[0]
     true, predicted = np.divmod(cells, _ROW)
     return true.astype(np.uint8), predicted.astype(np.uint8), table[cells]
 
 
 @kernel
-def _count_words(truth: NDArray[np.uint64], pred: NDArray[np.uint64], table: NDArray[np.uint32]) -> None:
-    """Count eight pixels to the word, and each run of equal words once.
+def _count_words(truth: Bytes, pred: Bytes, true_words: Words, pred_words: Words, table: Array) -> None:
+    """Look only at the words of eight pixels in which a label changes. The words after one repeat its end."""
+    flags, busy = np.ones(_WORDS_A_BLOCK, np.uint8), np.empty(_WORDS_A_BLOCK + 1, np.uint32)
+    for first in range(0, true_words.size, _WORDS_A_BLOCK):
+        true, predicted = true_words[first:][:_WORDS_A_BLOCK], pred_words[first:][:_WORDS_A_BLOCK]
+        for word in range(1, true.size):
+            flags[word] = _changes(true[word - 1], true[word]) | _changes(
+                predicted[word - 1], predicted[word]
+            )
+        # Listed without a branch, because no processor can predict where regions end.
+        found = np.uint64(0)
+        for word in range(true.size):
+            busy[found] = first + word
+            found += flags[word]
+        busy[found] = first + true.size
+        for rank in range(np.int64(found)):
+            repeats = 8 * (busy[rank + 1] - busy[rank] - 1)
+            for byte in range(8):
+                pixel = np.uint64(8 * busy[rank] + byte)
+                table[np.uint64(truth[pixel] * _ROW + pred[pixel])] += 1 + repeats * (byte == 7)
+    for rest in range(8 * true_words.size, truth.size):
+        table[truth[rest] * _ROW + pred[rest]] += 1
 
-    The ends of the runs are listed first and without a branch, because no processor can predict them.
-    """
-    ends = np.empty(_WORDS_A_BLOCK, np.uint32)
-    for first in range(0, truth.size, _WORDS_A_BLOCK):
-        true, predicted = truth[first : first + _WORDS_A_BLOCK], pred[first : first + _WORDS_A_BLOCK]
-        runs = np.uint64(0)
-        for index in range(true.size - 1):
-            ends[runs] = index
-            runs += np.uint64((true[index] != true[index + 1]) | (predicted[index] != predicted[index + 1]))
-        ends[runs] = true.size - 1
-        previous = -1
-        for end in ends[: np.int64(runs) + 1]:
-            true_word, predicted_word = true[end], predicted[end]
-            for shift in range(0, 64, 8):
-                table[((true_word >> shift) & 255) * _ROW + ((predicted_word >> shift) & 255)] += (
-                    end - previous
-                )
-            previous = end
+
+@kernel
+def _changes(before: np.uint64, word: np.uint64) -> bool:
+    """Whether any byte of a little-endian word differs from the byte before it."""
+    return bool(word != (word << np.uint64(8)) | (before >> np.uint64(56)))
