@@ -69,6 +69,11 @@ def _masks_as(dtype: type[np.number]) -> Callable[[Case], Case | None]:
     return respell
 
 
+def _fillers(case: Case, key: str) -> tuple[float, ...]:
+    """A mean of nothing is often given as 0, which is fair only if no object was missed."""
+    return () if case["truth"].any() or case["pred"].any() else (0.0,)
+
+
 SUITE = Suite(
     reference=lambda case, protocol: evaluate(**case, protocol=protocol),
     accumulate=_accumulate,
@@ -101,6 +106,7 @@ SUITE = Suite(
     ],
     dtypes={f"{dtype.__name__} masks": _masks_as(dtype) for dtype in (np.uint8, np.int64, np.float32)},
     dtype_cause="~mask or dist[mask] means something else on integers than on booleans. Cast to bool first.",
+    fillers=_fillers,
     settled=traits.settled,
     omittable=lambda case: {0},
 )

@@ -52,6 +52,8 @@ def _is_volume(case: Case) -> bool:
     return len(_shape(case)) == 3
 
 
+_BAND_KEYS = ("boundary_iou", "boundary_iou[]")
+
 TRAITS = (
     Trait(
         "empty_prediction",
@@ -135,6 +137,7 @@ TRAITS = (
         "the boundary band is wider than one pixel",
         "The width is fixed, or is taken for the size of the kernel. Erode `width` times by a 3×3 square.",
         _has_wide_band,
+        keys=_BAND_KEYS,
     ),
     Trait(
         "wide_band_in_volume",
@@ -142,6 +145,7 @@ TRAITS = (
         "Boundary IoU was defined for images, so a volume's width may come from two axes or from three.",
         lambda case: _is_volume(case) and _has_wide_band(case),
         unsettled=True,
+        keys=_BAND_KEYS,
     ),
     Trait(
         "flat_volume",
