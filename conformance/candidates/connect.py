@@ -1,0 +1,164 @@
+"""From a TARGET to a candidate that the engine can ask."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from segcert.conformance.candidates import scripts, sentences, settling, targets
+from segcert.conformance.candidates.binding import bind
+from segcert.conformance.candidates.calls import Candidate, Limits
+from segcert.conformance.candidates.fits import Grade, Question
+from segcert.conformance.candidates.overrides import Overrides
+from segcert.conformance.candidates.runners import Children, InProcess, Runner
+from segcert.conformance.candidates.smoke import Attempt, Smoke
+from segcert.conformance.candidates.targets import Target
+from segcert.conformance.candidates.wired import Wired
+from segcert.conformance.documents import StrPath, write_files
+from segcert.conformance.families import FAMILIES, Family, family_of
+from segcert.reference.errors import InputError
+
+_MOST_CLASSES = 1000
+
+
+class _Unwired(InputError):
+    """Nothing fits, and an adapter would help."""
+
+
+def connect(
+    target: StrPath | Callable[..., Any] | None,
+    *,
+    metrics: Iterable[str] = (),
+    num_classes: int | None = None,
+    python: StrPath | None = None,
+    command: str | None = None,
+    wiring: Mapping[str, Any] | None = None,
+    scratch: StrPath | None = None,
+) -> tuple[Family, Candidate]:
+    """Load the target or the command, and find by the smoke stage how to call it.
+
+    If nothing fits, an adapter template is written into `scratch`. The caller must close the candidate.
+    """
+    overrides = Overrides.parse(wiring or {})
+    if num_classes is not None and not 2 <= num_classes <= _MOST_CLASSES:
+        raise InputError(f"--num-classes takes 2 to {_MOST_CLASSES}. Code for binary masks has 2 classes.")
+    chosen = _target(target, command, python)
+    asked = list(dict.fromkeys(metrics)) or list(chosen.adapter.metrics if chosen.adapter else ())
+    families = [family_of(asked)] if asked else list(FAMILIES.values())
+    if chosen.adapter and families[0] is not family_of(chosen.adapter.metrics):
+        raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
+    with ExitStack() as cleanup:
+        runner: Runner = InProcess(target) if callable(target) else Children(chosen, python and str(python))
+        cleanup.callback(runner.close)
+        name = re.split(r"[:.]", chosen.name)[-1]
+        questions = [Question(each, each.part("forms"), asked, overrides, name) for each in families]
+        found = _first_wired(chosen, runner, _by_likelihood(questions, runner), num_classes, scratch)
+        cleanup.pop_all()
+    return found
+
+
+def _target(
+    target: StrPath | Callable[..., Any] | None, command: str | None, python: StrPath | None
+) -> Target:
+    if (target is None) == (command is None):
+        raise InputError("Give either a TARGET or --command.")
+    if callable(target) and python:
+        raise InputError("A callable runs in this process. To use another Python, name it as file.py:name.")
+    if command is not None:
+        return targets.program_target(command)
+    return targets.object_target(target) if callable(target) else targets.named_target(str(target))
+
+
+def _by_likelihood(questions: list[Question], runner: Runner) -> list[Question]:
+    """Without `--metric`, the families whose own words are among the parameters come first."""
+    outline = runner.outline
+    given = {each["name"] for each in (*outline["parameters"], *(outline["members"].get("update") or ()))}
+
+    def shared(question: Question) -> int:
+        words = {each.name for each in question.forms.settings} | {each.role for each in question.forms.forms}
+        return len(words & given)
+
+    return sorted(questions, key=shared, reverse=True)
+
+
+def _first_wired(
+    target: Target,
+    runner: Runner,
+    questions: Sequence[Question],
+    num_classes: int | None,
+    scratch: StrPath | None,
+) -> tuple[Family, Candidate]:
+    reasons = []
+    for question in questions:
+        try:
+            return question.family, _wired(target, runner, question, num_classes)
+        except _Unwired as error:
+            reasons.append(str(error))
+        except InputError as error:
+            raise InputError(f"{target.name} cannot be wired: {error}.") from None
+    telling = next((each for each in reasons if "--metric" in each), reasons[0])
+    raise InputError(
+        f"{target.name} cannot be wired: {telling}.{_way_out(target, runner, questions[0], scratch)}"
+    )
+
+
+def _wired(target: Target, runner: Runner, question: Question, num_classes: int | None) -> Candidate:
+    try:
+        binding = bind(runner.outline, question.forms, question.wants, question.overrides)
+    except InputError as error:
+        raise _Unwired(str(error)) from None
+    smoke = Smoke(runner, question, binding, program=target.is_program)
+    made = settling.wire(smoke, num_classes or binding.fixed.get("num_classes"))
+    if not made:
+        raise _Unwired(sentences.why_nothing_fits(smoke))
+    _refuse_another_metric(question, made)
+    picks = {key: fit.pick for key, fit in made.fits.items()}
+    sentence = sentences.wiring_sentence(made, target.is_program)
+    return Wired(
+        target, runner, question.forms, made.wiring, picks, _limits(target, question, made), sentence
+    )
+
+
+def _refuse_another_metric(question: Question, made: Attempt) -> None:
+    """Code that is called `dice` and computes Dice is no faulty IoU."""
+    for key, fit in made.fits.items():
+        if made.sheet and fit.grade < Grade.EXACT and not fit.pick.path:
+            for other in made.sheet.equals(fit.pick):
+                if other in question.named(question.name):
+                    meant = other.removesuffix("[]")
+                    raise InputError(
+                        f"it computes {meant}, not {key.removesuffix('[]')}. Use --metric {meant}"
+                    )
+
+
+def _limits(target: Target, question: Question, made: Attempt) -> Limits:
+    conventions = question.family.protocol().conventions()
+    pinned = {name: value for name, value in made.binding.fixed.items() if name not in conventions}
+    without = (
+        made.without | made.examples.without | (target.adapter.without if target.adapter else frozenset())
+    )
+    if made.wiring.one_image or not (question.forms.classes or made.wiring.compute):
+        without |= {"several_images"}
+    # Converting between probabilities and logits would make or break ties, so each gets cases of its own.
+    sides = {each.role for each in question.forms.forms}
+    without |= sides - made.wiring.roles
+    takes = made.wiring.roles - {"truth", *sides}
+    if any("num_classes" in each.expression for each in made.wiring.arguments if each.is_data):
+        # The number of planes tells it.
+        takes |= {"num_classes"}
+    return Limits(takes, {**pinned, **made.examples.fixed}, without)
+
+
+def _way_out(target: Target, runner: Runner, question: Question, scratch: StrPath | None) -> str:
+    if target.adapter or target.is_program:
+        return ""
+    hint = "\nSteer the search with --wire KEY=VALUE, or with --num-classes if the class count is fixed."
+    if scratch is None or not question.metrics:
+        return hint
+    path = Path(scratch, "adapter.py")
+    # An earlier template may have been filled in since.
+    if not path.exists():
+        stateful = "compute" in runner.outline["members"]
+        write_files({path: scripts.template(target, question.forms, question.metrics, stateful)})
+    return f"{hint} Or complete the adapter template, and certify {path}:adapter."

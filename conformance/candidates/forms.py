@@ -1,0 +1,119 @@
+"""How a family describes the ways in which people's code takes its input and names its output."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from segcert.fixtures.cases import Case
+from segcert.reference.results import Result
+
+
+def squashed(name: str) -> str:
+    """A name without case or punctuation.
+
+    >>> squashed("Mean IoU :"), squashed("y_true")
+    ('meaniou', 'ytrue')
+    """
+    return re.sub(r"[^a-z0-9]", "", name.lower())
+
+
+def names(listed: str) -> frozenset[str]:
+    return frozenset(map(squashed, listed.split()))
+
+
+@dataclass(frozen=True)
+class Form:
+    """One way to hand over the data, as expressions over the case and the functions of `shaping`."""
+
+    name: str
+    """For `--wire form=NAME`. Variants share a name."""
+    phrase: str
+    truth: str = "truth"
+    pred: str = "pred"
+    binary: bool = False
+    """It can only show two classes."""
+    one_image: bool = False
+    files: bool = False
+
+    @property
+    def role(self) -> str:
+        """The entry of the case from which the prediction is made."""
+        return re.findall(r"(?<!')\b(?:pred|probs|logits)\b", self.pred)[0]
+
+    def wrapped(self, phrase: str, truth: str, pred: str | None = None) -> "Form":
+        """The form with a template, such as "{}[:, None]", applied to each side."""
+        return replace(
+            self,
+            phrase=self.phrase + phrase,
+            truth=truth.format(self.truth),
+            pred=(pred or truth).format(self.pred),
+        )
+
+    def without_batch_axis(self) -> "Form":
+        return replace(self.wrapped(", without a batch axis", "{}[0]"), one_image=True)
+
+
+def file_form(name: str, phrase: str, template: str, *, pred: str = "pred", one_image: bool = False) -> Form:
+    """Both sides written by a template over the data and the file's stem."""
+    sides = template.format("truth", "'truth'"), template.format(pred, "'pred'")
+    return Form(name, phrase, *sides, one_image=one_image, files=True)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An entry of a case that a candidate gets only if it names it."""
+
+    name: str
+    aliases: frozenset[str]
+    neutral: Any = None
+    """Its value for a case that lacks it."""
+    spellings: Sequence[str] = ()
+    """Expressions to try in turn; by default, its name."""
+    filled: Sequence[str] = ()
+    """Spellings that are never None. They come first for a parameter whose default is not None."""
+    tensor: bool = False
+    """It is a tensor when the data are."""
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Cases without any edge, on which all honest code agrees up to a few conventions."""
+
+    ordinary: Sequence[Case]
+    """Of one image each. The first two share a truth, and the second has the far worse prediction."""
+    perfect: Case
+    several: Case | None = None
+    """A batch of images."""
+    volume: Case | None = None
+    lopsided: Sequence[Case] = ()
+    """Cases that tell truth from prediction even for a symmetric metric."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    without: frozenset[str] = frozenset()
+    """With `fixed`, the limits of a candidate that fits these and no more general examples."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Forms:
+    """All that the smoke stage knows of a family."""
+
+    evaluate: Callable[..., Result]
+    """The reference, which takes a case as keywords, and `protocol`."""
+    plausible: Sequence[Mapping[str, Any]]
+    """The changes to `standard` that show on the examples, the most common first."""
+    examples: Examples
+    narrower: Sequence[Examples] = ()
+    """For code that cannot take `examples`."""
+    with_classes: Callable[[int], Examples] | None = None
+    """Examples with so many classes, in a family that has a class count."""
+    forms: Sequence[Form]
+    """The form of the documented interface first."""
+    settings: Sequence[Setting]
+    aliases: Mapping[str, frozenset[str]]
+    """Other names of a metric key. A mean shares the names of its per-class key."""
+    classes: Callable[[Case], Sequence[int]] | None = None
+    """The ids along a per-class value; None if a candidate answers for one object."""
+
+
+def with_and_without_batch_axis(forms: Iterable[Form]) -> list[Form]:
+    return [each for form in forms for each in (form, form.without_batch_axis())]

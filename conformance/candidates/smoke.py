@@ -1,0 +1,159 @@
+"""The smoke stage: try the usual input forms on a few ordinary cases, and keep the one that the code means."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from segcert.conformance.candidates.binding import Binding
+from segcert.conformance.candidates.calls import Call
+from segcert.conformance.candidates.fits import SAME, Fit, Grade, Question, Sheet
+from segcert.conformance.candidates.forms import Examples, Form
+from segcert.conformance.candidates.runners import Reply, Runner
+from segcert.conformance.candidates.wiring import Wiring
+from segcert.fixtures.cases import Case
+
+FIRST_SECONDS = 30.0
+"""For calls until one is answered, which may have to import or compile something."""
+LATER_SECONDS = 10.0
+_MOST_LOSSES = {"timeout": 2, "crashed": 4}
+_CLOSE = 0.02
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One wiring, and how it did on one set of examples."""
+
+    binding: Binding
+    form: Form
+    tensors: bool
+    examples: Examples
+    wiring: Wiring
+    reply: Reply
+    """The first value that it gave, or else its first failure."""
+    sheet: Sheet | None = None
+    without: frozenset[str] = field(default_factory=frozenset)
+
+    @property
+    def fits(self) -> dict[str, Fit]:
+        return self.sheet.fits if self.sheet else {}
+
+    @property
+    def grade(self) -> Grade:
+        """One right metric shows that the input form is right, whatever the others give."""
+        return max((fit.grade for fit in self.fits.values()), default=Grade.NONE)
+
+    @property
+    def exact(self) -> int:
+        return sum(fit.grade == Grade.EXACT for fit in self.fits.values())
+
+    @property
+    def error(self) -> float:
+        return min((fit.error for fit in self.fits.values()), default=math.inf)
+
+
+class Smoke:
+    """Tries wirings of one candidate for one family, and remembers each."""
+
+    def __init__(self, runner: Runner, question: Question, binding: Binding, *, program: bool) -> None:
+        self.question, self.binding = question, binding
+        self.attempts: list[Attempt] = []
+        self._runner, self._program = runner, program
+        self._seconds = FIRST_SECONDS
+        self._losses: list[Reply] = []
+        self._has_torch = True
+
+    def search(self, sets: Sequence[Examples]) -> Attempt | None:
+        """The attempt that the code most likely means, if any gave a value."""
+        chosen = self.question.overrides.array
+        arrays = [chosen == "torch"] if chosen else [False, True][: 1 + self._runner.outline["torch"]]
+        found = self._first_sure(sets, arrays)
+        if not found and not chosen and len(arrays) == 1 and self._best_grade() < Grade.LIKELY:
+            # Code can use a tensor's methods without ever naming torch.
+            found = self._first_sure(sets, [True])
+        return found or self.likeliest()
+
+    def likeliest(self) -> Attempt | None:
+        """Of the attempts with the best grade, the plainest whose error is not far above the least."""
+        grade = self._best_grade()
+        rivals = [each for each in self.attempts if each.grade == grade]
+        least = min((each.error for each in rivals), default=0)
+        return next(each for each in rivals if each.error <= 2 * least + SAME) if grade else None
+
+    def attempt(self, binding: Binding, form: Form, tensors: bool, examples: Examples) -> Attempt:
+        """Spell the settings in each way until a value comes, then ask the other examples."""
+        first, *others = (*examples.ordinary, examples.perfect)
+        tried = []
+        for wiring in binding.wirings(form, tensors):
+            tried.append(Attempt(binding, form, tensors, examples, wiring, self.ask(wiring, first)))
+            if self._program or _is_defined(tried[-1].reply) or tried[-1].reply.status == "adapter":
+                break
+        made = tried[-1] if _is_defined(tried[-1].reply) else tried[0]
+        # The likeliest form gets a second chance, as a bug may strike on just one example.
+        if made.reply.status == "value" or not self.attempts:
+            replies = [made.reply, *(self.ask(made.wiring, case) for case in others)]
+            for reply in (each for each in replies if each.status == "value"):
+                made = replace(made, reply=reply, sheet=Sheet(self.question, examples, replies))
+                break
+        self.attempts.append(made)
+        return made
+
+    def again(self, made: Attempt, **changes: Binding | Form | Examples) -> Attempt:
+        """The attempt with another binding, form or set of examples."""
+        changed = replace(made, **changes)  # type: ignore[arg-type]
+        return self.attempt(changed.binding, changed.form, changed.tensors, changed.examples)
+
+    def ask(self, wiring: Wiring, case: Case) -> Reply:
+        """Once too many processes are lost, the last loss stands for every later reply."""
+        for status, most in _MOST_LOSSES.items():
+            lost = [each for each in self._losses if each.status == status]
+            if len(lost) >= (1 if status == "timeout" and self._seconds == FIRST_SECONDS else most):
+                return lost[-1]
+        reply = self._runner.run(wiring.request(Call([case])), self._seconds, None, None)
+        if reply.status == "value":
+            self._seconds = LATER_SECONDS
+        elif reply.status in _MOST_LOSSES:
+            self._losses.append(reply)
+        elif reply.status == "adapter" and "'torch'" in reply.error:
+            self._has_torch = False
+        return reply
+
+    def matches(self, made: Attempt, case: Case, reply: Reply | None = None) -> int:
+        """How many of its metrics have a known value on one more case."""
+        reply = reply or self.ask(made.wiring, case)
+        errors = (self.question.error(case, reply, key, fit.pick) for key, fit in made.fits.items())
+        return sum(error is not None and error <= SAME for error in errors)
+
+    def forms(self, examples: Examples) -> list[Form]:
+        over, two = self.question.overrides, examples.fixed.get("num_classes") == 2
+        forms = [each for each in self.question.forms.forms if two or not each.binary]
+        if self._program or self.binding.frame.compute:
+            forms = [each for each in forms if each.files == self._program]
+        if over.batch and examples.several:
+            forms = [each for each in forms if each.one_image == (over.batch == "no")]
+        if over.form:
+            return [each for each in forms if each.name == over.form]
+        return [each for each in forms if self.binding.allows(each)]
+
+    def _best_grade(self) -> Grade:
+        return max((each.grade for each in self.attempts), default=Grade.NONE)
+
+    def _first_sure(self, sets: Sequence[Examples], arrays: Sequence[bool]) -> Attempt | None:
+        for made in self._attempts(sets, arrays):
+            # The documented interface needs no search for a form that happens to come closer.
+            documented = made.binding.canonical and made is self.attempts[0] and made.error < _CLOSE
+            if made.grade == Grade.EXACT or (documented and made.grade == Grade.LIKELY):
+                return made
+        return None
+
+    def _attempts(self, sets: Sequence[Examples], arrays: Sequence[bool]) -> Iterator[Attempt]:
+        orders = [self.binding] if self.binding.named else [self.binding, self.binding.swapped()]
+        for examples in sets:
+            for tensors in arrays:
+                for form in self.forms(examples):
+                    if not tensors or (self._has_torch and not form.files):
+                        yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
+
+
+def _is_defined(reply: Reply) -> bool:
+    result = reply.result
+    return reply.status == "value" and result is not None and result == result

@@ -1,0 +1,143 @@
+"""From what the user named to source code that loads it, in the child and in reproducers alike."""
+
+import inspect
+import keyword
+import os
+import re
+import shlex
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from segcert.conformance.adapters import ADAPTERS, Adapter
+from segcert.conformance.candidates.excerpts import STANDALONE, excerpt
+from segcert.conformance.candidates.standalone.program import PLACEHOLDER
+from segcert.reference.errors import InputError
+
+_PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "requirements.txt")
+
+
+@dataclass(frozen=True)
+class Target:
+    """Code under test that is not yet wired."""
+
+    name: str
+    source: str
+    """Python that leaves it in the variable `candidate`."""
+    adapter: Adapter | None = None
+    is_program: bool = False
+
+
+def named_target(text: str) -> Target:
+    """`file.py:name`, `package.module:name` or the name of a built-in adapter."""
+    if text in ADAPTERS:
+        return _adapter_target(text, ADAPTERS[text])
+    place, colon, attribute = text.rpartition(":")
+    if not colon and (text.endswith(".py") or Path(text).is_file()):
+        raise InputError(f"{text} does not say what to certify. Add a function or class: {text}:NAME.")
+    if not colon:
+        raise InputError(
+            f"{text!r} is not file.py:name, package.module:name or a built-in adapter. "
+            f"The adapters are {', '.join(ADAPTERS)}."
+        )
+    if not _is_dotted(attribute):
+        raise InputError(f"{text}: {attribute!r} is not the name of a function or class.")
+    if place.endswith(".py") or not _is_dotted(place):
+        return Target(f"{Path(place).name}:{attribute}", _from_file(Path(place).expanduser(), attribute))
+    return Target(text, _importing(place, attribute, [Path()], []))
+
+
+def program_target(command: str) -> Target:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"--command cannot be split into words: {error}.") from None
+    found = set(re.findall(PLACEHOLDER, command))
+    if "truth" not in found or not found & {"pred", "probs", "logits"}:
+        raise InputError(
+            "--command needs {truth} and {pred} where the two files go: './eval.sh {truth} {pred}'."
+        )
+    if not shutil.which(words[0]):
+        raise InputError(f"--command: {words[0]} is not found or not executable.")
+    line = f"candidate = program({words!r})"
+    name = " ".join(Path(word).name if os.path.isabs(word) else word for word in words)
+    return Target(name, f"{excerpt(line, STANDALONE / 'program.py')}\n\n\n{line}", is_program=True)
+
+
+def object_target(candidate: Callable[..., Any]) -> Target:
+    """A callable of this process. Its source serves reproducers only."""
+    attribute = getattr(candidate, "__qualname__", type(candidate).__qualname__)
+    module = sys.modules.get(getattr(candidate, "__module__", ""))
+    file, short = getattr(module, "__file__", None), attribute.rpartition("<locals>.")[2]
+    if module and file and getattr(module, attribute, None) is candidate and module.__name__ != "__main__":
+        return Target(f"{Path(file).name}:{short}", _from_file(Path(file), attribute))
+    return Target(short, _quoted(candidate, short))
+
+
+def _quoted(candidate: Callable[..., Any], name: str) -> str:
+    """For code that cannot be imported, its text is the best that a reproducer can have."""
+    try:
+        text = textwrap.dedent(inspect.getsource(candidate)) if name.isidentifier() else ""
+    except (OSError, TypeError):
+        text = ""
+    if not text:
+        return f"raise SystemExit({f'{name} cannot be imported. Replace this line with: candidate = ...'!r})"
+    return f"# Copied, as it cannot be imported. Add what it uses.\nimport numpy as np\n{text}\ncandidate = {name}"
+
+
+def _adapter_target(name: str, adapter: Adapter) -> Target:
+    line = f"candidate = {adapter.entry}"
+    definitions = excerpt(line, STANDALONE / "shaping.py", adapter.path)
+    return Target(name, f"import {adapter.library}\n{definitions}\n\n\n{line}", adapter)
+
+
+def _is_dotted(name: str) -> bool:
+    return all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split("."))
+
+
+def _from_file(path: Path, attribute: str) -> str:
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Give the path from the current folder.")
+    path = Path(os.path.abspath(path))
+    root = _import_root(path)
+    project = [each for each in root.parents if any((each / mark).exists() for mark in _PROJECT_MARKS)]
+    first, last = [root, Path()], [path.parent, root.parent, *project[:1]]
+    module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+    taken = module.partition(".")[0] in {*sys.stdlib_module_names, "numpy", "__main__"}
+    if path.suffix == ".py" and _is_dotted(module) and "." not in path.stem and not taken:
+        return _importing(module, attribute, first, last)
+    head, dot, rest = attribute.partition(".")
+    loading = f"candidate = runpy.run_path({_shown(path)!r})[{head!r}]{dot}{rest}"
+    return f"import runpy\n{_search_path([], [*first, *last])}\n{loading}"
+
+
+def _import_root(path: Path) -> Path:
+    """The folder above the file's package. Relative imports show a package even without `__init__.py`."""
+    depth = max(map(len, re.findall(rb"^\s*from (\.+)", path.read_bytes(), re.MULTILINE)), default=0)
+    root = path.parent
+    while root.name.isidentifier() and (depth > 0 or (root / "__init__.py").exists()):
+        root, depth = root.parent, depth - 1
+    return root
+
+
+def _importing(module: str, attribute: str, first: list[Path], last: list[Path]) -> str:
+    head = attribute.partition(".")[0]
+    return f"{_search_path(first, last)}\nfrom {module} import {head}\n\ncandidate = {attribute}"
+
+
+def _search_path(first: list[Path], last: list[Path]) -> str:
+    before = list(dict.fromkeys(map(_shown, first)))
+    after = [each for each in dict.fromkeys(map(_shown, last)) if each not in before]
+    return f"import sys\n\nsys.path = {before!r} + sys.path" + (f" + {after!r}" if after else "")
+
+
+def _shown(path: Path) -> str:
+    """Relative to the current folder, so that a reproducer moves with the project."""
+    try:
+        return Path(os.path.relpath(path)).as_posix()
+    except ValueError:  # On another drive.
+        return str(path)

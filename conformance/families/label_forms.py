@@ -1,0 +1,84 @@
+"""What the two families on label maps share in the smoke stage."""
+
+from collections.abc import Callable
+from math import isqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcert.conformance.candidates.forms import Examples, Setting, names
+from segcert.fixtures.cases import Case
+
+Labels = NDArray[np.int64]
+
+NUM_CLASSES = Setting(
+    "num_classes",
+    names(
+        "num_classes n_classes nb_classes num_class n_class nclass num_cls n_cls ncls n_cl class_num classes_num "
+        "class_count number_of_classes no_of_classes n_labels num_labels num_categories n_categories total_classes "
+        "num_seg_classes classes labels class_ids class_list class_labels label_list nc n c k"
+    ),
+    neutral=2,
+    spellings=("num_classes", "list(range(num_classes))"),
+)
+IGNORE_INDEX = Setting(
+    "ignore_index",
+    names(
+        "ignore_index ignore ignore_label ignore_idx ignore_id ignore_value ignore_class ignore_lb ignored_label "
+        "ignored_index ignored_class void void_label void_class void_index void_id void_value void_code nodata "
+        "unlabeled unlabelled ignore_indices ignore_labels ignore_classes"
+    ),
+    spellings=("ignore_index",),
+    filled=(
+        "max(255, num_classes) if ignore_index is None else ignore_index",
+        "[] if ignore_index is None else [ignore_index]",
+    ),
+)
+
+
+def label_pair(classes: int, images: int, wrong: float) -> tuple[Labels, Labels]:
+    """Square maps in which every class is present and hit, with about this share of wrong pixels.
+
+    The classes differ in size and quality, so that no two ways to average give one value.
+    """
+    rng = np.random.default_rng([classes, images])
+    side = max(12, isqrt(6 * classes) + 1)
+    side += side == classes
+    weights = np.linspace(3, 1, classes)
+    truth = rng.choice(classes, (images, side * side), p=weights / weights.sum())
+    risk = wrong * (0.5 + truth / classes) * np.linspace(1, 0.3, images)[:, None]
+    pred = np.where(
+        rng.random(truth.shape) < risk, (truth + rng.integers(1, classes, truth.shape)) % classes, truth
+    )
+    truth[:, :classes] = pred[:, :classes] = np.arange(classes)
+    order = rng.permutation(side * side)
+    return truth[:, order].reshape(images, side, side), pred[:, order].reshape(images, side, side)
+
+
+def label_examples(case: Callable[[Labels, Labels, int], Case], classes: int | None) -> Examples:
+    """With no class count given, they have two, so that a count written into the code shows."""
+    many, few = classes or 4, classes or 3
+
+    def made(count: int, images: int, wrong: float) -> Case:
+        return case(*label_pair(count, images, wrong), count) | {
+            "num_classes": count,
+            "ignore_index": _void(count),
+        }
+
+    truth, pred = label_pair(many, 1, 0.3)
+    settings = {"num_classes": many, "ignore_index": _void(many)}
+    partly_ignored = np.where(np.arange(truth.size).reshape(truth.shape) % 7 == 3, _void(many), truth)
+    return Examples(
+        ordinary=[made(many, 1, 0.2), made(many, 1, 0.6), made(few, 1, 0.35)],
+        perfect=made(many, 1, 0),
+        several=made(many, 5 if many == 3 else 3, 0.4),
+        lopsided=[
+            case(partly_ignored, pred, many) | settings,
+            case(truth, np.minimum(pred, many - 2), many) | settings,
+        ],
+        fixed={"num_classes": classes} if classes else {},
+    )
+
+
+def _void(classes: int) -> int:
+    return 255 if classes <= 255 else 65535

@@ -1,0 +1,109 @@
+"""The ways in which code takes a pair of label maps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, partial
+
+from segcert.conformance.candidates.forms import Form, Forms, file_form, names, with_and_without_batch_axis
+from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, label_examples
+from segcert.reference.semantic import evaluate
+
+_INDEX = Form("index", "integer label maps")
+_FLOAT_PLANES = "one_hot({}, num_classes, np.float32)"
+_SCORES = {"probabilities": _FLOAT_PLANES, "logits": "certain(one_hot({}, num_classes, bool))"}
+
+
+def _planes() -> Iterator[Form]:
+    """The prediction has a channel for each class."""
+    for kind, dtype in (("", ""), ("float ", ", np.float32"), ("boolean ", ", bool")):
+        form = Form("one-hot", f"{kind}one-hot planes").wrapped("", f"one_hot({{}}, num_classes{dtype})")
+        yield form
+        yield form.wrapped(" with channels last", "channels_last({})")
+    for name, scores in _SCORES.items():
+        form = Form(name, f"true label maps and predicted {name}", pred=scores.format("pred"))
+        yield form
+        yield form.wrapped(", both with a channel axis", "{}[:, None]", "{}")
+        yield form.wrapped(" with channels last", "{}", "channels_last({})")
+    logits = Form("logits", "one-hot planes and logits").wrapped("", _FLOAT_PLANES, _SCORES["logits"])
+    yield logits
+    yield logits.wrapped(" with channels last", "channels_last({})")
+
+
+def _binary() -> Iterator[Form]:
+    real = "mask({}, np.float32)"
+    for phrase, truth, pred in (
+        ("boolean masks", "mask({}, bool)", None),
+        ("float masks", real, None),
+        ("a float mask and logits", real, "certain(mask({}, bool))"),
+        ("masks of 0 and 255", "(mask({}, np.uint8) * 255)", None),
+    ):
+        form = Form("binary", phrase, binary=True).wrapped("", truth, pred)
+        yield form
+        yield form.wrapped(" with a channel axis", "{}[:, None]")
+        yield form.wrapped(" with a last channel axis", "{}[..., None]")
+
+
+_ARRAYS = [
+    _INDEX,
+    *_planes(),
+    _INDEX.wrapped(" with a channel axis", "{}[:, None]"),
+    _INDEX.wrapped(" with a last channel axis", "{}[..., None]"),
+    Form("index", "float label maps").wrapped("", "{}.astype(np.float32)"),
+    *_binary(),
+]
+_FLAT = [
+    Form("flat", "flattened labels").wrapped("", "{}.ravel()"),
+    Form("flat", "flattened labels and a row of probabilities a pixel").wrapped(
+        "", "{}.ravel()", f"pixel_rows({_FLOAT_PLANES})"
+    ),
+    Form("flat", "a one-hot row a pixel").wrapped("", f"pixel_rows({_FLOAT_PLANES})"),
+]
+_LISTS = [
+    Form("lists", "a list of label maps").wrapped("", "list({})"),
+    Form("lists", "flat lists of labels").wrapped("", "{}.ravel().tolist()"),
+    replace(Form("lists", "a list of rows").wrapped("", "{}[0].tolist()"), one_image=True),
+]
+_FILES = [
+    file_form("npy", ".npy files of shape (N, H, W)", "npy_file({}, {})"),
+    file_form("npy", ".npy files of shape (H, W)", "npy_file({}[0], {})", one_image=True),
+    file_form("png", "PNG files", "png_file({}[0], {})", one_image=True),
+    file_form("png", "folders of PNG files", "folder_of({}, {}, png_file)"),
+    file_form("npy", "folders of .npy files", "folder_of({}, {}, npy_file)"),
+    file_form("json", "JSON files of nested lists", "json_file({}, {})"),
+    file_form("json", "JSON files of rows", "json_file({}[0], {})", one_image=True),
+    file_form("text", "text files of rows", "text_file({}[0], {}, ' ')", one_image=True),
+    file_form("csv", "CSV files of rows", "text_file({}[0], {}, ',')", one_image=True),
+]
+
+_examples = cache(partial(label_examples, lambda truth, pred, classes: {"truth": truth, "pred": pred}))
+
+FORMS = Forms(
+    evaluate=evaluate,
+    plausible=[
+        {"background": background, "averaging": averaging, **smoothing}
+        for smoothing in ({}, {"smoothing": 1.0}, {"epsilon": 1.0}, {"smoothing": 0.1})
+        for averaging in ("pooled", "classes-then-images")
+        for background in ("include", "exclude")
+    ],
+    examples=_examples(None),
+    with_classes=_examples,
+    forms=[*with_and_without_batch_axis(_ARRAYS), *_FLAT, *_LISTS, *_FILES],
+    settings=(NUM_CLASSES, IGNORE_INDEX),
+    aliases={
+        "iou": names("jaccard jaccard_index jac iu intersection_over_union"),
+        "dice": names("dsc dc"),
+        "f1": names("fscore f_measure"),
+        "precision": names("prec ppv"),
+        "recall": names("rec sensitivity acc accuracy"),
+        "mean_accuracy": names(
+            "acc_cls class_acc class_accuracy pixel_accuracy_class mpa mean_pixel_accuracy"
+        )
+        | names("balanced_accuracy"),
+        "pixel_accuracy": names("acc accuracy aacc pa pacc oa pix_acc pixel_acc overall_acc overall_accuracy")
+        | names("global_acc global_accuracy all_acc"),
+        "fwiou": names("fwavacc freqw_acc fw_iu weighted_iou frequency_weighted_iou freq_weighted_iou")
+        | names("frequency_weighted_intersection_over_union"),
+        "micro_iou": names("iou jaccard overall_iou global_iou iou_micro"),
+    },
+    classes=lambda case: range(case["num_classes"]),
+)
