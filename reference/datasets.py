@@ -1,7 +1,34 @@
 """The classes and label numbering of the public data sets that have a preset."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class FileNames:
+    """How a data set names its files. Letter case plays no part."""
+
+    image: str | None = None
+    """A pattern whose first matching group is the part of a relative path that identifies the image."""
+    companions: tuple[str, ...] = ()
+    """Endings of the files that lie beside the label maps, and are none."""
+    renumbered: tuple[str, ...] = ()
+    """Endings of the label maps that already hold class ids."""
+
+    def image_name(self, path: str) -> str:
+        """
+        >>> DATASETS["cityscapes"].file_names.image_name("val/bonn/bonn_000001_000019_gtFine_labelIds")
+        'bonn_000001_000019'
+        """
+        found = re.fullmatch(self.image, path, re.IGNORECASE) if self.image else None
+        return next(filter(None, found.groups())) if found else path
+
+    def is_companion(self, stem: str) -> bool:
+        return stem.lower().endswith(self.companions)
+
+    def is_renumbered(self, stem: str) -> bool:
+        return stem.lower().endswith(self.renumbered)
 
 
 @dataclass(frozen=True)
@@ -12,8 +39,7 @@ class Dataset:
     ignore_index: int
     label_map: Mapping[int, int] = field(default_factory=dict)
     """From the labels in the files to class ids; empty if they are the same."""
-    suffixes: tuple[str, ...] = ()
-    """Endings of file names that play no part in pairing."""
+    file_names: FileNames = FileNames()
 
 
 def _names(listed: str) -> tuple[str, ...]:
@@ -53,7 +79,16 @@ DATASETS = {
         ignore_index=255,
         label_map=dict.fromkeys((*range(-1, 34), 255), 255)
         | {label: train_id for train_id, label in enumerate(_CITYSCAPES_LABEL_IDS)},
-        suffixes=("_gtFine_labelIds", "_gtCoarse_labelIds", "_leftImg8bit"),
+        file_names=FileNames(
+            # Like the official script, pair by city, sequence and frame, whatever the folder and the ending.
+            image=r"(?:.*/)?([^/]+?_\d{6}_\d{6})(?:_[^/]*)?|(.+?)_(?:gtFine|gtCoarse|leftImg8bit)[^/]*",
+            companions=tuple(
+                f"_{quality}_{kind}"
+                for quality in ("gtfine", "gtcoarse")
+                for kind in ("color", "instanceids", "instancetrainids", "panoptic")
+            ),
+            renumbered=("_labeltrainids",),
+        ),
     ),
     "voc": Dataset(VOC_CLASSES, ignore_index=255),
     "ade20k": Dataset(("unlabelled", *ADE20K_CLASSES), ignore_index=0),

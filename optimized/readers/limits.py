@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from segcert.reference.errors import InputError
 
 MAX_PIXELS = 1_000_000_000
+LABELS = range(-(2**31), 2**31)
+MAX_TABLE_BYTES = 2**22
 
 
 def shape_text(shape: Sequence[int]) -> str:

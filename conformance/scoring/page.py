@@ -1,0 +1,46 @@
+"""The HTML page of a `Scores` document."""
+
+from segcert.conformance.families import FAMILIES, Family
+from segcert.conformance.report.html import plot_source, render
+from segcert.conformance.scoring import summary
+from segcert.conformance.scoring.description import Scoring, Section
+from segcert.conformance.scoring.scores import Scores
+
+_WORST = 10
+
+
+def page(scores: Scores) -> str:
+    family = FAMILIES[scores.family]
+    scoring: Scoring = family.part("scoring")
+    sections = [_classes(scores), *scoring.sections(scores), _worst_images(scores, family)]
+    conventions = family.protocol().conventions()
+    return render(
+        "scores.html",
+        scores=scores,
+        headline=summary.headline(scores),
+        sections=[
+            (each, each.plot and plot_source(each.plot)) for each in sections if each.plot or each.rows
+        ],
+        phrases={name: conventions[name].phrase(value) for name, value in scores.protocol.items()},
+    )
+
+
+def _classes(scores: Scores) -> Section:
+    columns: dict[str, list[int] | list[float | None]] = {**scores.per_class, **scores.counts}
+    rows = [
+        [str(scores.classes[at].id), scores.classes[at].name, *(values[at] for values in columns.values())]
+        for at in summary.scored_classes(scores)
+    ]
+    return Section("Classes", summary.unscored_note(scores), header=["id", "class", *columns], rows=rows)
+
+
+def _worst_images(scores: Scores, family: Family) -> Section:
+    key = family.image_metric
+    valued = [(image.value, image.name) for image in scores.images if image.value is not None]
+    worst = sorted(valued, key=lambda each: each[0], reverse=key in family.lower_is_better)[:_WORST]
+    return Section(
+        "Worst images",
+        f"By {key} on the image alone: {len(worst)} of the {len(valued):,} that have a value.",
+        header=["image", key],
+        rows=[[name, value] for value, name in worst],
+    )

@@ -1,0 +1,85 @@
+"""The steps that `score` and `explain` share: open the input, guard the output, and read all images."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from segcert.conformance.families import Family
+from segcert.conformance.report.terminal import progress
+from segcert.conformance.scoring.description import Request, Scoring
+from segcert.optimized.accumulator import Accumulator
+from segcert.optimized.gathering import gather
+from segcert.optimized.readers.options import Options
+from segcert.optimized.sources import Source
+from segcert.reference.conventions import Protocol
+from segcert.reference.datasets import DATASETS
+from segcert.reference.errors import InputError
+
+
+@dataclass(frozen=True)
+class Reading:
+    accumulator: Accumulator[Any, Any]
+    digests: dict[str, str]
+    warnings: list[str]
+
+
+def open_source(
+    family: Family, truth: Any, pred: Any, options: Options, preset: str | Protocol | None, protocol: Protocol
+) -> Source:
+    scoring: Scoring = family.part("scoring")
+    for name in options.given():
+        if name not in scoring.options:
+            raise InputError(f"--{name.replace('_', '-')} does not apply to {family.name}. Leave it out.")
+    dataset = DATASETS.get(preset) if isinstance(preset, str) else None
+    return scoring.open(Request(truth, pred, options, protocol, dataset))
+
+
+def read(
+    source: Source,
+    empty: Accumulator[Any, Any],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    client: Any = None,
+) -> Reading:
+    """All images of the source in a copy of `empty`, with a progress bar on a terminal."""
+    if scheduler is not None and client is not None:
+        raise InputError("Give either scheduler or client, not both.")
+    shards, cluster = source.shards(), client if scheduler is None else scheduler
+    try:
+        with progress("Scoring", sum(shard.images for shard in shards)) as advance:
+            gathered = gather(shards, empty, workers=workers, cluster=cluster, advance=advance)
+    except MemoryError:
+        raise InputError(
+            "The memory ran out. Each thread holds an image: try --workers 1, or cut the images into tiles."
+        ) from None
+    return Reading(gathered.accumulator, gathered.digests(), source.review(gathered.facts))
+
+
+def paths_among(inputs: Iterable[Any]) -> list[Path]:
+    """The inputs that are paths, and the paths in those that are lists or mappings."""
+    paths = []
+    for given in inputs:
+        items = (
+            given.values()
+            if isinstance(given, Mapping)
+            else given
+            if isinstance(given, list | tuple)
+            else [given]
+        )
+        paths += [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    return paths
+
+
+def check_out(targets: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Refuse, before the work is done, output that would land on or among the inputs or cannot be written."""
+    for target in targets:
+        real = Path(os.path.realpath(target))
+        for each in inputs:
+            if real.is_relative_to(os.path.realpath(each)):
+                raise InputError(f"{target} would be written into the input {each}. Choose another --out.")
+        nearest = next(folder for folder in real.parents if os.path.exists(folder))
+        if os.path.isdir(real) or not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise InputError(f"{target} cannot be written. Give --out a folder that you may write to.")

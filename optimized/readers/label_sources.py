@@ -1,0 +1,127 @@
+"""The sources of the families whose truth is a label map."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from segcert import optimized
+from segcert.optimized.readers.label_maps import Given, read_label_map
+from segcert.optimized.readers.label_shards import ContourShard, SemanticShard
+from segcert.optimized.readers.numbering import Numbering
+from segcert.optimized.readers.options import Options
+from segcert.optimized.readers.pairing import LABEL_FORMS, Listing, pair_up
+from segcert.optimized.readers.probabilities import ProbabilityShard, class_axis
+from segcert.optimized.readers.surveys import review_surveys
+from segcert.optimized.readers.tables import table_path
+from segcert.optimized.sources import Shard, Source
+from segcert.reference.datasets import Dataset
+
+if TYPE_CHECKING:
+    from segcert.optimized.accumulator import Accumulator
+
+LABEL_OPTIONS = frozenset({"num_classes", "ignore_index", "label_map", "colours", "class_names"})
+
+
+class _LabelSource(Source):
+    _pred_forms: Sequence[str] = LABEL_FORMS
+    _image_axes: tuple[int, ...] = (2,)
+    """An array of truth with so many axes is one image, and not a stack of them."""
+
+    def __init__(self, truth: Any, pred: Any, options: Options, dataset: Dataset | None) -> None:
+        self._options, self._numbering = options, Numbering.of(options, dataset)
+        if self._is_one_image(truth, pred):
+            truth, pred = [truth], [pred]
+        names, mapped = self._numbering.file_names, self._numbering.preset_maps
+        self._pairs, self._warnings = pair_up(
+            Listing("truth", truth, LABEL_FORMS, names, "truth" in mapped),
+            Listing("pred", pred, self._pred_forms, names, "pred" in mapped),
+        )
+
+    def classes(self) -> Sequence[tuple[int | str, str]]:
+        names = self._numbering.names
+        return [(label, names.get(label, str(label))) for label in range(self._numbering.num_classes or 0)]
+
+    def settings(self) -> dict[str, Any]:
+        return self._numbering.settings()
+
+    def inputs(self) -> Sequence[Any]:
+        options = self._options
+        tables = (options.colours, options.label_map, options.pred_label_map, options.class_names)
+        return [path for table in tables if (path := table_path(table))]
+
+    def review(self, facts: Sequence[Any]) -> list[str]:
+        return self._warnings + review_surveys(facts, self._numbering)
+
+    def _is_one_image(self, truth: Any, pred: Any) -> bool:
+        if isinstance(truth, str | os.PathLike):
+            return os.path.isfile(truth) and not isinstance(pred, str | os.PathLike | Mapping)
+        if isinstance(truth, Mapping):
+            return False
+        if isinstance(truth, list | tuple):
+            return bool(truth) and Given("truth[0]", truth[0]).array().ndim == 1
+        return Given("truth", truth).array().ndim in self._image_axes
+
+
+class SemanticSource(_LabelSource):
+    def shards(self) -> Sequence[Shard]:
+        return [SemanticShard(pair, self._numbering) for pair in self._pairs]
+
+    def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
+        numbering = self._numbering
+        return optimized.SemanticAccumulator(numbering.num_classes, numbering.ignore_index, protocol=protocol)
+
+
+class ContourSource(_LabelSource):
+    _image_axes = (2, 3)
+
+    def shards(self) -> Sequence[Shard]:
+        return [
+            ContourShard(pair, self._numbering, self._options.spacing is not None) for pair in self._pairs
+        ]
+
+    def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
+        return optimized.ContourAccumulator(
+            self._numbering.num_classes,
+            self._numbering.ignore_index,
+            self._options.spacing,
+            protocol=protocol,
+        )
+
+    def settings(self) -> dict[str, Any]:
+        return super().settings() | {"spacing": _listed(self._options.spacing)}
+
+
+class ProbabilitySource(_LabelSource):
+    _pred_forms = (".npy",)
+
+    def __init__(self, truth: Any, pred: Any, options: Options, dataset: Dataset | None) -> None:
+        super().__init__(truth, pred, options, dataset)
+        if self._numbering.num_classes is None:
+            first = self._pairs[0]
+            shape = read_label_map(first.truth, self._numbering.colours).labels.shape
+            self._numbering = replace(
+                self._numbering, num_classes=class_axis(first.pred, shape, first.truth)[0]
+            )
+
+    def shards(self) -> Sequence[Shard]:
+        return [ProbabilityShard(pair, self._numbering, self._options.logits) for pair in self._pairs]
+
+    def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
+        numbering = self._numbering
+        return optimized.ProbabilityAccumulator(
+            numbering.num_classes, numbering.ignore_index, self._options.class_weights, protocol=protocol
+        )
+
+    def settings(self) -> dict[str, Any]:
+        options = self._options
+        return super().settings() | {
+            "logits": options.logits,
+            "class_weights": _listed(options.class_weights),
+        }
+
+
+def _listed(numbers: Sequence[float] | None) -> Any:
+    return None if numbers is None else np.asarray(numbers, np.float64).tolist()

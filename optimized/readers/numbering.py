@@ -1,0 +1,76 @@
+"""How the labels in the files become classes: flags first, then the preset, then the defaults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from segcert.optimized.errors import Side
+from segcert.optimized.labels import Labels
+from segcert.optimized.readers.class_tables import read_class_names, read_colours
+from segcert.optimized.readers.label_maps import Colours, Item
+from segcert.optimized.readers.options import Options
+from segcert.optimized.readers.renumbering import read_renumbering
+from segcert.reference.datasets import Dataset, FileNames
+
+_NO_DATASET = Dataset((), ignore_index=255)
+
+
+@dataclass(frozen=True)
+class Numbering:
+    num_classes: int | None
+    """None if the classes run up to the highest label seen."""
+    ignore_index: int | None
+    ignore_stated: bool
+    names: Mapping[int, str]
+    colours: Colours | None
+    maps: Mapping[Side, Mapping[int, int]]
+    preset_maps: frozenset[Side]
+    """The sides whose map comes from the preset, and not from the user."""
+    file_names: FileNames
+
+    @classmethod
+    def of(cls, options: Options, dataset: Dataset | None) -> Self:
+        dataset = dataset or _NO_DATASET
+        stated = options.ignore_index != "default"
+        labels = Labels.of(options.num_classes, options.ignore_index if stated else dataset.ignore_index)
+        ignore_index = labels.ignore_index
+        count = labels.num_classes or len(dataset.class_names) or None
+        names = dict(enumerate(dataset.class_names))
+        if options.class_names is not None:
+            names = read_class_names(options.class_names, count, ignore_index)
+            count = Labels.of(count or max(names, default=0) + 1, None).num_classes
+        maps, preset_maps = _maps(options, dataset, ignore_index)
+        colours = None if options.colours is None else read_colours(options.colours)
+        return cls(count, ignore_index, stated, names, colours, maps, preset_maps, dataset.file_names)
+
+    def map_for(self, side: Side, item: Item) -> Mapping[int, int]:
+        """The preset's map is not for a file whose name says that it is renumbered already."""
+        done = side in self.preset_maps and self.file_names.is_renumbered(
+            Path(str(item)).name.partition(".")[0]
+        )
+        return {} if done else self.maps[side]
+
+    def settings(self) -> dict[str, Any]:
+        return {
+            "ignore_index": self.ignore_index,
+            "label_map": {str(label): target for label, target in self.maps["truth"].items()},
+            "pred_label_map": {str(label): target for label, target in self.maps["pred"].items()},
+            "colours": {f"#{code:06x}": label for code, label in (self.colours or {}).items()},
+        }
+
+
+def _maps(
+    options: Options, dataset: Dataset, ignore_index: int | None
+) -> tuple[dict[Side, Mapping[int, int]], frozenset[Side]]:
+    preset = {
+        label: ignore_index if target == dataset.ignore_index and ignore_index is not None else target
+        for label, target in sorted(dataset.label_map.items())
+    }
+    given: dict[Side, Mapping[int, int]] = {}
+    if options.label_map is not None:
+        given["truth"] = given["pred"] = read_renumbering("--label-map", options.label_map, ignore_index)
+    if options.pred_label_map is not None:
+        given["pred"] = read_renumbering("--pred-label-map", options.pred_label_map, ignore_index)
+    maps: dict[Side, Mapping[int, int]] = {"truth": preset, "pred": preset}
+    return maps | given, frozenset(maps.keys() - given.keys() if preset else ())
