@@ -1,0 +1,96 @@
+"""The masks and boxes of objects or results, decoded and checked against their images."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcert.optimized.instance.masks import BadMask, Integers, Masks
+from segcert.optimized.instance.polygons import from_polygons
+from segcert.optimized.instance.rle import from_lists, from_strings
+from segcert.optimized.readers.coco import Records, Rle, Size
+from segcert.optimized.readers.coco_lists import Image
+from segcert.optimized.readers.limits import check_pixels
+from segcert.reference.errors import InputError
+
+_NO_BOX = (None,) * 4
+
+
+def image_shapes(images: Sequence[Image], used: Integers, name: str) -> Integers:
+    """The height and width of each image. Only those that are `used` by a mask need to state them."""
+    shapes = np.zeros((len(images), 2), np.int64)
+    for index in np.unique(used).tolist():
+        image = images[index]
+        if image.height is None or image.width is None or min(image.height, image.width) < 1:
+            raise InputError(
+                f"{name}: image {image.id!r} has height {image.height} and width {image.width}. "
+                "Its masks need its size in pixels: state both."
+            )
+        check_pixels(f"{name}: image {image.id!r}", (image.height, image.width))
+        shapes[index] = image.height, image.width
+    return shapes
+
+
+def masks_of(records: Records, shapes: Integers) -> Masks:
+    """The mask of every record, in whichever form it is written. `shapes` is by image."""
+    strings, lists, outlines = [], [], []
+    sizes = [Size(*shape) for shape in shapes.tolist()]
+    given = [entry.segmentation for entry in records.entries.tolist()]
+    for index, (mask, image) in enumerate(zip(given, records.image.tolist(), strict=True)):
+        if isinstance(mask, Rle):
+            if mask.size != sizes[image]:
+                raise records.refusal(index, _other_size(mask.size, sizes[image]))
+            (strings if isinstance(mask.counts, str) else lists).append(index)
+        elif mask is None:
+            raise records.refusal(index, "has no segmentation. To score boxes, add --set overlap=box.")
+        else:
+            outlines.append(index)
+    forms: list[tuple[Callable[[Any, Integers], Masks], list[int], list[Any]]] = [
+        (from_strings, strings, [given[index].counts for index in strings]),
+        (from_lists, lists, [given[index].counts for index in lists]),
+        (from_polygons, outlines, [given[index] for index in outlines]),
+    ]
+    decoded = []
+    for decode, indices, encoded in forms:
+        try:
+            decoded += [(indices, decode(encoded, shapes[records.image[indices]]))] if indices else []
+        except BadMask as bad:
+            raise records.refusal(indices[bad.index], bad.cause) from None
+    return _interleaved(decoded, len(given))
+
+
+def stated_boxes(records: Records) -> NDArray[np.float64]:
+    """The `bbox` fields, with NaN where there is none or it is not four numbers."""
+    given = [entry.bbox for entry in records.entries.tolist()]
+    if not any(given):
+        return np.full((len(given), 4), np.nan)
+    return np.array([box if box and len(box) == 4 else _NO_BOX for box in given], np.float64)
+
+
+def lack_box(records: Records, boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which records have no box. One that has an unusable box is refused."""
+    lacking: NDArray[np.bool_] = ~np.isfinite(boxes).all(axis=1)
+    for index in np.flatnonzero(lacking).tolist():
+        if box := records.entries[index].bbox:
+            raise records.refusal(index, f"has the bbox {list(box)}. Give four numbers: x, y, width, height.")
+    return lacking
+
+
+def _interleaved(decoded: list[tuple[list[int], Masks]], count: int) -> Masks:
+    if len(decoded) <= 1:
+        return decoded[0][1] if decoded else Masks.of([])
+    rows, earlier = np.empty((count, 2), np.int64), 0
+    for indices, masks in decoded:
+        rows[indices] = masks.rows + earlier
+        earlier += len(masks.spans)
+    return Masks(np.concatenate([masks.spans for _, masks in decoded]), rows)
+
+
+def _other_size(mask: Size, image: Size) -> str:
+    swapped = (mask.height, mask.width) == (image.width, image.height)
+    advice = "The order is [height, width]." if swapped else "Encode the mask at the size of its image."
+    return (
+        f"has a mask of size [{mask.height}, {mask.width}], but the truth gives the image height "
+        f"{image.height} and width {image.width}. {advice}"
+    )

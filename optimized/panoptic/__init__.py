@@ -1,0 +1,140 @@
+"""Panoptic Quality, from the runs that two segment maps have in common."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from segcert.optimized.accumulator import Accumulator, image_names
+from segcert.optimized.official import first_change
+from segcert.optimized.panoptic.matching import Match, Tally, match
+from segcert.optimized.panoptic.qualities import KEYS, means, metrics, pooled, qualities
+from segcert.optimized.panoptic.scene import Scene, scene_of
+from segcert.optimized.readers.coco_panoptic import SegmentMap, read_categories, segment_maps
+from segcert.reference.errors import InputError
+from segcert.reference.protocols import PanopticProtocol
+from segcert.reference.results import ImageStats, Result, Value
+
+_NEAR_MISSES_LISTED = 100
+_ACCIDENTS = {
+    "area-field": "The area field of a true segment is not its pixel count, and panopticapi trusts the field.",
+    "crowds": "An image has several crowds of one category, and panopticapi lets only the last excuse a "
+    "prediction.",
+    "filler-collision": "A segment's id is one above the last category id, and the official boundary PQ "
+    "fills the interiors of segments with that number.",
+}
+
+
+class _Image(msgspec.Struct, frozen=True, gc=False):
+    name: str | None
+    tallies: list[Tally]
+    near_misses: list[Match]
+    causes: list[str]
+    """The accidents for which the other of `standard` and `panopticapi` counts this image differently."""
+    otherwise: list[Tally]
+    """How it then counts it."""
+
+
+class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
+    """PQ, SQ and RQ by class, and over all classes, things and stuff.
+
+    >>> accumulator = PanopticAccumulator([{"id": 1, "isthing": 1}])
+    >>> listed = [{"id": 5, "category_id": 1}]
+    >>> truth, pred = [[5, 5, 5, 5]], [[5, 5, 5, 0]]
+    >>> accumulator.update([{"ids": truth, "segments_info": listed}], [{"ids": pred, "segments_info": listed}])
+    >>> accumulator.compute().metrics["pq"]
+    0.75
+    """
+
+    _protocol_type = PanopticProtocol
+    _part_type = _Image
+
+    def __init__(self, categories: Any, protocol: PanopticProtocol | None = None) -> None:
+        kinds = read_categories(categories)
+        super().__init__(protocol, categories=[{"id": kind.id, "isthing": kind.isthing} for kind in kinds])
+        self._positions = {kind.id: position for position, kind in enumerate(kinds)}
+        self._stuff = frozenset(position for position, kind in enumerate(kinds) if not kind.isthing)
+        self._filler = max((kind.id + 1 for kind in kinds if isinstance(kind.id, int)), default=None)
+
+    def update(self, truth: Any, pred: Any, *, image_ids: Any = None) -> None:
+        """Add images, each {"ids": array (H, W), "segments_info": [...]}. The id 0 is void."""
+        true, found = segment_maps(truth, "truth"), segment_maps(pred, "pred")
+        if len(true) != len(found):
+            raise InputError(
+                f"There are {len(true)} true images and {len(found)} predicted. Give one of each."
+            )
+        names = image_names(image_ids, len(true))
+        self._add([self._scored(*each) for each in zip(true, found, names, strict=True)], names)
+
+    def compute(self) -> Result:
+        if not self._parts:
+            raise InputError("There are no images to score. Call update first.")
+        totals = pooled((image.tallies for image in self._parts), len(self._positions))
+        values, by_class = metrics(totals, self._stuff), [qualities(total) for total in totals]
+        near = Counter(miss[0] for image in self._parts for miss in image.near_misses)
+        return Result(
+            metrics=values,
+            per_class={key: [each[k] if each else None for each in by_class] for k, key in enumerate(KEYS)},
+            counts={
+                **{key: [getattr(total, key) for total in totals] for key in ("tp", "fp", "fn")},
+                "near_misses": [near[total.category] for total in totals],
+            },
+            warnings=list(self._other_preset(values)),
+            images=sorted(self._images(), key=lambda image: image.name),
+            details={"near_misses": self._nearest_misses()},
+        )
+
+    def _scored(self, truth: SegmentMap, pred: SegmentMap, name: str | None) -> _Image:
+        protocol = self.protocol
+        scene = scene_of(
+            truth, pred, self._positions, self._stuff if protocol.stuff == "merged" else frozenset()
+        )
+        tallies, near_misses = match(scene, protocol, self._filler)
+        enabled = {*protocol.faults, *(["crowds"] if protocol.crowds == "last" else [])}
+
+        def counted(toggled: list[str]) -> list[Tally]:
+            chosen = enabled ^ set(toggled)
+            crowds = "last" if "crowds" in chosen else "all"
+            return match(scene, replace(protocol, crowds=crowds, faults=chosen - {"crowds"}), self._filler)[0]
+
+        suspects = [each for each in self._provoked(scene) if (each in enabled) == bool(protocol.faults)]
+        if not suspects or (otherwise := counted(suspects)) == tallies:
+            return _Image(name, tallies, near_misses, [], [])
+        causes = [each for each in suspects if len(suspects) > 1 and counted([each]) != tallies] or suspects
+        return _Image(name, tallies, near_misses, causes, otherwise)
+
+    def _provoked(self, scene: Scene) -> Iterator[str]:
+        """The accidents that this image could bring about. Only those are worth scoring again."""
+        true = scene.truth.regions
+        if any(region.stated != region.pixels for region in true.values()):
+            yield "area-field"
+        crowds = [region.category for region in true.values() if region.crowd]
+        if len(set(crowds)) < len(crowds):
+            yield "crowds"
+        if self.protocol.overlap == "boundary" and (
+            self._filler in true or self._filler in scene.pred.regions
+        ):
+            yield "filler-collision"
+
+    def _other_preset(self, values: dict[str, Value]) -> Iterator[str]:
+        causes = {cause for image in self._parts for cause in image.causes}
+        if not causes:
+            return
+        tallies = (image.otherwise if image.causes else image.tallies for image in self._parts)
+        if change := first_change(values, metrics(pooled(tallies, len(self._positions)), self._stuff)):
+            reasons = " ".join(reason for cause, reason in _ACCIDENTS.items() if cause in causes)
+            yield f"{reasons} --protocol {'standard' if self.protocol.faults else 'panopticapi'} gives {change}."
+
+    def _images(self) -> Iterator[ImageStats]:
+        for image in self._parts:
+            if image.name is not None:
+                rows = [list(msgspec.structs.astuple(tally)) for tally in image.tallies]
+                yield ImageStats(image.name, means(image.tallies)["pq"], rows)
+
+    def _nearest_misses(self) -> list[dict[str, Any]]:
+        misses = [(image.name, *miss) for image in self._parts for miss in image.near_misses]
+        misses.sort(key=lambda miss: (-miss[4], miss[0] is None, miss[0] or "", miss[1:4]))
+        keys = ("image", "class", "truth_id", "pred_id", "iou")
+        return [dict(zip(keys, miss, strict=True)) for miss in misses[:_NEAR_MISSES_LISTED]]

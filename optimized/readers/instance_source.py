@@ -1,0 +1,62 @@
+"""A COCO data set and its results, offered for scoring."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from segcert.optimized.instance import InstanceAccumulator
+from segcert.optimized.readers.coco import CocoSet, Records, read_coco
+from segcert.optimized.readers.json_files import fingerprint
+from segcert.optimized.sources import Batch, Shard, Source
+from segcert.reference.errors import InputError
+from segcert.reference.protocols import InstanceProtocol
+
+
+class _Piece(Shard):
+    """It carries its records, since no worker can read a part of a JSON file."""
+
+    def __init__(self, coco: CocoSet) -> None:
+        self._coco = coco
+        self.images = len(coco.images)
+
+    def read(self) -> Batch:
+        coco = self._coco
+        sizes = [(image.id, image.height, image.width) for image in coco.images]
+        return Batch(
+            {"truth": coco, "pred": None},
+            coco.results.name,
+            truth_digest=fingerprint(sizes, coco.objects.entries.tolist()),
+            pred_digest=fingerprint(coco.results.entries.tolist()),
+        )
+
+    def refusal(self, batch: Batch, error: InputError) -> str:
+        return str(error)  # The records know their files.
+
+
+class InstanceSource(Source):
+    """The files are read once, here; the shards can then be scored under any protocol."""
+
+    def __init__(self, truth: Any, pred: Any, *, skip_unknown_categories: bool = False) -> None:
+        self._coco = read_coco(truth, pred, skip_unknown_categories=skip_unknown_categories)
+        if not self._coco.images:
+            raise InputError(f"{self._coco.objects.name} lists no images, so there is nothing to score.")
+
+    def shards(self) -> Sequence[Shard]:
+        return [_Piece(piece) for piece in self._coco.pieces()]
+
+    def accumulator(self, protocol: InstanceProtocol) -> InstanceAccumulator:
+        if protocol.overlap != "box":
+            _check_has_masks(self._coco.objects)
+            _check_has_masks(self._coco.results)
+        return InstanceAccumulator(protocol)
+
+    def classes(self) -> Sequence[tuple[int | str, str]]:
+        return [category.label for category in self._coco.categories]
+
+
+def _check_has_masks(records: Records) -> None:
+    """Exports of boxes often give each an empty segmentation, which would be scored as an empty mask."""
+    if len(records.entries) and records.entries[0].bbox and not any(e.segmentation for e in records.entries):
+        raise InputError(
+            f"{records.name} holds boxes only: no {records.noun} has a segmentation. "
+            "To score boxes, add --set overlap=box."
+        )
