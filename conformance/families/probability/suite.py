@@ -1,0 +1,131 @@
+"""The probability family, described to the engine."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from segcert import optimized
+from segcert.conformance.candidates.calls import Limits
+from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
+from segcert.conformance.families import label_maps, label_traits
+from segcert.conformance.families.probability import generate
+from segcert.conformance.families.probability.class_scores import given, holding, kind
+from segcert.conformance.families.probability.faults import FAULTS
+from segcert.conformance.families.probability.laws import LAWS
+from segcert.conformance.families.probability.traits import AP_KEYS, SCORE_TRAITS, TRAITS
+from segcert.conformance.oracles import scikit_learn
+from segcert.fixtures.cases import Case
+from segcert.optimized.accumulator import Accumulator
+from segcert.reference.probability import evaluate
+
+
+def _accumulate(case: Case, protocol: Any) -> Accumulator:
+    settings = {name: case.get(name) for name in ("num_classes", "ignore_index", "class_weights")}
+    accumulator = optimized.ProbabilityAccumulator(**settings, protocol=protocol)
+    accumulator.update(case["truth"], case.get("probs"), logits=case.get("logits"))
+    return accumulator
+
+
+def _one_ranking(most_classes: int) -> Callable[[Limits], Case | None]:
+    """Eight pixels predicted as class 1, of which the fourth in rank is wrong."""
+
+    def case(limits: Limits) -> Case | None:
+        if limits.fixed.get("num_classes", 2) > most_classes:
+            return None
+        truth = np.array([[[1, 1, 1, 0], [1, 1, 1, 1]]])
+        scores = np.array([[31, 30, 28, 26], [24, 22, 20, 18]]) / 32
+        return generate.adapt({"truth": truth, "probs": np.array([[1 - scores, scores]])}, limits)
+
+    return case
+
+
+# Each zoom gives a multiple of 1,024 pixels. A vectorised softmax then has no remainder, in which it might
+# round equal logits differently. The width 131 is odd so that taking every second pixel shows.
+LARGE = (
+    Large(
+        "scale_sampling",
+        "AP is wrong once over 100,000 pixels are ranked",
+        "Only a sample of the pixels is ranked, so AP is an estimate that depends on a seed or on the order "
+        "of the images. Rank them all.",
+        _one_ranking(most_classes=256),
+        zoom=(256, 131),
+        keys=AP_KEYS,
+    ),
+    Large(
+        "scale_24_bits",
+        "the result is wrong once a class has over 2^24 pixels",
+        "A sum or cumulative sum runs in float32, which cannot add 1 to 16,777,216; "
+        "or the pixels are sampled. Count in int64, and sum in float64.",
+        _one_ranking(most_classes=4),
+        zoom=(1536, 1600),
+    ),
+)
+
+
+def _first_score(value: float, kinds: tuple[str, ...]) -> Callable[[Case], Case | None]:
+    def spoil(case: Case) -> Case | None:
+        if kind(case) not in kinds or label_maps.ignored(case).any():
+            return None
+        scores = given(case).copy()
+        scores.flat[0] = value
+        return holding(case, kind(case), scores)
+
+    return spoil
+
+
+INVALID = (
+    label_traits.label_out_of_range("truth", "true"),
+    Invalid(
+        "nan_score",
+        "a score of NaN is accepted silently",
+        "A diverged model then still gets a figure. Check that the scores are finite.",
+        _first_score(np.nan, ("probs", "logits")),
+    ),
+    Invalid(
+        "probability_out_of_range",
+        "a probability above 1 is accepted silently",
+        "Logits passed by mistake then give a plausible figure. Check the range first.",
+        _first_score(2.5, ("probs",)),
+    ),
+)
+
+
+def _in_float64(case: Case) -> Case | None:
+    """Rounding and clipping rightly go by the type, so cases that they can move are left alone."""
+    if any(trait.unsettled and trait.test(case) for trait in SCORE_TRAITS):
+        return None
+    weights = case.get("class_weights")
+    widened = holding(case, kind(case), given(case).astype(np.float64))
+    return widened if weights is None else widened | {"class_weights": weights.astype(np.float64)}
+
+
+SUITE = Suite(
+    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    accumulate=_accumulate,
+    own="segcert.optimized:ProbabilityAccumulator",
+    oracles=[Oracle("scikit-learn", scikit_learn.probability)],
+    generate=generate.generate,
+    adapt=generate.adapt,
+    images=label_maps.count_images,
+    select=label_maps.select,
+    smaller=generate.smaller,
+    describe=generate.describe,
+    pictures=generate.pictures,
+    traits=TRAITS,
+    reserved=frozenset({"volume"}),
+    laws=LAWS,
+    faults=FAULTS,
+    large=LARGE,
+    invalid=INVALID,
+    dtypes={
+        "uint8 labels": label_maps.labels_as(np.uint8, ["truth"]),
+        "int32 labels": label_maps.labels_as(np.int32, ["truth"]),
+        "float64 scores": _in_float64,
+    },
+    dtype_cause="An index or a count wraps in the labels' type, or the scores' bytes are read as float32.",
+    fillers=lambda case, key: (0.0,),
+    settled=label_maps.settled,
+    omittable=label_maps.omittable,
+    enlarged=label_maps.enlarged,
+)
