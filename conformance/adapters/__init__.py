@@ -1,28 +1,135 @@
-"""Built-in candidates. Each file stands alone, because it runs in the candidate's interpreter."""
+"""Built-in candidates: functions and classes with the documented signature, each of which calls one library.
+
+They run in the candidate's interpreter, as an excerpt of their file and of the standalone `shaping`.
+They only convert inputs and name outputs. A case that a library's interface cannot express is not asked.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from segcert.conformance.families import FAMILIES
+
 
 @dataclass(frozen=True)
 class Adapter:
-    """A function or class, with the documented signature, that calls one library."""
-
     distribution: str
-    library: str
-    """The module that must be importable."""
     entry: str
-    """Its name in the file of this folder that is named after the distribution."""
+    """A file of this folder and a name in it: "medpy:distances"."""
     metrics: tuple[str, ...]
     calls: str
-    """What it calls, for the atlas."""
-    without: frozenset[str] = frozenset()
-    """Traits of inputs that the library's interface cannot express."""
-    file: str = ""
+    """What it calls, in Markdown."""
+    without: tuple[str, ...] = ()
+    """The traits of the cases that it cannot pass on."""
 
     @property
     def path(self) -> Path:
-        return Path(__file__).with_name(f"{self.file or self.distribution.replace('-', '_')}.py")
+        return Path(__file__).with_name(f"{self.entry.partition(':')[0]}.py")
+
+    @property
+    def library(self) -> str:
+        """The module that must be importable."""
+        renamed = {"scikit-learn": "sklearn", "pytorch-ignite": "ignite"}
+        return renamed.get(self.distribution, self.distribution.replace("-", "_"))
 
 
-ADAPTERS: dict[str, Adapter] = {}
+_COCO = FAMILIES["instance"].metrics
+_PQ = FAMILIES["panoptic"].metrics
+_COCO_CALLS = "`COCO`, `loadRes` and `COCOeval` on JSON files"
+_NO_BOUNDARY = ("boundary_overlap",)
+
+ADAPTERS = {
+    "torchmetrics-jaccard": Adapter(
+        "torchmetrics", "torchmetrics:Jaccard", ("miou", "iou"), "`classification.MulticlassJaccardIndex`"
+    ),
+    "torchmetrics-mean-iou": Adapter(
+        "torchmetrics", "torchmetrics:MeanIoU", ("miou", "iou"), "`segmentation.MeanIoU` on index maps"
+    ),
+    "torchmetrics-dice": Adapter(
+        "torchmetrics", "torchmetrics:Dice", ("mean_dice", "dice"), "`segmentation.DiceScore` on index maps"
+    ),
+    "torchmetrics-ap": Adapter(
+        "torchmetrics",
+        "torchmetrics:AveragePrecision",
+        ("mean_ap", "pixel_ap"),
+        "`classification.MulticlassAveragePrecision` on probabilities",
+    ),
+    "torchmetrics-hausdorff": Adapter(
+        "torchmetrics",
+        "torchmetrics:hausdorff",
+        ("hausdorff",),
+        "`functional.segmentation.hausdorff_distance`",
+    ),
+    "torchmetrics-map": Adapter(
+        "torchmetrics", "torchmetrics:mask_ap", _COCO, "`detection.MeanAveragePrecision` on masks"
+    ),
+    "torchmetrics-pq": Adapter(
+        "torchmetrics",
+        "torchmetrics:PanopticQuality",
+        ("pq", "sq", "rq"),
+        "`detection.PanopticQuality`, with void as an unknown category",
+        ("crowds", "stale_area"),
+    ),
+    "monai-iou": Adapter("monai", "monai:MeanIoU", ("miou", "iou"), "`MeanIoU` on one-hot planes"),
+    "monai-dice": Adapter("monai", "monai:Dice", ("mean_dice", "dice"), "`DiceMetric` on one-hot planes"),
+    "monai-surface": Adapter(
+        "monai",
+        "monai:distances",
+        ("hausdorff", "hd95", "assd", "nsd"),
+        "`compute_hausdorff_distance`, `compute_average_surface_distance` and `compute_surface_dice`",
+    ),
+    "scikit-learn": Adapter(
+        "scikit-learn",
+        "scikit_learn:label_metrics",
+        (*FAMILIES["semantic"].metrics, "iou", "f1", "precision", "recall"),
+        "`jaccard_score`, `precision_recall_fscore_support` and `accuracy_score`, given every class as `labels`",
+    ),
+    "scikit-learn-ap": Adapter(
+        "scikit-learn",
+        "scikit_learn:score_metrics",
+        ("mean_ap", "pixel_ap", "loss"),
+        "`average_precision_score` on one-hot truth, and `log_loss` given its `labels`",
+        ("one_class",),
+    ),
+    "medpy": Adapter("medpy", "medpy:distances", ("hausdorff", "hd95", "assd"), "`hd`, `hd95` and `assd`"),
+    "surface-distance": Adapter(
+        "surface-distance",
+        "surface_distance:distances",
+        ("hausdorff", "hd95", "nsd"),
+        "`compute_robust_hausdorff` and `compute_surface_dice_at_tolerance`",
+    ),
+    "ignite": Adapter(
+        "pytorch-ignite",
+        "ignite:Confusion",
+        ("miou", "iou", "dice"),
+        "`mIoU`, `IoU` and `DiceCoefficient` of a `ConfusionMatrix`",
+        ("ignore_inside", "predicted_ignore", "ignore_in_both"),
+    ),
+    "visin-fusion-iou": Adapter(
+        "visin-fusion",
+        "visin_fusion:iou",
+        ("iou",),
+        "`utils.metrics.find_overlap_exclude_bg_ignore`, as overlap over union",
+    ),
+    "visin-fusion-ap": Adapter(
+        "visin-fusion",
+        "visin_fusion:AveragePrecision",
+        ("pixel_ap",),
+        "`utils.metrics.store_predictions_for_ap` and `compute_ap_for_class`",
+    ),
+    "pycocotools": Adapter("pycocotools", "coco_apis:original", _COCO, _COCO_CALLS, _NO_BOUNDARY),
+    "faster-coco-eval": Adapter("faster-coco-eval", "coco_apis:faster", _COCO, _COCO_CALLS),
+    "hotcoco": Adapter("hotcoco", "coco_apis:hot", _COCO, _COCO_CALLS, _NO_BOUNDARY),
+    "ultrafast-pycocotools": Adapter("ultrafast-pycocotools", "coco_apis:ultrafast", _COCO, _COCO_CALLS),
+    "vernier-semantic": Adapter(
+        "vernier",
+        "vernier:semantic",
+        ("miou", "fwiou", "pixel_accuracy", "mean_accuracy", "iou"),
+        "`semantic.Evaluator`",
+        ("ignore_negative",),
+    ),
+    "vernier-ap": Adapter("vernier", "vernier:instance", _COCO, "`instance.Evaluator`"),
+    "vernier-pq": Adapter("vernier", "vernier:panoptic", _PQ, "`panoptic.Evaluator`"),
+    "vernier-boundary-pq": Adapter(
+        "vernier", "vernier:boundary_panoptic", _PQ, "`panoptic.Evaluator` with `boundary=True`"
+    ),
+}

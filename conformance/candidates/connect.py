@@ -136,7 +136,7 @@ def _limits(target: Target, question: Question, made: Attempt) -> Limits:
     conventions = question.family.protocol().conventions()
     pinned = {name: value for name, value in made.binding.fixed.items() if name not in conventions}
     without = (
-        made.without | made.examples.without | (target.adapter.without if target.adapter else frozenset())
+        made.without | made.examples.without | frozenset(target.adapter.without if target.adapter else ())
     )
     if made.wiring.one_image or not (question.forms.classes or made.wiring.compute):
         without |= {"several_images"}

@@ -1,7 +1,9 @@
 """Cut from a standalone file the definitions that some code needs."""
 
 import ast
+import inspect
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 STANDALONE = Path(__file__).with_name("standalone")
@@ -35,10 +37,16 @@ def _used(node: ast.AST) -> set[str]:
 
 @cache
 def _statements(path: Path) -> list[ast.stmt]:
+    """An import from segcert gives way to the statements of the file that it names."""
     module = ast.parse(path.read_text(encoding="utf-8"))
     _Unannotated().visit(module)
-    # What one of these files takes from another is copied with it.
-    return [node for node in module.body if not getattr(node, "module", "").startswith("segcert")]
+    found = []
+    for node in module.body:
+        home = node.module or "" if isinstance(node, ast.ImportFrom) else ""
+        found += (
+            _statements(Path(inspect.getfile(import_module(home)))) if home.startswith("segcert.") else [node]
+        )
+    return found
 
 
 def excerpt(code: str, *paths: Path) -> str:

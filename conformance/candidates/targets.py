@@ -90,8 +90,8 @@ def _quoted(candidate: Callable[..., Any], name: str) -> str:
 
 
 def _adapter_target(name: str, adapter: Adapter) -> Target:
-    line = f"candidate = {adapter.entry}"
-    definitions = excerpt(line, STANDALONE / "shaping.py", adapter.path)
+    line = f"candidate = {adapter.entry.partition(':')[2]}"
+    definitions = excerpt(line, adapter.path)
     return Target(name, f"import {adapter.library}\n{definitions}\n\n\n{line}", adapter)
 
 
