@@ -34,7 +34,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def imports(session: nox.Session) -> None:
     """Check that imports run one way, and that the two implementations stay apart."""
-    session.install("import-linter")
+    session.install("import-linter>=2.18")
     session.install("--no-deps", ".")
     session.run("lint-imports", "--no-cache")
 

@@ -102,7 +102,7 @@ class Agreement:
     def _would_show(self, fault: Fault) -> bool:
         return any(
             probe.fit(hypothesis.with_fault(fault.name, position), key) > probe.fit(hypothesis, key)
-            for probe in self.found.answered
+            for probe in self.found.evidence
             for key, hypothesis in self.found.by_key.items()
             for position in range(len(fault.models) or 1)
         )

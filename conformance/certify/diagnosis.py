@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from segcert.conformance.certify.causes import Cause, causes, refusals
 from segcert.conformance.certify.hypotheses import Hypothesis
@@ -15,6 +16,8 @@ class Diagnosis:
     trial: Trial
     probes: list[Probe]
     """All that were judged."""
+    chosen: Sequence[Probe]
+    """Those on which the explanation was sought."""
     refused: list[Cause]
     by_key: dict[str, Hypothesis] = field(default_factory=dict)
     causes: list[Cause] = field(default_factory=list)
@@ -25,6 +28,12 @@ class Diagnosis:
     @property
     def answered(self) -> list[Probe]:
         return [probe for probe in self.probes if probe.answered]
+
+    @cached_property
+    def evidence(self) -> list[Probe]:
+        """Enough of the answers to weigh rival explanations on, the cheapest first."""
+        found = {*varied(self.answered, 4), *(probe for probe in self.answered if probe in self.chosen)}
+        return sorted((probe for probe in self.answered if probe in found), key=lambda probe: probe.size)
 
     def keys_that_fit(self, probe: Probe, fit: Fit) -> list[str]:
         return [key for key, each in self.by_key.items() if probe.answered and probe.fit(each, key) is fit]
@@ -59,11 +68,13 @@ class Diagnosis:
 def diagnose(trial: Trial, chosen: Sequence[Probe], fresh: Sequence[Probe], start: Hypothesis) -> Diagnosis:
     """Seek an explanation on the `chosen` probes, and confirm it on the `fresh` ones."""
     asked = [*dict.fromkeys([*chosen, *fresh])]
+    # What every case has is no edge, and excuses nothing.
+    trial.refusable -= {name for name in trial.refusable if all(name in probe.traits for probe in asked)}
     refused = refusals(trial, asked)
     names = {cause.trait.name for cause in refused if cause.trait}
     for name in names:
         trial.avoid(name)
-    found = Diagnosis(trial, [probe for probe in asked if not probe.traits & names], refused)
+    found = Diagnosis(trial, [probe for probe in asked if not probe.traits & names], chosen, refused)
     found.apply_laws(varied(trial.allowed(found.answered)))
 
     def seek(probes: Sequence[Probe]) -> dict[str, Hypothesis]:

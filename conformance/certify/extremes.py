@@ -72,6 +72,11 @@ def check_scale(trial: Trial, by_key: Mapping[str, Hypothesis], ledger: Ledger) 
             for k in keys
             if k in by_key and base.answered and base.fit(by_key[k], k) is Fit.EXACT
         }
+        if any(trial.suite.enlarged(each.protocol, 4, 1) is None for each in right.values()):
+            record(
+                0, unsupported="under its conventions the value of a large case is not known by construction"
+            )
+            continue
         if flawed:
             # What goes wrong at twice the size is the flaw already found, and no matter of scale.
             control = _Enlargement(

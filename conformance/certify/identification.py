@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from segcert.conformance.certify.diagnosis import Diagnosis
@@ -63,31 +64,42 @@ def _identified(hypothesis: Hypothesis, name: str, value: Any) -> Identified:
     return Identified(convention=name, status="identified", value=protocol.as_dict()[name], phrase=phrase)
 
 
+def _rival_values(hypothesis: Hypothesis, name: str, atol: float) -> list[Any]:
+    """The other values of a convention; of numbers, just the next on either side."""
+    value = getattr(hypothesis.protocol, name)
+    others = [other for other in usual_values(hypothesis.protocol, name) if other != value]
+    if not isinstance(value, float):
+        return others
+    # Epsilons too small to fail a comparison are one convention.
+    numbers = sorted(each for each in others if isinstance(each, float) and abs(each - value) > 20 * atol)
+    below, above = [each for each in numbers if each < value], [each for each in numbers if each > value]
+    return [*(each for each in others if not isinstance(each, float)), *below[-1:], *above[:1]]
+
+
 def _observed(found: Diagnosis, hypothesis: Hypothesis, keys: Sequence[str], name: str) -> Identified:
     """Identified if every other value would give some answer that the candidate does not."""
-    value, atol = getattr(hypothesis.protocol, name), found.trial.atol
-    others = {
-        other: hypothesis.with_value(name, other)
-        for other in usual_values(hypothesis.protocol, name)
-        # Epsilons too small to fail a comparison are one convention.
-        if other != value
-        and not (isinstance(value, float) and isinstance(other, float) and abs(other - value) < 10 * atol)
+    value = getattr(hypothesis.protocol, name)
+    rivals = {
+        each: hypothesis.with_value(name, each) for each in _rival_values(hypothesis, name, found.trial.atol)
     }
-    if any(found.keys_that_fit(probe, Fit.WRONG) for probe in found.answered):
-        telling = [p for p in found.answered if any(_differ(p, hypothesis, o, keys) for o in others.values())]
+    if any(found.keys_that_fit(probe, Fit.WRONG) for probe in found.evidence):
+        differing = (
+            p for p in found.evidence if any(_differ(p, hypothesis, r, keys) for r in rivals.values())
+        )
+        telling = list(islice(differing, 30))
         clean = [probe for probe in telling if not found.suspected(probe)]
         wrong = [p for p in clean if any(p.fit(hypothesis, key) is Fit.WRONG for key in keys)]
         if telling and 3 * len(wrong) >= len(clean):
             return Identified(convention=name, status="unexplained")
     fits = [
         other
-        for other, rival in others.items()
-        if not any(p.fit(rival, key) > p.fit(hypothesis, key) for p in found.answered for key in keys)
+        for other, rival in rivals.items()
+        if not any(p.fit(rival, key) > p.fit(hypothesis, key) for p in found.evidence for key in keys)
     ]
-    if not fits:
+    if rivals and not fits:
         return _identified(hypothesis, name, value)
-    some = [list(each) if isinstance(each, tuple) else each for each in (value, *fits)]
-    return Identified(convention=name, status="not-observable", fits=some if len(fits) < len(others) else [])
+    narrowed = isinstance(value, str) and len(fits) < len(rivals)
+    return Identified(convention=name, status="not-observable", fits=[value, *fits] if narrowed else [])
 
 
 def _differ(probe: Probe, first: Hypothesis, second: Hypothesis, keys: Sequence[str]) -> bool:

@@ -97,15 +97,17 @@ def smallest(
     failures = [(probe, proof) for probe in probes if (proof := test(probe))]
     if not failures:
         return None
-    start, proof = min(failures, key=lambda failure: failure[0].size)
-    seen = {start}
+    # Two numbers that differ convince more than a number and NaN, so a proof keeps its numbers.
+    start, proof = min(failures, key=lambda failure: (math.isinf(failure[1].size), failure[0].size))
+    seen, numeric = {start}, math.isfinite(proof.size)
 
     def still_fails(case: Case) -> tuple[Case, Proof] | None:
         probe = trial.probe(case)
         if not probe or probe in seen:
             return None
         seen.add(probe)
-        return (probe.case, found) if (found := test(probe)) else None
+        found = test(probe)
+        return (probe.case, found) if found and not (numeric and math.isinf(found.size)) else None
 
     tries = trial.effort.shrinks if tries is None else tries
     proof = shrink(start.case, proof, trial.suite.smaller, still_fails, tries)

@@ -114,8 +114,8 @@ class Search:
         return None
 
     def _pruned(self, found: Hypothesis, start: Hypothesis) -> Hypothesis:
-        """Without what only brings wrong answers closer. Beside other errors, one case may fit by chance."""
-        chance = 1 if self.wrong(found) else 0
+        """Without what only brings wrong answers closer. Beside many errors, a few fit by chance."""
+        chance = -(-len(self.wrong(found)) // 2)
         for name in sorted(found.fault_names):
             plain = found.with_fault(name, None)
             if len(self.wrong(plain)) <= len(self.wrong(found)) + chance:

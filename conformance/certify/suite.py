@@ -168,4 +168,7 @@ class Suite:
     omittable: Callable[[Case], Collection[int]] = lambda case: ()
     """Classes whose entry a per-class list may lack when they are left out, such as background."""
     enlarged: Callable[[Any, int, int], Any] = lambda protocol, pixels, images: protocol
-    """The protocol that gives on a case what this one gives on so many copies of each pixel and image."""
+    """The protocol that gives on a case what this one gives on so many copies of each pixel and image.
+
+    None if no protocol does.
+    """

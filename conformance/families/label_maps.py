@@ -21,7 +21,7 @@ def chance(rng: Random, share: float) -> bool:
 
 def draw_settings(rng: Random, limits: Limits) -> dict[str, Any]:
     """`num_classes` and `ignore_index`."""
-    classes = limits.fixed.get("num_classes") or rng.choice((2, 3, 3, 3, 4, 4, 5, 2, 3, 4, 1, 19, 21, 150))
+    classes = limits.fixed.get("num_classes") or rng.choice((*[2, 3, 3, 4] * 4, 5, 5, 1, 19, 19, 40))
     ignore = limits.fixed.get("ignore_index")
     if limits.varies("ignore_index"):
         inside = rng.choice((0, rng.randint(0, classes - 1)))
@@ -62,7 +62,9 @@ def sprinkle(rng: Random, labels: Labels, others: Labels | int, share: float) ->
 def draw_truth(rng: Random, limits: Limits, settings: dict[str, Any], labels: Sequence[int]) -> Labels:
     """A batch of true maps, some with ignored pixels."""
     shape = draw_shape(rng)
-    truth = paint(rng, (1, *shape[1:]) if "several_images" in limits.without else shape, labels)
+    # The reference takes time for every pair of image and class.
+    most = 1 if "several_images" in limits.without else max(2, 120 // settings["num_classes"])
+    truth = paint(rng, (min(shape[0], most), *shape[1:]), labels)
     if settings["ignore_index"] is not None and chance(rng, 0.5):
         truth = sprinkle(rng, truth, settings["ignore_index"], 0.3)
         if chance(rng, 0.1):

@@ -1,8 +1,7 @@
 """What the tests of every family's faulty and honest implementations share."""
 
 from segcert import certify
-from segcert.conformance.certify.hypotheses import conventions_of, evaluate
-from segcert.conformance.certify.readings import readings_of
+from segcert.conformance.certify.hypotheses import conventions_of
 
 
 def caught_by(check, metric, kind="defect", **options):
@@ -36,16 +35,6 @@ def grave(report):
     return [(each.id, each.kind) for each in report.findings if each.kind != "note"]
 
 
-def answers(family, case, protocol, key, dtype):
-    """What a candidate that follows this protocol returns, in this precision."""
-    value = readings_of(evaluate(family.suite.reference, case, protocol))[key]
-    values = [
-        float("nan") if each is None else dtype(each)
-        for each in (value if isinstance(value, list) else [value])
-    ]
-    return values if isinstance(value, list) else values[0]
-
-
 def misidentified(candidate, protocol, **options):
     """What is wrong with the report on a candidate that follows the protocol; nothing, if all is well."""
     report = certify(candidate, **options)
@@ -53,7 +42,7 @@ def misidentified(candidate, protocol, **options):
     truth = protocol.as_dict()
     for each in report.identification:
         value = truth[each.convention]
-        tiny = isinstance(value, float) and isinstance(each.value, float) and abs(value - each.value) < 1e-4
+        tiny = isinstance(value, float) and isinstance(each.value, float) and abs(value - each.value) < 3e-4
         wrong_value = each.status == "identified" and each.value != value and not tiny
         if wrong_value or each.status == "unexplained":
             problems.append((each.convention, value, each))

@@ -56,7 +56,7 @@ def smaller(case: Case) -> Iterator[Case]:
     used = {*case["truth"].ravel().tolist(), *case["pred"].ravel().tolist(), ignore}
     # Classes that nothing uses go, and the ids above them close up.
     unused = [label for label in range(classes) if label not in used]
-    for gone in (unused, unused[1:], unused[: len(unused) // 2], unused[-1:], unused[:1]):
+    for gone in (unused, unused[1:], unused[: max(classes - 19, 0)], unused[::2], unused[-1:], unused[:1]):
         if gone and classes - len(gone) >= 2:
             kept = [label for label in range(classes) if label not in gone]
             yield renamed(case, {old: new for new, old in enumerate(kept)}) | {"num_classes": len(kept)}

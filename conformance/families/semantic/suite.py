@@ -141,10 +141,10 @@ LAWS = (
 
 
 def _mostly_one_class(limits: Limits) -> Case | None:
-    """16 pixels, 11 of them hits of the last class."""
+    """16 pixels, 14 of them hits of the last class."""
     classes = limits.fixed.get("num_classes", 2)
-    truth = np.array([1] * 13 + [0] * 3).reshape(1, 4, 4) * (classes - 1)
-    pred = np.array([1] * 11 + [0] * 4 + [1]).reshape(1, 4, 4) * (classes - 1)
+    truth = np.array([1] * 15 + [0]).reshape(1, 4, 4) * (classes - 1)
+    pred = np.array([1] * 14 + [0] * 2).reshape(1, 4, 4) * (classes - 1)
     return generate.adapt({"truth": truth, "pred": pred, "num_classes": classes}, limits)
 
 
@@ -162,7 +162,7 @@ LARGE = (
         "Pixels are counted in float32, which cannot add 1 to 16,777,216 (torch.histc does this). "
         "Count in int64.",
         _mostly_one_class,
-        zoom=(1301, 1301),
+        zoom=(1121, 1121),
     ),
     Large(
         "scale_31_bits",
@@ -170,7 +170,7 @@ LARGE = (
         "The running totals are int32, and wrap. Keep them in int64.",
         _mostly_one_class,
         zoom=(500, 500),
-        repeat=800,
+        repeat=640,
         thorough=True,
     ),
 )

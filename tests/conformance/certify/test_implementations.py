@@ -17,14 +17,19 @@ def _all(kind):
 
 
 @pytest.mark.parametrize("candidate", _all("faulty"))
-def test_a_fault_gives_one_finding_from_its_own_check(candidate):
+def test_a_fault_gives_one_finding_from_its_own_check(candidate, request):
+    if "scale" not in candidate.expected[0]:
+        request.getfixturevalue("no_huge_cases")
     report = certify(candidate, **candidate.options)
     assert grave(report) == [candidate.expected], [each.proof for each in report.findings]
     assert report.verdict == "fail"
 
 
+@pytest.mark.parametrize("huge", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("candidate", _all("honest"))
-def test_correct_code_passes_and_has_its_conventions_named(candidate):
+def test_correct_code_passes_and_has_its_conventions_named(candidate, huge, request):
+    if not huge:
+        request.getfixturevalue("no_huge_cases")
     report = certify(candidate, **candidate.options)
     assert grave(report) == [], [each.proof for each in report.findings]
     assert {name: report.conventions[name] for name in candidate.conventions} == candidate.conventions
