@@ -1,5 +1,28 @@
 """segcert audit"""
 
+from typing import Annotated
 
-def audit() -> None:
-    raise NotImplementedError
+import typer
+
+from segcert.conformance.cli.shell import Json, Out, finish
+
+
+def audit(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE...", help="Markdown, LaTeX, CSV, TSV or logs; - or none for standard input."
+        ),
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Fail on conditional and marginal claims too.")
+    ] = False,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Check whether the figures of published tables can all be true at once."""
+    from segcert.conformance.audit import command
+    from segcert.conformance.report.audit import show_audit
+
+    document = command.audit(files or [command.STANDARD_INPUT], strict=strict, out=out)
+    finish(document, as_json, show_audit, document.verdict == "pass")

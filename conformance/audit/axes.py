@@ -1,0 +1,129 @@
+"""Decide what the rows and the columns of a panel stand for: classes, metrics or methods."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from segcert.conformance.audit.classes import is_class_name, match_classes
+from segcert.conformance.audit.headings import Heading, merged, read_heading, words
+
+# Beside these, "Dice" and "IoU" name the loss that a model was trained with.
+_LOSSES = re.compile(r"\b(?:w?b?ce|cross entropy|focal|lov[aá]sz|tversky)\b")
+_NUMBERED = re.compile(r"(?:class|cls|label|category) \d+")
+
+Labels = list[list[str]]
+"""For each row or column, the texts that label it."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row or column."""
+
+    label: str
+    heading: Heading
+    name: str | None = None
+    """The class, if it is one."""
+    block: str = ""
+    """The title of its group of classes, where each group has a mean of its own."""
+    repeat: int = 0
+    """How many earlier entries read the same."""
+
+
+def _class_name(heading: Heading) -> str:
+    """The name without the class's number, unless the number is all there is."""
+    return re.sub(r"^\d+ (?=[^\W\d])", "", heading.rest)
+
+
+def _own_label(labels: list[str]) -> str:
+    """Of stacked labels, the one that would name the class."""
+    known = [label for label in labels if is_class_name(_class_name(read_heading(label)))]
+    means = [label for label in labels if (each := read_heading(label)).plain and each.summarises]
+    named = [label for label in labels if read_heading(label).rest]
+    if means and read_heading(labels[-1]).plain and not known:
+        return means[-1]
+    return (known or named or labels or [""])[-1]
+
+
+def _candidate(labels: list[str], *, listed: bool = False) -> str | None:
+    """The class that the labels name, if they can name one.
+
+    If they are `listed` under "Class", a word such as "seed" in "seed black" is no reason to doubt it.
+    """
+    own = read_heading(_own_label(labels))
+    name = _class_name(own)
+    if is_class_name(name) and not own.other:
+        return name
+    if listed and " " in name and not (own.metric or own.summarises):
+        return name
+    if own.other or own.summarises or (own.plain and not _NUMBERED.search(words(" ".join(labels)))):
+        return None
+    return name or None
+
+
+def names_classes(axis: Labels) -> bool:
+    """Whether the labels themselves show that they are classes."""
+    names = tuple(dict.fromkeys(name for labels in axis if (name := _candidate(labels))))
+    numbered = sum(bool(_NUMBERED.search(words(" ".join(labels)))) for labels in axis)
+    known = sum(map(is_class_name, names))
+    return numbered > 1 or (known > 1 and 2 * known >= len(names)) or bool(match_classes(names, None))
+
+
+def has_mean_of_others(axis: Labels) -> bool:
+    """Whether a mean stands beside entries that it could be the mean of."""
+    means = [each for labels in axis if (each := read_heading(_own_label(labels))).plain and not each.other]
+    others = {name for labels in axis if (name := _candidate(labels))}
+    parts = any(each.part for each in means if not each.metric)
+    return parts or (len(others) > 1 and any(each.summarises or each.metric == "dice" for each in means))
+
+
+def _numbered(entries: list[Entry]) -> list[Entry]:
+    seen: Counter[object] = Counter()
+    numbered = []
+    for entry in entries:
+        key = (entry.heading.metric, entry.name, entry.block) if entry.name else entry.heading
+        numbered.append(replace(entry, repeat=seen[key]))
+        seen[key] += 1
+    return numbered
+
+
+def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[Entry]:
+    """The axis that says what is measured: metrics and, if `classes`, classes and their means."""
+    entries = []
+    for labels in axis:
+        own, name = _own_label(labels), _candidate(labels, listed=listed) if classes else None
+        heading = merged(map(read_heading, labels))
+        around = merged(read_heading(label) for label in labels if label != own).rest
+        if name:
+            heading = Heading(heading.metric, rest=around)
+        entries.append(Entry(own if name else " ".join(dict.fromkeys(labels)), heading, name, around))
+    blocks = {entry.block for entry in entries if entry.heading.summarises}
+    blocks &= {entry.block for entry in entries if entry.name}
+    return _numbered(
+        [each if len(blocks) > 1 and each.block in blocks else replace(each, block="") for each in entries]
+    )
+
+
+def subject_entries(axis: Labels, *, headers: bool) -> list[Entry]:
+    """The axis that says whose figures they are. It may name the metric too.
+
+    Column `headers` are read as in "IoU (ours)". Row labels are mostly the names of methods, such as
+    "Mean Teacher" or "IoU-Net", so only those that are nothing but a metric count as one.
+    """
+    with_metric = sum(any(read_heading(label).plain for label in labels) for labels in axis)
+    losses = any(_LOSSES.search(words(label)) for labels in axis for label in labels)
+    readable = not losses and (headers or 2 * with_metric >= len(axis))
+
+    def read(label: str) -> Heading:
+        heading = read_heading(label)
+        if readable and (heading.plain or (headers and "+" not in label)):
+            return heading
+        return Heading(rest=words(label), other=heading.other and (headers or not heading.rest.strip("δ∆ ")))
+
+    names = [[label for label in dict.fromkeys(labels) if read(label).rest] for labels in axis]
+    firsts = Counter(each[0] for each in names if each)
+    return _numbered(
+        [
+            Entry(" / ".join(name if name and firsts[name[0]] > 1 else name[:1]), merged(map(read, labels)))
+            for labels, name in zip(axis, names, strict=True)
+        ]
+    )

@@ -1,0 +1,94 @@
+"""Recognise a data set's classes under abbreviations and misspellings."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cache, lru_cache
+
+from segcert.conformance.audit.datasets import CLASS_LISTS, SYNONYMS, ClassList, Names
+
+
+@dataclass(frozen=True)
+class Match:
+    classes: ClassList
+    names: Mapping[str, str]
+    """From each label that was recognised to the class's own name."""
+
+    @property
+    def missing(self) -> int:
+        return len(self.classes.names) - len(self.names)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W\d_]", "", name)
+
+
+@cache
+def _spellings(name: str) -> frozenset[str]:
+    groups = [group for group in SYNONYMS if _letters(name) in map(_letters, group)]
+    return frozenset(map(_letters, (name, *(each for group in groups for each in group))))
+
+
+_KNOWN = frozenset().union(*(_spellings(name) for each in CLASS_LISTS for name in each.names))
+
+
+def is_class_name(label: str) -> bool:
+    return _letters(label) in _KNOWN
+
+
+def _abbreviates(label: str, name: str) -> bool:
+    letters = iter(name)
+    return len(label) > 1 and label[0] == name[0] and all(letter in letters for letter in label)
+
+
+def _misspells(label: str, name: str) -> bool:
+    return label[:1] == name[0] and SequenceMatcher(None, label, name).ratio() >= 0.8
+
+
+_GUESSES: tuple[Callable[[str, str], bool], ...] = (
+    lambda label, name: len(label) > 1 and name.startswith(label),
+    _abbreviates,
+    _misspells,
+)
+
+
+def _assign(labels: Names, classes: ClassList) -> dict[str, str]:
+    """Pair labels with classes, the surest first, and each at most once."""
+    found: dict[str, str] = {}
+    free = list(classes.names)
+
+    def take(fits: Callable[[str, str], bool]) -> None:
+        for label in labels:
+            if label not in found and (name := next((each for each in free if fits(label, each)), None)):
+                found[label] = name
+                free.remove(name)
+
+    take(lambda label, name: _letters(label) == _letters(name))
+    take(lambda label, name: _letters(label) in _spellings(name))
+    if not found:
+        return found
+    for guess in _GUESSES:
+        take(
+            lambda label, name, guess=guess: (  # type: ignore[misc]
+                # "tree" is a class in its own right, and not short for "terrace".
+                not is_class_name(label) and any(guess(_letters(label), each) for each in _spellings(name))
+            )
+        )
+    return found
+
+
+@lru_cache(maxsize=256)
+def match_classes(labels: Names, metric: str | None) -> Match | None:
+    """The list that most of the labels come from; of several, the one that they fill best.
+
+    >>> match_classes(("ceil", "floor", "wall", "beam", "col", "windw", "door"), "iou").classes.title
+    'S3DIS'
+    """
+    matches = [
+        Match(classes, _assign(labels, classes))
+        for classes in CLASS_LISTS
+        if classes.only_for is None or (metric or "").startswith(classes.only_for)
+    ]
+    best = max(matches, key=lambda match: (len(match.names), -match.missing))
+    return best if len(best.names) >= max(3, 0.7 * len(labels)) else None

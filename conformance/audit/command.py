@@ -1,0 +1,160 @@
+"""`segcert audit`: from files to claims."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from segcert.conformance.audit.checks import Check
+from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Grid, Unread
+from segcert.conformance.audit.facts import Fact, read_facts
+from segcert.conformance.audit.figures import is_word, parse_figure
+from segcert.conformance.audit.means import check_means
+from segcert.conformance.audit.panels import figure_columns, straightened
+from segcert.conformance.audit.panoptic import check_panoptic
+from segcert.conformance.audit.ranges import check_ranges
+from segcert.conformance.audit.readers import read_tables
+from segcert.conformance.audit.records import check_records
+from segcert.conformance.audit.table import Cell, Table
+from segcert.conformance.documents import StrPath, to_json, write_files
+from segcert.conformance.report.audit import audit_page
+from segcert.reference.errors import InputError
+
+STANDARD_INPUT = "-"
+_RAGGED = "The row has more or fewer cells than the header, so its figures may be in the wrong columns."
+
+
+def _read_text(path: str, name: str) -> str:
+    try:
+        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+        return data.decode("utf-8-sig")
+    except OSError as error:
+        raise InputError(
+            f"{name} cannot be read: {error.strerror}. Name the files that hold the tables."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{name} is not UTF-8 text. Save it as UTF-8; from a spreadsheet or a PDF, export the table as CSV."
+        ) from None
+
+
+def _checks(facts: list[Fact]) -> Iterator[Check]:
+    for rules in (check_ranges, check_means, check_records, check_panoptic):
+        for check in rules(facts):
+            if check.verdict != "consistent" and any(fact.ragged for fact in (check.fact, *check.inputs)):
+                check = replace(check, verdict="not-checkable", assumption=_RAGGED)
+            yield check
+
+
+def _claim(name: str, check: Check, places: dict[Cell, tuple[int, int, int]]) -> Claim:
+    fact, fit = check.fact, check.fit
+    figure = parse_figure(fact.cell.text)
+    marked = [fact] if check.verdict == "consistent" else [fact, *check.inputs]
+    return Claim(
+        file=name,
+        line=fact.cell.line,
+        table=fact.title,
+        row=fact.row,
+        metric=" ".join(filter(None, (fact.heading.metric or "mean", fact.heading.part))),
+        rule=check.rule,
+        printed=figure.text if figure else fact.cell.text,
+        implied=(float(fit.implied.low * fit.unit), float(fit.implied.high * fit.unit)) if fit else None,
+        verdict=check.verdict,
+        assumption=str(check.assumption),
+        cells=[places[each.cell] for each in marked if each.cell in places],
+    )
+
+
+def _unread(name: str, tables: list[Table], facts: list[Fact], checks: list[Check]) -> Iterator[Unread]:
+    used = {fact.table for check in checks for fact in (check.fact, *check.inputs)}
+    understood = {fact.table for fact in facts if fact.heading.metric or fact.of_class}
+    if not tables:
+        yield Unread(name, 1, "no table or evaluation was found")
+    for table in tables:
+        if table in understood - used:
+            yield Unread(name, table.first_line, "no rule relates these figures to one another")
+        elif table not in used:
+            figures = any(map(figure_columns, table.rows))
+            yield Unread(
+                name, table.first_line, f"the table has no {'known metric' if figures else 'figures'}"
+            )
+    for cell in dict.fromkeys(fact.cell for fact in facts if fact.table in used and is_word(fact.cell.text)):
+        yield Unread(name, cell.line, f"the cell {cell.text!r} is not a figure")
+
+
+def _audit_file(path: str, before: int) -> tuple[list[Claim], list[Unread], list[Grid]]:
+    """One file's share of the document, in which `before` tables precede its own."""
+    name = "standard input" if path == STANDARD_INPUT else path
+    tables = [straightened(table) for table in read_tables(_read_text(path, name), Path(path).suffix.lower())]
+    facts = read_facts(tables)
+    checks = list(_checks(facts))
+    used = {fact.table for check in checks for fact in (check.fact, *check.inputs)}
+    shown = [table for table in tables if table in used]
+    places = {
+        cell: (number, down, across)
+        for number, table in enumerate(shown, before)
+        for down, row in enumerate(table.rows)
+        for across, cell in enumerate(row)
+    }
+    return (
+        sorted(
+            (_claim(name, check, places) for check in checks), key=lambda claim: (claim.line, claim.cells[:1])
+        ),
+        sorted(_unread(name, tables, facts, checks), key=lambda unread: unread.line),
+        [
+            Grid(name, each.first_line, each.title, [[cell.text for cell in row] for row in each.rows])
+            for each in shown
+        ],
+    )
+
+
+def _nothing_checked(claims: list[Claim], unread: list[Unread]) -> InputError:
+    reasons = [f"{claim.file}:{claim.line}: {claim.assumption}" for claim in claims]
+    reasons += [f"{each.file}:{each.line}: {each.reason}" for each in unread]
+    more = [f"and {len(reasons) - 10} more"] if len(reasons) > 10 else []
+    way_out = "A check needs related figures, such as a mean beside its classes, or IoU beside Dice."
+    return InputError("\n  ".join(["nothing was checked.", *reasons[:10], *more]) + f"\n{way_out}")
+
+
+def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPath | None = None) -> Audit:
+    """Check whether the figures in published tables and logs can all be true at once.
+
+    `files` are paths or lists of paths; "-" is standard input. The verdict is "fail" if a claim is
+    inconsistent or, with `strict`, conditional or marginal. `out` is a folder for audit.json and audit.html.
+    Raises InputError if a file cannot be read or nothing could be checked.
+    """
+    paths = [
+        os.fspath(path)
+        for each in files
+        for path in ([each] if isinstance(each, str | os.PathLike) else each)
+    ]
+    if not paths:
+        raise InputError('no file was given. Name a table or a log, or "-" for standard input.')
+    claims: list[Claim] = []
+    unread: list[Unread] = []
+    tables: list[Grid] = []
+    for path in dict.fromkeys(paths):
+        found, skipped, grids = _audit_file(path, len(tables))
+        claims += found
+        unread += skipped
+        tables += grids
+    counts: dict[str, int] = {
+        verdict: sum(claim.verdict == verdict for claim in claims) for verdict in VERDICTS
+    }
+    if counts["not-checkable"] == len(claims):
+        raise _nothing_checked(claims, unread)
+    failed = counts["inconsistent"] or (strict and counts["conditional"] + counts["marginal"])
+    document = Audit(
+        verdict="fail" if failed else "pass",
+        strict=strict,
+        counts=counts,
+        claims=claims,
+        unread=unread,
+        tables=tables,
+    )
+    if out is not None:
+        write_files(
+            {Path(out, "audit.json"): to_json(document), Path(out, "audit.html"): audit_page(document)}, paths
+        )
+    return document

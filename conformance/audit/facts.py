@@ -1,0 +1,169 @@
+"""Say of each figure whose it is, and which metric of which class, whatever the table's layout."""
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+
+from segcert.conformance.audit.axes import (
+    Entry,
+    Labels,
+    has_mean_of_others,
+    measured_entries,
+    names_classes,
+    subject_entries,
+)
+from segcert.conformance.audit.figures import Figure, is_word, parse_figure
+from segcert.conformance.audit.headings import COUNTS, Heading, merged, metrics_named, read_heading, words
+from segcert.conformance.audit.panels import CLASS_HEADER, Panel, split_panels
+from segcert.conformance.audit.table import Cell, Row, Table
+
+_DIFFERENCE = re.compile(r"[δ∆]|\b(?:delta|gains?|diff|difference|improvements?|std|sd|variance|stdev)\b")
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    cell: Cell
+    table: Table
+    title: str
+    subject: Entry
+    """The method or the run."""
+    measured: Entry
+    """The class or the mean."""
+    heading: Heading
+    """What its row and its column together say is measured."""
+    of_class: bool
+    """Whether it surely belongs to one class, and not to a fold or a data set listed like one."""
+    ragged: bool
+    sheet: int = 0
+    """Shared by the panels that continue one another."""
+
+    @property
+    def figure(self) -> Figure | None:
+        """None also for a signed figure, which is a difference."""
+        figure = parse_figure(self.cell.text)
+        return None if figure is None or figure.signed else figure
+
+    @property
+    def owner(self) -> Hashable:
+        return self.sheet, self.subject.heading.rest, self.subject.repeat
+
+    @property
+    def row(self) -> str:
+        """What a reader would call it."""
+        parts = [self.subject.label, self.measured.label if self.measured.name else ""]
+        return "/".join(filter(None, parts)) or self.measured.label
+
+
+def _label_columns(panel: Panel, body: list[Row]) -> list[int]:
+    def is_label(at: int) -> bool:
+        texts = [row[at].text for row in body]
+        figures = [text for text in texts if parse_figure(text)]
+        header = words(panel.header[-1][at].text) if panel.header and at < len(panel.header[-1]) else ""
+        if at == 0 and CLASS_HEADER.fullmatch(header) and all(text.isdigit() for text in figures):
+            return True
+        # A mistyped figure, such as 68:3, does not make its column one of labels.
+        wordy = sum(is_word(text) and bool(re.search(r"[^\W\d]|^\D*$", text)) for text in texts)
+        return wordy > len(figures) or (at == 0 and wordy > 0 and all(map(str.isdigit, figures)))
+
+    return [at for at in range(panel.width) if is_label(at)]
+
+
+def _row_labels(panel: Panel, body: list[Row], columns: list[int]) -> Labels:
+    axis: Labels = []
+    carried = ""
+    for row, section in zip(body, panel.sections, strict=True):
+        labels = [row[at].text for at in columns]
+        # A method named once for its several metrics or classes.
+        if len(labels) > 1 and labels[1]:
+            labels[0] = carried = labels[0] or carried
+        axis.append([*filter(None, labels), *([section] if section else [])])
+    return axis
+
+
+def _orient(rows: Labels, columns: Labels, listed: bool) -> tuple[bool, bool, bool]:
+    """Whether the rows say what is measured, whether that axis lists classes, and whether surely."""
+    if names_classes(columns):
+        return False, True, True
+    if names_classes(rows) or listed:
+        return True, True, True
+    if has_mean_of_others(columns):
+        return False, True, False
+    metric_columns = any(read_heading(label).metric for labels in columns for label in labels)
+    if has_mean_of_others(rows):
+        plain_rows = sum(any(read_heading(label).plain for label in labels) for labels in rows)
+        return True, metric_columns or plain_rows < len(rows), False
+    return not metric_columns, False, False
+
+
+def _combined(subject: Entry, measured: Entry, *, alone: bool) -> Heading:
+    """A row such as "mIoU" under several metrics is the mean of each; with one figure, it is what it says."""
+    own, other = measured.heading, subject.heading
+    metric = (own.metric or other.metric) if alone or not own.mean else (other.metric or own.metric)
+    return replace(merged([other, own]), metric=metric, rest=own.rest)
+
+
+def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
+    body = [panel.cells(row) for row in panel.body]
+    labelling = _label_columns(panel, body)
+    holding = [at for at in range(panel.width) if at not in labelling]
+    rows, columns = _row_labels(panel, body, labelling), panel.labels_above(holding)
+    corner = [labels[-1] for labels in panel.labels_above(labelling) if labels]
+    listed = any(CLASS_HEADER.fullmatch(words(label)) for label in corner[:2])
+    by_rows, classes, surely = _orient(rows, columns, listed)
+    if by_rows:
+        # The title of a section is never the class.
+        rows = [
+            [*each[-1:], *each[:-1]] if section else each
+            for each, section in zip(rows, panel.sections, strict=True)
+        ]
+    measured = measured_entries(rows if by_rows else columns, classes=classes, listed=listed and by_rows)
+    subjects = subject_entries(columns if by_rows else rows, headers=by_rows)
+    implied = metrics_named(" ".join(corner)) or metrics_named(panel.title)
+    stated = any(entry.heading.metric for entry in (*measured, *subjects))
+    default = implied.pop() if len(implied) == 1 and classes and not stated else None
+    for down, row in enumerate(body):
+        if any(_DIFFERENCE.search(words(label)) for label in rows[down]):
+            continue
+        alone = not by_rows or len({row[at] for at in holding if parse_figure(row[at].text)}) == 1
+        for across, at in enumerate(holding):
+            what, who = (measured[down], subjects[across]) if by_rows else (measured[across], subjects[down])
+            heading = _combined(who, what, alone=alone)
+            if heading.other or not (what.name or heading.metric or heading.summarises):
+                continue
+            heading = replace(heading, metric=heading.metric or default)
+            of_class = surely and bool(what.name)
+            ragged = panel.is_ragged(panel.body[down]) or (at > 0 and row[at] is row[at - 1] and not alone)
+            yield Fact(row[at], table, panel.title, who, what, heading, of_class, ragged)
+
+
+def _continues(sheet: list[Fact], panel: list[Fact]) -> bool:
+    """Whether a panel gives further classes or metrics for the same methods."""
+
+    def subjects(facts: list[Fact]) -> set[str]:
+        return {fact.subject.heading.rest for fact in facts}
+
+    def measures(facts: list[Fact]) -> set[Hashable]:
+        return {
+            (fact.heading.metric, fact.measured.name, fact.heading.part)
+            for fact in facts
+            if fact.heading.metric not in COUNTS
+        }
+
+    same_table = sheet[-1].table is panel[0].table
+    if not same_table and (
+        panel[0].table.logged or not all(any(f.of_class for f in each) for each in (sheet, panel))
+    ):
+        return False
+    return subjects(sheet) == subjects(panel) and not measures(sheet) & measures(panel)
+
+
+def read_facts(tables: list[Table]) -> list[Fact]:
+    sheets: list[list[Fact]] = []
+    for table in tables:
+        for panel in split_panels(table):
+            facts = list(_panel_facts(table, panel))
+            if facts and sheets and _continues(sheets[-1], facts):
+                sheets[-1] += facts
+            elif facts:
+                sheets.append(facts)
+    return [replace(fact, sheet=number) for number, sheet in enumerate(sheets) for fact in sheet]

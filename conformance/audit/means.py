@@ -1,0 +1,247 @@
+"""Judge printed means against their classes, with the other rows of the table as witnesses."""
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from math import comb, prod
+
+from segcert.conformance.audit.checks import MARGINAL, Check, Reading, grouped, is_systematic
+from segcert.conformance.audit.document import Verdict
+from segcert.conformance.audit.facts import Fact
+from segcert.conformance.audit.figures import FRACTION, PERCENT, POINT, is_omitted, is_undefined
+from segcert.conformance.audit.pairing import ALL, Pair, Way, find_pairs, states_metric
+
+# Agreement in other rows shows that no class is hidden only if luck would give it less often than this.
+_LUCK = Fraction(1, 10_000)
+# Mean accuracy is at least about this far above mean IoU.
+_ACCURACY_LEAD = 3 * POINT
+
+
+@dataclass(frozen=True)
+class _Column:
+    """The pairs whose means stand under one heading, and so were presumably formed in one way."""
+
+    pairs: list[Pair]
+
+    def support(self, key: str) -> int:
+        return sum(pair.fits[key].holds for pair in self.pairs if key in pair.fits)
+
+    def distance(self, key: str) -> Fraction:
+        fits = [pair.fits.get(key, pair.fits[ALL]) for pair in self.pairs if pair.fits]
+        return sum((fit.printed.gap(fit.implied) for fit in fits), Fraction(0)) / max(len(fits), 1)
+
+    @cached_property
+    def usual(self) -> str:
+        """The way that most rows bear out, or failing that, the nearest of the common ones."""
+        ways = {key: way for pair in self.pairs for key, way in pair.ways.items()}
+        best = max(ways, key=lambda key: sum(self._fit_of(pair, key) for pair in self.pairs))
+        if any(self._fit_of(pair, best) for pair in self.pairs):
+            return best
+        common = [
+            key for key, way in ways.items() if key == ALL or (way.reading is Reading.SUBSET and not way.rare)
+        ]
+        return min(common, key=self.distance)
+
+    @staticmethod
+    def _fit_of(pair: Pair, key: str) -> int:
+        fit = pair.fits.get(key, pair.fits.get(ALL))
+        return fit.holds + (fit.loosely and (key == ALL or fit.holds)) if fit else 0
+
+    def way(self, pair: Pair) -> Way:
+        return pair.ways.get(self.usual, pair.ways[ALL])
+
+    @cached_property
+    def votes(self) -> list[bool]:
+        return [pair.fits[self.way(pair).key].loosely for pair in self.pairs if pair.fits]
+
+
+def _is_plain_mean(pair: Pair) -> bool:
+    """Whether heading and place leave no doubt that the figure is meant as the mean of these classes."""
+    first, mean, heading = pair.series[0], pair.mean, pair.mean.heading
+    near = mean.table is first.table or (mean.table.logged and first.table.logged)
+    named = heading.plain or bool(mean.measured.block)
+    averaged = heading.mean or heading.metric in ("dice", "ap", "pq", "sq", "rq")
+    return (
+        near and named and averaged and (states_metric(pair) or heading.metric in ("iou", "dice", "ap", "pq"))
+    )
+
+
+def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
+    """Of the columns that might average the same figures, the likeliest for each way of doing so."""
+    ranked = sorted(
+        (column for column in rivals if column.votes),
+        key=lambda each: (-sum(each.votes), not _is_plain_mean(each.pairs[0]), each.distance(each.usual)),
+    )
+    # Columns of unknown names amid several metrics are further metrics, unless some mean bears them out.
+    several = len({column.pairs[0].mean.heading.metric for column in rivals}) > 1
+    if several and not any(any(each.votes) or each.pairs[0].series[0].of_class for each in ranked):
+        return
+    for best, *_ in grouped(ranked, lambda column: column.usual):
+        mean, leader = best.pairs[0], ranked[0].pairs[0]
+        alike = (mean.link, mean.mean.heading.metric) == (leader.link, leader.mean.heading.metric)
+        if best is ranked[0] or (alike and (len(best.votes) == 1 or 2 * sum(best.votes) > len(best.votes))):
+            yield best
+
+
+def _luck(pair: Pair, way: Way) -> Fraction:
+    """The chance that one more class, hidden, would have left the mean where it is."""
+    fit, figures = pair.fits[way.key], way.figures
+    unit = PERCENT if any(figure.percent for figure in figures) else FRACTION
+    spread = (max(each.value for each in figures) - min(each.value for each in figures)) / unit
+    window = fit.printed.high - fit.printed.low + fit.implied.high - fit.implied.low
+    return min(window * (len(figures) + 1) / spread, Fraction(1)) if spread else Fraction(1)
+
+
+def _shows_all_classes(columns: list[_Column]) -> bool:
+    """Whether the means agree with the classes shown too often for any to be hidden."""
+    cases = [(pair, column.way(pair)) for column in columns for pair in column.pairs if pair.fits]
+    lucks = [_luck(pair, way) for pair, way in cases if pair.fits[way.key].holds]
+    return 3 * len(lucks) >= 2 * len(cases) and comb(len(cases), len(lucks)) * prod(lucks) <= _LUCK
+
+
+@dataclass(frozen=True)
+class _Case:
+    pair: Pair
+    column: _Column
+    witnessed: bool
+    """Whether other means show that these classes are all of them."""
+    discordant: bool
+    """Whether nearly all means over these classes differ, in this column or across the metrics."""
+
+    def _check(self, way: Way, verdict: Verdict, assumption: str, hidden: int = 0) -> Check:
+        count = len(way.figures) + way.zeros
+        rule = f"{count} of {count + hidden} shown" if hidden else f"mean of {count}"
+        fit = self.pair.fit(way, hidden) if hidden else self.pair.fits[way.key]
+        return Check(self.pair.mean, way.members, rule, fit, verdict, assumption)
+
+    def _basis(self, way: Way) -> str:
+        match = self.pair.match
+        if way.reading is Reading.SUBSET:
+            return f"The mean is over {way.key} classes."
+        if way.reading:
+            return f"The mean is formed as in the other rows. {way.reading}"
+        if match and not match.missing and way.key == ALL:
+            scope = self.pair.mean.heading.part or "classes"
+            return f"The mean is over the {scope} of {match.classes.title} that have a value."
+        return "The mean is over the classes shown that have a value."
+
+    def _agreement(self, way: Way) -> Check | None:
+        """The verdict if some way of forming the mean gives the printed figure."""
+        pair, column = self.pair, self.column
+        alone = sum(column.votes) <= pair.fits[way.key].loosely
+        others = [
+            each for key, each in pair.ways.items() if not each.rare or alone or column.support(key) > 1
+        ]
+        for each in (way, *others):
+            if pair.fits[each.key].holds:
+                if each.reading is None or (
+                    each is way and each.reading is Reading.SUBSET and not (each.rare and alone)
+                ):
+                    return self._check(each, "consistent", self._basis(each))
+                return self._check(each, "conditional", each.reading)
+        for each in (way, *(each for each in others if alone and not each.rare)):
+            if pair.fits[each.key].loosely:
+                return self._check(each, "marginal", f"{MARGINAL} {self._basis(each)}")
+        return None
+
+    def _selection(self, way: Way) -> Check | None:
+        """The bounds on the mean, if the table shows a selection from a known list."""
+        match, votes = self.pair.match, self.column.votes
+        if not match or not match.missing or self.witnessed or self.pair.series[0].table.pooled:
+            return None
+        if self.pair.fits[ALL].holds or (len(votes) > 1 and 2 * sum(votes) > len(votes)):
+            return None
+        hidden = len(match.classes.names) - len(way.figures)
+        if (
+            hidden < 1
+            or len(self.pair.series) >= len(match.classes.names)
+            or not self.pair.fit(way, hidden).holds
+        ):
+            return None
+        assumption = f"The {hidden} classes of {match.classes.title} that are not shown may have any score."
+        return self._check(way, "consistent", assumption, hidden)
+
+    def _hidden(self, way: Way) -> int:
+        """How many classes the table itself suggests are in the mean without a figure."""
+        pair, match = self.pair, self.pair.match
+        dashed = sum(not fact.figure and not is_undefined(fact.cell.text) for fact in way.members)
+        stated = max(map(int, re.findall(r"\b\d{1,3}\b", pair.mean.heading.rest)), default=0)
+        unlisted = bool(match and match.classes.unlisted) and not (pair.mean.heading.metric or "").startswith(
+            "ap"
+        )
+        unshown = max(stated - len(way.members), unlisted and len(way.members) == len(pair.series))
+        return dashed + (0 if self.witnessed or pair.series[0].table.pooled else unshown)
+
+    def _doubt(self, way: Way) -> Reading | None:
+        """Why a mean that differs need not be wrong."""
+        pair, match, first = self.pair, self.pair.match, self.pair.series[0]
+        fit, agreeing = pair.fits[way.key], sum(self.column.votes)
+        listed = match and not match.missing and (agreeing or len(match.names) == len(pair.series))
+        # A hidden class that is near the mean in the other rows could still move it a little in this one.
+        witnessed = self.witnessed and fit.printed.gap(fit.implied) > POINT / 2
+        if not (listed or witnessed or (first.table.pooled and not self.discordant)):
+            return Reading.HIDDEN
+        borne_out = agreeing >= max(2, 2 * self.column.votes.count(False))
+        accuracies = (
+            not (agreeing or states_metric(pair)) and fit.implied.low - fit.printed.high > _ACCURACY_LEAD
+        )
+        if (
+            self.discordant
+            or accuracies
+            or not (_is_plain_mean(pair) or (borne_out and pair.link != "elsewhere"))
+        ):
+            return Reading.OTHER_QUANTITY
+        return None
+
+    def judge(self) -> Check | None:
+        pair, way = self.pair, self.column.way(self.pair)
+        mean, of_classes = pair.mean, pair.series[0].of_class
+        if not pair.fits and mean.cell.text and (is_omitted(mean.cell.text) or is_undefined(mean.cell.text)):
+            return None
+        texts = [fact.cell.text for fact in way.members if not fact.figure]
+        unread = [text for text in texts if not is_omitted(text) and not is_undefined(text)]
+        if unread or not pair.fits:
+            reason = f"The cell {(unread or [mean.cell.text])[0]!r} is not a figure."
+            return Check(mean, way.members, f"mean of {len(way.members)}", None, "not-checkable", reason)
+        if check := self._selection(way) or self._agreement(way):
+            return check
+        if (hidden := self._hidden(way)) and pair.fit(way, hidden).loosely:
+            return self._check(way, "conditional", Reading.HIDDEN, hidden)
+        if doubt := self._doubt(way):
+            if of_classes or any(self.column.votes):
+                return self._check(way, "conditional", doubt)
+            return self._check(way, "not-checkable", "The figures beside it are not known to be its classes.")
+        return self._check(way, "inconsistent", self._basis(way))
+
+
+def check_means(facts: list[Fact]) -> Iterator[Check]:
+    pairs = list(find_pairs(facts))
+    owners = {
+        sheet[0].sheet: len({fact.owner for fact in sheet}) for sheet in grouped(facts, lambda f: f.sheet)
+    }
+
+    def listing(pair: Pair) -> Hashable:
+        # The evaluations of a log are witnesses for one another, as the rows of a table are.
+        first = pair.series[0]
+        return pair.names, None if first.table.logged and owners[first.sheet] == 1 else first.sheet
+
+    def averaged(pair: Pair) -> Hashable:
+        first = pair.series[0]
+        return first.heading.metric, first.measured.block, first.measured.repeat, pair.mean.heading.part
+
+    for same_classes in grouped(pairs, listing):
+        columns = [
+            column
+            for rivals in grouped(same_classes, averaged)
+            for column in _chosen([_Column(each) for each in grouped(rivals, lambda pair: pair.column)])
+        ]
+        witnessed = _shows_all_classes(columns)
+        discordant = is_systematic(vote for column in columns for vote in column.votes)
+        for column in columns:
+            cases = (
+                _Case(pair, column, witnessed, discordant or is_systematic(column.votes))
+                for pair in column.pairs
+            )
+            yield from filter(None, (case.judge() for case in cases))

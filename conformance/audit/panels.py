@@ -1,0 +1,184 @@
+"""Find the headers, labels and figures in a grid of cells."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from segcert.conformance.audit.figures import is_omitted, is_word, parse_figure
+from segcert.conformance.audit.headings import read_heading, words
+from segcert.conformance.audit.table import Cell, Row, Table, row_of
+
+CLASS_HEADER = re.compile(
+    r"(?:\w+ )?(?:class(?:es)?|categor(?:y|ies)|labels?|organs?|structures?|类别)(?: ?(?:names?|id|index))?"
+)
+
+
+@dataclass
+class Panel:
+    """A header and the rows under it. A table that is wrapped or stacked has several."""
+
+    title: str
+    header: list[Row]
+    body: list[Row] = field(default_factory=list)
+    sections: list[str] = field(default_factory=list)
+    """For each row, the last line above it that held a title and no figures."""
+
+    @property
+    def width(self) -> int:
+        return max(map(_filled_width, self.header or self.body))
+
+    def is_ragged(self, row: Row) -> bool:
+        """Whether cells are missing or left over, so that the others may be under the wrong header."""
+        return bool(self.header) and (_filled_width(row) > self.width or 2 < len(row) < self.width)
+
+    def cells(self, row: Row) -> Row:
+        """A row at the header's width, less the stray empty cells that make it too long."""
+        row = row[: _filled_width(row)]
+        filled = [cell for cell in row if cell.text]
+        if len(filled) == self.width:
+            return filled
+        return (row + [Cell("", row[0].line)] * self.width)[: self.width]
+
+    def labels_above(self, columns: list[int]) -> list[list[str]]:
+        """For each of the columns, its header cells from the top down."""
+        stack = [[row[at].text if at < len(row) else "" for at in columns] for row in self.header]
+        for upper in stack[:-1]:
+            _spread(upper, stack[-1])
+        return [[row[at] for row in stack if row[at]] for at in range(len(columns))]
+
+
+def _spread(upper: list[str], lower: list[str]) -> None:
+    """Give a group's title to all its columns, where the format cannot merge cells."""
+    starts = [0]
+    for at, label in enumerate(lower):
+        if label and label in lower[starts[-1] : at]:
+            starts.append(at)
+    for start, end in zip(starts, [*starts[1:], len(lower)], strict=True):
+        titles = [title for title in upper[start:end] if title]
+        if len(titles) == 1 and all(lower[start:end]):
+            upper[start:end] = titles * (end - start)
+
+
+def _filled_width(row: Row) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell.text), default=0)
+
+
+def _texts(row: Row) -> list[str]:
+    return list(dict.fromkeys(cell.text for cell in row if cell.text))
+
+
+def figure_columns(row: Row) -> list[int]:
+    return [at for at, cell in enumerate(row) if parse_figure(cell.text)]
+
+
+def _numbers_classes(row: Row) -> bool:
+    """Whether the row is a header such as `method, 0, 1, 2, mean`."""
+    numbers = [row[at].text for at in figure_columns(row)]
+    counting = [[str(start + at) for at in range(len(numbers))] for start in (0, 1)]
+    return len(numbers) > 1 and numbers in counting and is_word(row[0].text + row[-1].text)
+
+
+def _heads(row: Row, below: Row, *, first: bool) -> bool:
+    """Whether a row without figures labels those of the row below."""
+    columns = figure_columns(below)
+    labels = [row[at].text for at in columns if at < len(row) and not is_omitted(row[at].text)]
+    if len(_texts(row)) < 2 and (row[0].text and len(_texts(below)) > 1):
+        return False
+    if first:
+        return bool(labels)
+    distinct = len(set(labels)) > 1 or any(read_heading(label).metric for label in labels)
+    return distinct and 2 * len(labels) > len(columns) and any(map(is_word, labels))
+
+
+def _open_panel(above: list[Row], below: Row, title: str, *, first: bool) -> Panel | None:
+    """The panel that the rows without figures begin, if one of them is a header."""
+    heading = [at for at, row in enumerate(above) if _heads(row, below, first=first)]
+    if not heading:
+        return None
+    end = start = heading[-1]
+    while start and (len(_texts(above[start - 1])) > 1 or _is_indented(above[start - 1])):
+        start -= 1
+    titles = [" ".join(_texts(row)) for row in above[:start] if _texts(row)]
+    return Panel(titles[-1] if titles else title, above[start : end + 1])
+
+
+def _is_indented(row: Row) -> bool:
+    return not row[0].text and bool(_texts(row))
+
+
+def split_panels(table: Table) -> list[Panel]:
+    panels: list[Panel] = []
+    above: list[Row] = []
+    section = ""
+    for row in table.rows:
+        if not figure_columns(row) or (not panels and _numbers_classes(row)):
+            above.append(row)
+            continue
+        opened = _open_panel(above, row, table.title, first=not panels)
+        if opened:
+            above, section = above[above.index(opened.header[-1]) + 1 :], ""
+        if opened or not panels:
+            panels.append(opened or Panel(table.title, []))
+        for each in above:
+            section = _add_wordy_row(panels[-1], each, section)
+        _add_row(panels[-1], row, section)
+        above = []
+    for each in above if panels else []:
+        section = _add_wordy_row(panels[-1], each, section)
+    return panels
+
+
+def _add_row(panel: Panel, row: Row, section: str) -> None:
+    panel.body.append(row)
+    panel.sections.append(section)
+
+
+def _add_wordy_row(panel: Panel, row: Row, section: str) -> str:
+    """A row without figures is the title of a section, or a class or a method that has no values."""
+    texts = _texts(row)
+    if len(texts) > 1 or (texts and len(row) > 1 and not row[1].text and _may_be_class(panel)):
+        _add_row(panel, row, section)
+        return section
+    return texts[0] if texts else section
+
+
+def _may_be_class(panel: Panel) -> bool:
+    return any(CLASS_HEADER.fullmatch(words(row[0].text)) for row in panel.header)
+
+
+def _unfolded(rows: list[Row]) -> list[Row]:
+    """One list from `class | AP | class | AP`."""
+    header = [cell.text for cell in rows[0]]
+    if header.count(header[0]) < 2 or not CLASS_HEADER.fullmatch(words(header[0])):
+        return rows
+    period = header.index(header[0], 1)
+    if period < 2 or header != header[:period] * (len(header) // period):
+        return rows
+    parts = (row[at : at + period] for row in rows[1:] for at in range(0, len(row), period))
+    return [rows[0][:period], *(part for part in parts if _texts(part))]
+
+
+def _split_pairs(rows: list[Row]) -> Iterator[Row]:
+    """Two columns from one headed `Dice / IoU`."""
+    shares = {
+        at: len(parts)
+        for row in rows
+        for at, cell in enumerate(row)
+        if len(parts := cell.text.split("/")) > 1 and all(read_heading(part).plain for part in parts)
+        if any(at < len(other) and parse_figure(other[at].text.partition("/")[0]) for other in rows)
+    }
+    for row in rows:
+        split: Row = []
+        for at, cell in enumerate(row):
+            parts, count = cell.text.split("/"), shares.get(at, 1)
+            if count > 1 and len(parts) == count:
+                split += row_of(parts, cell.line)
+            else:
+                # One figure under two headings belongs to either.
+                split += [Cell("?", cell.line) if count > 1 and parse_figure(cell.text) else cell] * count
+        yield split
+
+
+def straightened(table: Table) -> Table:
+    """The table with one figure in each cell and one class in each row."""
+    return replace(table, rows=list(_split_pairs(_unfolded(table.rows))))

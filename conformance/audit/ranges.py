@@ -1,0 +1,54 @@
+"""Find scores that lie outside the range of their metric. Those inside it are not worth a claim."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from segcert.conformance.audit.checks import Check, Fit, grouped
+from segcert.conformance.audit.classes import is_class_name
+from segcert.conformance.audit.facts import Fact
+from segcert.conformance.audit.figures import FRACTION, PERCENT, Figure, Interval, parse_figure
+from segcert.conformance.audit.headings import COUNTS
+
+
+def _scores(sheet: list[Fact]) -> Iterator[tuple[Fact, Figure]]:
+    """The figures that are surely scores."""
+    metrics = {fact.heading.metric for fact in sheet}
+    if not metrics - {None, *COUNTS}:
+        return
+    named = any(is_class_name(fact.measured.name or "") for fact in sheet)
+    for fact in sheet:
+        metric, figure = fact.heading.metric, parse_figure(fact.cell.text)
+        # Among the counts of PQ, "IoU" is a sum over the matches.
+        if not figure or metric in COUNTS or (metric == "iou" and {"pq", "tp"} <= metrics):
+            continue
+        if fact.of_class and (is_class_name(fact.measured.name or "") or (metric and not named)):
+            yield fact, figure
+        # A lone "P" or "R" may be parameters or a resolution.
+        elif fact.heading.plain and not fact.measured.name and len(fact.measured.label) > 1 and metric:
+            yield fact, figure
+
+
+def _unit_broken(fact: Fact, figure: Figure, others: list[Figure]) -> int | None:
+    """The unit in which the figure is out of range, if it is."""
+    if figure.signed:
+        # Signs mark differences, unless this is the only one in a table of classes.
+        lone = fact.of_class and others and not any(other.signed for other in others)
+        return PERCENT if lone and figure.value < 0 else None
+    if figure.value - figure.step > PERCENT:
+        # A whole number may be a count in a row or a column that was not understood.
+        return PERCENT if figure.step < 1 else None
+    fractions = len(others) > 3 and all(not other.percent for other in others)
+    high = fractions and sum(other.value for other in others) > Fraction(len(others), 2)
+    return FRACTION if high and 1 + figure.step < figure.value < 2 else None
+
+
+def check_ranges(facts: list[Fact]) -> Iterator[Check]:
+    for sheet in grouped(facts, lambda fact: fact.sheet):
+        scores = list(_scores(sheet))
+        for fact, figure in scores:
+            if 0 <= figure.value <= 1 or 2 <= figure.value <= PERCENT:
+                continue
+            if unit := _unit_broken(fact, figure, [other for each, other in scores if each is not fact]):
+                value = figure.value / unit
+                fit = Fit(Interval(value, value), Interval(Fraction(0), Fraction(1)), unit, loosely=False)
+                yield Check(fact, [], "range", fit, "inconsistent", f"A score lies between 0 and {unit}.")

@@ -1,0 +1,39 @@
+"""Find the tables in a text, whatever mix of formats it holds.
+
+Each reader takes the file's lines and blanks those that it has read, so that the next sees only the rest.
+"""
+
+import re
+
+from segcert.conformance.audit.readers.columns import read_aligned, read_boxed, read_separated
+from segcert.conformance.audit.readers.latex import read_latex
+from segcert.conformance.audit.readers.markup import read_html, read_markdown
+from segcert.conformance.audit.readers.pairs import read_pairs
+from segcert.conformance.audit.table import Table
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_LEVEL = r"(?:INFO|DEBUG|WARNING|WARN)"
+_LOG_PREFIX = re.compile(
+    rf"""^(?:\s*(?:
+        \[[^\]]*(?:\d:\d\d|{_LEVEL}|\.py|line|rank)[^\]]*\]:?     # [12:36:38 d2.evaluation]:
+        | [IW]\d{{4}}\ [\d:.]+\ [^\]]*\]                          # glog
+        | (?:[\d/-]{{5,10}}[ T])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?(?:\ [-|]|:)?
+        | (?:[\w.]+\ (?:-\ )?)?{_LEVEL}(?::[\w.]+:|\s+\|\ \S+\ -|\s+[-|]|:|\b)
+    ))+\ ?""",
+    re.VERBOSE,
+)
+
+
+def read_tables(text: str, suffix: str) -> list[Table]:
+    """The tables in the order of their lines. The file's `suffix` only settles what content cannot."""
+    lines = re.split(r"\r\n|\r|\n", _COLOUR.sub("", text))
+    if suffix in (".csv", ".tsv") and (tables := read_separated(lines, whole=True)):
+        return tables
+    tables = read_latex(lines)
+    if suffix != ".tex":
+        tables += read_html(lines) + read_markdown(lines, logged=suffix not in (".md", ".markdown"))
+        lines = [_LOG_PREFIX.sub("", line) for line in lines]
+        tables += (
+            read_boxed(lines) + read_separated(lines, whole=False) + read_aligned(lines) + read_pairs(lines)
+        )
+    return sorted(tables, key=lambda table: table.first_line)

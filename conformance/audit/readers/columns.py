@@ -1,0 +1,136 @@
+"""Read plain-text tables: boxed in by bars, separated by a character, or aligned with spaces."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from segcert.conformance.audit.figures import is_undefined, is_word, parse_figure
+from segcert.conformance.audit.headings import read_heading
+from segcert.conformance.audit.panels import figure_columns
+from segcert.conformance.audit.readers.markup import inline_text
+from segcert.conformance.audit.table import Row, Table, row_of
+
+_BAR = re.compile(r"[|│┃║]")
+_BORDER = re.compile(r"[\s|:+=~_*\u2500-\u257f-]*[=\u2500-\u257f-]{3}[\s|:+=~_*\u2500-\u257f-]*")
+_MMSEG_COLUMNS = {"IoU", "Acc", "Dice", "Fscore", "Precision", "Recall"}
+_SEPARATORS = "\t;,|"
+
+
+def _is_border(line: str) -> bool:
+    return len(line) < 2000 and not re.search(r"[^\W_]", line) and bool(_BORDER.fullmatch(line))
+
+
+def _runs(lines: list[str], belongs: Callable[[str], bool]) -> Iterator[list[int]]:
+    for inside, run in groupby(range(len(lines)), key=lambda at: belongs(lines[at])):
+        if inside:
+            yield list(run)
+
+
+def _take(lines: list[str], rows: list[Row], *, pooled: bool = False) -> Table:
+    """Make a table of the rows, titled by the line above, and blank its lines."""
+    first, last = rows[0][0].line - 1, rows[-1][0].line
+    above = [
+        line.strip() for line in lines[max(first - 3, 0) : first] if line.strip() and not _is_border(line)
+    ]
+    lines[first:last] = [""] * (last - first)
+    return Table(rows, above[-1][:200] if above else "", logged=True, pooled=pooled)
+
+
+def _boxed_cells(line: str) -> list[str]:
+    cells = _BAR.split(line.strip())
+    # Where a bar closes the line, whatever comes before the first is a logger's prefix.
+    return [inline_text(cell.strip()) for cell in (cells[1:-1] if not cells[-1] else cells[not cells[0] :])]
+
+
+def read_boxed(lines: list[str]) -> list[Table]:
+    tables = []
+    for run in list(_runs(lines, lambda line: bool(_BAR.search(line)) or _is_border(line))):
+        rows = [row_of(_boxed_cells(lines[at]), at + 1) for at in run if not _is_border(lines[at])]
+        rows = [row for row in rows if row]
+        if any(map(figure_columns, rows)) and any(len(row) > 1 and not figure_columns(row) for row in rows):
+            first, *metrics = (cell.text for cell in rows[0])
+            whole = _is_border(lines[run[-1]]) and all(
+                is_word(row[0].text) or row[0].text.isdigit() for row in rows
+            )
+            tables.append(
+                _take(lines, rows, pooled=whole and first == "Class" and set(metrics) <= _MMSEG_COLUMNS)
+            )
+    return tables
+
+
+def _split(lines: list[str], start: int, separator: str) -> list[Row]:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    try:
+        return [row_of(cells or [""], start + reader.line_num) for cells in reader]
+    except csv.Error:
+        return []
+
+
+def _count_figures(rows: list[Row]) -> int:
+    return sum(len(figure_columns(row)) for row in rows if len(row) > 1)
+
+
+def _separated_blocks(lines: list[str], separator: str) -> Iterator[list[Row]]:
+    """Runs of rows under a header of their width. Short titles between such runs join them into one."""
+    block: list[Row] = []
+    for run in list(_runs(lines, lambda line: separator in line)):
+        rows = [row for at in run for row in _split([lines[at]], at, separator)]
+        filled = [at for at, row in enumerate(rows) if 2 * len(figure_columns(row)) >= len(row) - 1 > 0]
+        if not filled or not filled[0] or len(rows[filled[0] - 1]) != len(rows[filled[0]]):
+            continue
+        start = next(at for at, row in enumerate(rows) if len(row) == len(rows[filled[0]]))
+        rows = rows[start : filled[-1] + 1]
+        between = range(block[-1][0].line, rows[0][0].line - 1) if block else range(0)
+        if len(between) > 3:
+            yield block
+            block = []
+        block += [row_of([lines[at]], at + 1) for at in between if block and not _is_border(lines[at])] + rows
+    if block:
+        yield block
+
+
+def read_separated(lines: list[str], *, whole: bool) -> list[Table]:
+    """CSV and its kin: the `whole` file, by the separator that frees the most figures, or blocks of it."""
+    if whole:
+        rows = max((_split(lines, 0, separator) for separator in _SEPARATORS), key=_count_figures)
+        return [Table(rows)] if _count_figures(rows) else []
+    return [_take(lines, rows) for separator in "\t;," for rows in _separated_blocks(lines, separator)]
+
+
+def _aligned_cells(line: str) -> list[str] | None:
+    """A label and the figures that end the line."""
+    tokens = _BAR.sub(" ", re.sub(r"\s*±\s*", "±", line)).split()
+    at = len(tokens)
+    while at and (parse_figure(tokens[at - 1]) or is_undefined(tokens[at - 1]) or tokens[at - 1] == "-"):
+        at -= 1
+    return [" ".join(tokens[:at]).rstrip(" :"), *tokens[at:]] if at < len(tokens) else None
+
+
+def _aligned_header(line: str, figures: int) -> list[str] | None:
+    """The header's cells, if they can be told apart so that there is one for each column."""
+    for cells in (re.split(r"\s{2,}|\t", _BAR.sub("  ", line).strip()), _BAR.sub(" ", line).split()):
+        if len(cells) in (figures, figures + 1) and any(
+            read_heading(cell).plain for cell in cells[-figures:]
+        ):
+            return ["", *cells][-figures - 1 :]
+    return None
+
+
+def read_aligned(lines: list[str]) -> list[Table]:
+    tables = []
+    for run in list(_runs(lines, lambda line: bool(_aligned_cells(line)) or _is_border(line))):
+        body = [
+            (at, cells) for at in run if not _is_border(lines[at]) and (cells := _aligned_cells(lines[at]))
+        ]
+        # A label such as "class 3" ends in a number, so the shortest row tells how many figures there are.
+        for figures in sorted({len(cells) - 1 for _, cells in body}) if run[0] else []:
+            if header := _aligned_header(lines[run[0] - 1], figures):
+                rows = [
+                    row_of([" ".join(cells[:cut]), *cells[cut:]], at + 1)
+                    for at, cells in body
+                    for cut in [2 if len(cells) == figures + 2 and cells[1].isdigit() else 1]
+                ]
+                tables.append(_take(lines, [row_of(header, run[0]), *rows]))
+                break
+    return tables

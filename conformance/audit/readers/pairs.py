@@ -1,0 +1,139 @@
+"""Read the lines of a log that name their figures: JSON records, summaries and class-per-line listings."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from segcert.conformance.audit.classes import is_class_name
+from segcert.conformance.audit.headings import read_heading
+from segcert.conformance.audit.table import Table, row_of
+
+Pair = tuple[str, str]
+
+_NUMBER = r"-?(?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|-?\bnan\b"
+_VALUE = re.compile(
+    rf"(?<![\w.@])({_NUMBER}|(?<=[:=])\d+|(?<=[:=] )\d+(?! *[^\s,;|]))(?![\w.:/]\d|\w)( ?%)?", re.I
+)
+_QUOTED = re.compile(rf"""["']([^"']+)["']\s*[:,]\s*(?:[\w.]+\()?({_NUMBER}|\d+|null)""", re.I)
+_ARRAY = re.compile(rf"([^\n\[\],:={{]*)[:=]\s*(?:\w+\()?\[((?:\s*(?:{_NUMBER})[\s,]*){{2,}})\]", re.I)
+_SLASHED = re.compile(rf"(\w+(?:/\w+)+)[:= ]+((?:{_NUMBER})(?:/(?:{_NUMBER}))+)", re.I)
+_PROGRESS = re.compile(r"\b(?:epoch|iter\w*|step)\b(?:\(\w+\))?[\s:=\[]*\d++(?!\.)[\d/\[\]]*", re.I)
+_COCO = re.compile(r"\((A[PR])\) *@\[ *IoU=([\d.:]+) *\| *area= *(\w+) *\| *maxDets= *(\d+).*\] *= *(\S+)")
+
+
+@dataclass
+class _Line:
+    number: int
+    pairs: list[Pair]
+
+    @property
+    def lists_classes(self) -> bool:
+        """Whether the line is about classes, and not a summary."""
+        headings = [read_heading(key) for key, _ in self.pairs]
+        return any(
+            not (each.plain and (each.summarises or not each.rest.isdigit())) and not each.summarises
+            for each in headings
+        )
+
+
+def _coco_key(kind: str, thresholds: str, area: str, cap: str) -> str:
+    if area != "all":
+        return f"{kind} {area}"
+    if ":" in thresholds:
+        return f"AR@{cap}" if kind == "AR" else "AP"
+    return f"{kind}{thresholds.removeprefix('0.')}"
+
+
+def _unslashed(found: re.Match[str]) -> str:
+    keys, values = found[1].split("/"), found[2].split("/")
+    return " ".join(map(" ".join, zip(keys, values, strict=True))) if len(keys) == len(values) else found[0]
+
+
+def _pairs(line: str) -> list[Pair]:
+    if coco := _COCO.search(line):
+        return [(_coco_key(*coco.groups()[:4]), coco[5])]
+    if quoted := _QUOTED.findall(line):
+        return quoted
+    line = _SLASHED.sub(_unslashed, _PROGRESS.sub("", line))
+    pairs: list[Pair] = []
+    end = 0
+    for value in _VALUE.finditer(line):
+        key = line[end : value.start()].strip(" \t:=,;|*>-")
+        # In "road: IoU 0.9, Acc 0.95" the class is named once.
+        if pairs and read_heading(key).plain and not read_heading(key).rest:
+            first = read_heading(pairs[0][0])
+            key = f"{first.rest} {key}".strip() if first.metric and not first.other else key
+        pairs.append((key, value[0]))
+        end = value.end()
+    return pairs
+
+
+def _is_score(key: str, alone: bool) -> bool:
+    """Whether a key may name a metric or a class. Any short key may, if it has the line to itself."""
+    heading = read_heading(key)
+    if heading.other or not key or len(heading.rest.split()) > 6:
+        return False
+    return alone or bool(heading.metric) or heading.mean or is_class_name(heading.rest)
+
+
+def _arrays(lines: list[str]) -> Iterator[Table]:
+    """Class values printed as one array, which may run over several lines."""
+    text = "\n".join(lines)
+    for found in _ARRAY.finditer(text) if "[" in text else ():
+        heading = read_heading(found[1])
+        if heading.metric and not heading.other:
+            line = text.count("\n", 0, found.start(2)) + 1
+            values = re.findall(_NUMBER, found[2], re.I)
+            last = line + found[2].count("\n")
+            rows = [row_of([f"class {at}", value], last) for at, value in enumerate(values)]
+            yield Table([row_of(["class", heading.metric], line), *rows], found[1].strip(), logged=True)
+            for at in range(line - 1, last):
+                lines[at] = lines[at].partition("[")[0] if at == line - 1 else lines[at].partition("]")[2]
+
+
+def _blocks(found: list[_Line]) -> Iterator[list[_Line]]:
+    """Neighbouring lines of one kind, until a key comes again."""
+    block: list[_Line] = []
+    seen: set[str] = set()
+    for line in found:
+        keys = {key for key, _ in line.pairs}
+        if block and (
+            line.number > block[-1].number + 3 or keys & seen or line.lists_classes != block[-1].lists_classes
+        ):
+            yield block
+            block, seen = [], set()
+        block.append(line)
+        seen |= keys
+    if block:
+        yield block
+
+
+def _table(block: list[_Line], lines: list[str]) -> Table:
+    keys = [key.split() for line in block for key, _ in line.pairs]
+    # Words that open every line of a listing are a logger's, unless they name the metric.
+    shared = takewhile(lambda column: len(set(column)) == 1, zip(*keys, strict=False))
+    prefix = [word for word, *_ in shared] if len(block) > 2 else []
+    noise = {word for word in prefix if not read_heading(word).metric and read_heading(word).rest}
+    rows = [
+        row_of([" ".join(word for word in key.split() if word not in noise), value], line.number)
+        for line in block
+        for key, value in line.pairs
+    ]
+    above = lines[block[0].number - 2].strip() if block[0].number > 1 else ""
+    # mmsegmentation and detectron2 write every class into one record, as "IoU.road" or "IoU-road".
+    pooled = len(block) == 1 and sum(row[0].text.startswith(("IoU.", "IoU-")) for row in rows) > 1
+    return Table(rows, "" if _VALUE.search(above) else above[:200], logged=True, pooled=pooled)
+
+
+def read_pairs(lines: list[str]) -> list[Table]:
+    tables = list(_arrays(lines))
+    found = []
+    for number, line in enumerate(lines, 1):
+        pairs = _pairs(line)
+        if scores := [pair for pair in pairs if _is_score(pair[0], alone=len(pairs) == 1)]:
+            found.append(_Line(number, scores))
+    for block in _blocks(found):
+        if len(block) > 2 or any(read_heading(key).plain for line in block for key, _ in line.pairs):
+            tables.append(_table(block, lines))
+    return tables

@@ -1,0 +1,127 @@
+"""Apply the rules to the metrics that one method has for one class, or for one mean."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from operator import mul
+
+from segcert.conformance.audit.checks import (
+    Check,
+    Fit,
+    Reading,
+    fit_figures,
+    grouped,
+    is_systematic,
+    plain_check,
+)
+from segcert.conformance.audit.facts import Fact
+from segcert.conformance.audit.figures import Interval, parse_count
+from segcert.conformance.audit.rules import FROM_COUNTS, RULES, Relation, Rule
+
+Record = dict[str, Fact]
+
+
+def _records(facts: list[Fact]) -> Iterator[Record]:
+    for group in grouped(
+        (fact for fact in facts if fact.heading.metric),
+        lambda fact: (
+            fact.owner,
+            fact.measured.name,
+            fact.heading.rest,
+            fact.heading.part,
+            fact.measured.repeat,
+        ),
+    ):
+        # Beside "mIoU", a bare "IoU" is another quantity, and goes with the other bare headings.
+        twice = len({fact.heading.metric for fact in group}) < len(group)
+        for kind in grouped(group, lambda fact: fact.heading.summarises) if twice else [group]:
+            record = {fact.heading.metric or "": fact for fact in kind}
+            if len(record) < len(kind):
+                continue
+            # Beside Dice, F1 is often that of objects or of boundaries.
+            if "dice" in record and not (kind[0].table.pooled and kind[0].of_class):
+                record.pop("f1", None)
+            yield record
+
+
+def _fit(relation: Relation, facts: list[Fact], mixed: bool) -> Fit:
+    printed, *inputs = (fact.figure for fact in facts if fact.figure)
+    return fit_figures(printed, [[figure] for figure in inputs], relation.imply, mixed=mixed)
+
+
+def _bounded(rule: Rule, facts: list[Fact], fit: Fit) -> Check:
+    fact, *inputs = facts
+    one_class = fact.of_class and all(each.table is fact.table for each in inputs)
+    worst = rule.within_class if one_class else rule.between_means
+    if fit.loosely or worst == "inconsistent":
+        return plain_check(fact, inputs, rule.bounds.name, fit, rule.bounds.reason)
+    assumption = Reading.OTHER_SETS if worst == "conditional" else rule.bounds.reason
+    return Check(fact, inputs, rule.bounds.name, fit, worst, assumption)
+
+
+def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
+    """One rule on the records of one table."""
+    needed = (rule.metric, *rule.inputs)
+    cases = [
+        [record[metric] for metric in needed]
+        for record in records
+        if all(metric in record and record[metric].figure for metric in needed) and rule.unless not in record
+    ]
+    exact = [_fit(rule.identity, facts, mixed) if rule.identity else None for facts in cases]
+    votes = [fit.loosely for fit, facts in zip(exact, cases, strict=True) if fit and facts[0].of_class]
+    for facts, fit in zip(cases, exact, strict=True):
+        fact, *inputs = facts
+        pooled = fact.of_class and (rule.always_pooled or fact.table.pooled) and not is_systematic(votes)
+        pooled &= all(each.table is fact.table for each in inputs)
+        if rule.identity and fit and (fit.holds or pooled):
+            yield plain_check(fact, inputs, rule.identity.name, fit, rule.identity.reason)
+            continue
+        check = _bounded(rule, facts, _fit(rule.bounds, facts, mixed))
+        odd_one_out = fact.of_class and votes.count(True) >= 3 * votes.count(False)
+        if rule.identity and fit and not fit.loosely and odd_one_out and check.verdict == "consistent":
+            check = Check(fact, inputs, rule.identity.name, fit, "conditional", Reading.PER_IMAGE)
+        yield check
+
+
+def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact], Fit]]:
+    inputs = [record[name] for name in ("tp", "fp", "fn", "tn") if name in record]
+    counts = [count for fact in inputs if (count := parse_count(fact.cell.text)) is not None]
+    if len(counts) < len(inputs) or not {"tp", "fp", "fn"} <= record.keys():
+        return
+    for metric, fact in record.items():
+        # Beside PQ the counts are of segments, and say nothing of pixels.
+        if (
+            not fact.figure
+            or ("pq" in record and metric != "rq")
+            or (metric == "accuracy" and len(counts) < 4)
+        ):
+            continue
+        ratios = [
+            Fraction(sum(map(mul, top, counts)), total)
+            for top, bottom in FROM_COUNTS.get(metric, [])
+            if (total := sum(map(mul, bottom, counts)))
+        ]
+        fits = [fit_figures(fact.figure, [], lambda _, at=at: Interval(at, at), mixed=mixed) for at in ratios]  # type: ignore[misc]
+        if fits:
+            yield fact, inputs, max(fits, key=lambda fit: (fit.holds, fit.loosely))
+
+
+def _count_checks(records: list[Record], mixed: bool) -> Iterator[Check]:
+    cases = [case for record in records for case in _from_counts(record, mixed)]
+    for column in grouped(cases, lambda case: case[0].heading.metric):
+        averaged = is_systematic(fit.loosely for _, _, fit in column)
+        for fact, inputs, fit in column:
+            if not fit.loosely and (averaged or fact.heading.summarises):
+                yield Check(fact, inputs, "from counts", fit, "conditional", Reading.PER_IMAGE)
+            else:
+                yield plain_check(fact, inputs, "from counts", fit, "The figure comes from these counts.")
+
+
+def check_records(facts: list[Fact]) -> Iterator[Check]:
+    for sheet in grouped(facts, lambda fact: fact.sheet):
+        mixed = any(fact.figure.percent for fact in sheet if fact.figure and fact.figure.step < 1)
+        mixed |= any("%" in label for fact in sheet for label in (fact.measured.label, fact.title))
+        mixed |= sheet[0].table.pooled
+        records = list(_records(sheet))
+        yield from _count_checks(records, mixed)
+        for rule in RULES:
+            yield from _apply(rule, records, mixed)
