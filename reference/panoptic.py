@@ -205,13 +205,16 @@ def evaluate(
 
 
 def summarise(tallies: Sequence[Tally], things: Sequence[bool]) -> Result:
-    """Each mean is over the categories that occur, so mean PQ is not mean SQ times mean RQ."""
     qualities = [tally.qualities() for tally in tallies]
     per_class = {key: [each[key] for each in qualities] for key in ("pq", "sq", "rq")}
-    metrics = {
-        key + group: mean([value for value, thing in zip(values, things, strict=True) if thing in kinds])
+    counts = {key: [getattr(tally, key) for tally in tallies] for key in ("tp", "fp", "fn", "near_misses")}
+    return Result(group_means(per_class, things), per_class, counts)
+
+
+def group_means(per_class: Mapping[str, Sequence[Value]], things: Sequence[bool]) -> dict[str, Value]:
+    """Each mean is over the categories that occur, so mean PQ is not mean SQ times mean RQ."""
+    return {
+        key + group: mean(value for value, thing in zip(values, things, strict=True) if thing in kinds)
         for group, kinds in (("", {True, False}), ("_things", {True}), ("_stuff", {False}))
         for key, values in per_class.items()
     }
-    counts = {key: [getattr(tally, key) for tally in tallies] for key in ("tp", "fp", "fn", "near_misses")}
-    return Result(metrics, per_class, counts)

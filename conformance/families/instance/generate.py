@@ -1,0 +1,144 @@
+"""Draw COCO data sets with their results, and fit them to a candidate."""
+
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+
+from segcert.conformance.candidates.calls import Limits
+from segcert.conformance.families import matching
+from segcert.conformance.families.categories import draw_ids
+from segcert.conformance.families.instance import records
+from segcert.conformance.families.instance.records import Record, drawn, objects
+from segcert.conformance.families.label_maps import chance
+from segcert.fixtures.cases import Case
+from segcert.reference.annotations import read
+from segcert.reference.bands import Mask
+from segcert.reference.errors import InputError
+from segcert.reference.protocols import InstanceProtocol
+
+CHOICES: matching.Choices = {
+    "overlap": ("mask", "mask", "mask", "box", "boundary"),
+    "max_detections": (*[[1, 10, 100]] * 6, [1, 2, 3], [1, 2, 100], [1, 10, 300], [100, 300, 1000]),
+    "dilation_ratio": matching.DILATION_RATIOS,
+}
+
+
+def generate(rng: Random, limits: Limits) -> Case:
+    large = chance(rng, 0.25)
+    shape, mixed = matching.draw_shape(rng, large), not large and chance(rng, 0.1)
+    classes = draw_ids(rng, rng.choice((1, 1, 2, 2, 2, 3, 3)))
+    images, annotations, pred = [], [], []
+    for image in draw_ids(rng, rng.choice((1, 1, 1, 1, 2, 2, 2, 3, 5))):
+        height, width = matching.draw_shape(rng, large=False) if mixed else shape
+        images.append({"id": image, "height": height, "width": width})
+        for category, true, guesses in _draw_scenes(rng, (height, width), classes):
+            where = {"image_id": image, "category_id": category}
+            annotations += [where | each for each in true]
+            pred += [where | drawn(guess) for guess in guesses]
+    listed = [{"id": category, "name": f"class {category}"} for category in classes]
+    truth = {"images": images, "categories": listed, "annotations": _numbered(rng, annotations)}
+    case = {"truth": truth, "pred": _scored(rng, pred)} | matching.draw_settings(rng, CHOICES, limits)
+    if annotations and not large and chance(rng, 0.12):
+        count = rng.choice((9, 10, 10, 10, 99, 100, 100, 100, 300))
+        case["pred"] += records.specks(case, rng.choice(annotations), count)
+    if annotations and chance(rng, 0.15):
+        case = _respelled(rng, case)
+    return _loosened(rng, case) if "irregular" not in limits.without and chance(rng, 0.3) else case
+
+
+def _draw_mask(rng: Random, shape: tuple[int, int]) -> Mask:
+    """A rectangle, or a shape whose box says little about it."""
+    mask = matching.draw_rectangle(rng, shape)
+    if chance(rng, 0.3):
+        step = rng.randint(1, 1 + min(shape) // 4)
+        return mask & ~np.roll(mask, (step, step), (0, 1)) if min(shape) > 2 else mask
+    return mask
+
+
+def _draw_scenes(
+    rng: Random, shape: tuple[int, int], classes: list[int]
+) -> Iterator[tuple[int, list[Record], list[Mask]]]:
+    """Pieces of one image: a category, at most one object, and the detections that go with it."""
+    usual = rng.choice(classes)
+    for _ in range(0 if chance(rng, 0.12) else rng.choice((1, 1, 2, 2, 3, 5))):
+        category = rng.choice(classes) if chance(rng, 0.4) else usual
+        mask, crowd = _draw_mask(rng, shape), chance(rng, 0.07)
+        guesses = [matching.draw_guess(rng, mask) for _ in range(rng.choice((1, 1, 1, 1, 0, 2)) + crowd)]
+        yield category, [{"iscrowd": int(crowd), "area": int(mask.sum())} | drawn(mask)], []
+        yield rng.choice(classes) if chance(rng, 0.1) else category, [], guesses
+    for _ in range(rng.choice((0, 1, 1, 2))):
+        yield rng.choice((usual, rng.choice(classes))), [], [_draw_mask(rng, shape)]
+
+
+def _numbered(rng: Random, annotations: list[Record]) -> list[Record]:
+    first = rng.choice((*[1] * 10, 0, 900_100_000_001))
+    period = rng.randint(1, 2) if chance(rng, 0.07) else len(annotations)
+    return [{"id": first + index % period} | record for index, record in enumerate(annotations)]
+
+
+def _scored(rng: Random, pred: list[Record]) -> list[Record]:
+    """Scores differ even in float32, unless ties are wanted."""
+    if chance(rng, 0.08):
+        return [record | {"score": rng.choice((0.5, 0.9))} for record in pred]
+    unused = list(range(98, 0, -1))
+    return [record | {"score": unused.pop(rng.randint(0, len(unused) - 1)) / 100} for record in pred]
+
+
+def _respelled(rng: Random, case: Case) -> Case:
+    """The first object as a run list, as a polygon, or with an area that is not its mask's."""
+    first, *others = objects(case)
+    true = records.runs(case, first)
+    way = rng.choice(("runs", "polygon", "area"))
+    if way == "runs":
+        first = first | {"segmentation": {"size": [true.height, true.width], "counts": list(true.lengths)}}
+    elif way == "polygon":
+        x, y, width, height = first["bbox"]
+        corners = (x, y, x + width, y, x + width, y + height, x, y + height)
+        first = first | {
+            "segmentation": [[each + rng.choice((0, 0, 0.3, -0.5, 0.5, -1.1)) for each in corners]]
+        }
+        filled = records.runs(case, first)
+        first |= {"area": filled.area, "bbox": [float(number) for number in filled.box()]}
+    else:
+        first = first | {"area": rng.choice((1024, 9216, 2000.5, 10_000, 0))}
+    return records.with_objects(case, [first, *others])
+
+
+def _loosened(rng: Random, case: Case) -> Case:
+    """Forms that files have, but that a candidate need not take."""
+    way = rng.choice(("no boxes", "loose boxes", "no field", "other category"))
+    if way == "no boxes":
+        return records.with_results(case, (_without(record, "bbox") for record in case["pred"]))
+    if way == "no field":
+        field = rng.choice(("area", "iscrowd", "bbox", "id"))
+        return records.with_objects(case, (_without(record, field) for record in objects(case)))
+    if way == "other category":
+        return records.each_record(
+            case, lambda each: each | {"category_id": 999} if chance(rng, 0.2) else each
+        )
+    slack = [rng.choice((0, 0.1, 0.25, -0.3)) for _ in range(4)]
+    return records.with_results(
+        case, (each | {"bbox": np.add(each["bbox"], slack).tolist()} for each in case["pred"])
+    )
+
+
+def _without(record: Record, field: str) -> Record:
+    return {name: value for name, value in record.items() if name != field}
+
+
+def adapt(case: Case, limits: Limits) -> Case | None:
+    """With a box on every record, as detectors write them, since much code cannot do without."""
+    try:
+        read(case["truth"], case["pred"], InstanceProtocol())
+    except InputError:
+        return None
+
+    def boxed(record: Record) -> Record:
+        return (
+            record
+            if record.get("bbox")
+            else record | {"bbox": drawn(records.runs(case, record).pixels())["bbox"]}
+        )
+
+    return matching.with_settings(records.each_record(case, boxed), CHOICES, limits)
