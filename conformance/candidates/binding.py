@@ -11,27 +11,25 @@ from segcert.conformance.candidates.overrides import KEYS, Overrides
 from segcert.conformance.candidates.wiring import Argument, Wiring
 from segcert.reference.errors import InputError
 
-# A word of the first rank settles the side. One of the second counts only without it: `pred_labels`, `gt_seg`.
+# A word of the first rank settles the side, as in `pred_labels` and `gt_seg`. The second rank only leans.
 _TRUTH_WORDS = (
-    names(
-        "truth truths true trues gt gts gth ground groundtruth target targets tgt targ targs ytrue actual gold"
-    )
-    | names("ref refs reference references expected gtruth"),
+    names("truth truths true trues gt gts gth gtruth ground groundtruth ytrue actual gold expected")
+    | names("target targets tgt targ targs ref refs reference references"),
     names("label labels lbl lbls lab mask masks annotation annotations ann anns anno y t g"),
 )
 _PRED_WORDS = (
-    names(
-        "pred preds predict predicts predicted prediction predictions ypred yhat hat output outputs out pr pd"
-    )
-    | names("logit logits prob probs proba probas probability probabilities score scores result results res")
-    | names("dt dts det dets detection detections estimate est hyp guess pre input inputs inp"),
+    names("pred preds predict predicts predicted prediction predictions ypred yhat hat pr pd pre")
+    | names("logit logits prob probs proba probas probability probabilities score scores")
+    | names("output outputs out result results res input inputs inp")
+    | names("dt dts det dets detection detections estimate est hyp guess"),
     names("seg segs segmentation test x p"),
 )
 _UPDATES = names("update update_state add_batch add accumulate process feed step append push add_sample")
 _COMPUTES = (
-    "compute result results get_results get_result get_scores get_score get_metrics evaluate aggregate"
+    *("compute", "result", "results", "get_results", "get_result", "get_scores", "get_score", "get_metrics"),
+    *("evaluate", "aggregate", "summarize", "summary", "finalize", "value", "get", "scores", "score"),
+    *("metrics", "calculate", "report"),
 )
-_COMPUTES += " summarize summary finalize value get scores score metrics calculate report"
 _RESETS = names("reset reset_state reset_states clear")
 _USUAL_CONSTANTS = {"device": "cpu", "threshold": 0.5} | dict.fromkeys(
     names("class_id cls class_idx class_index cls_id label_id pos_label"), 1
@@ -150,9 +148,9 @@ def bind(outline: Mapping[str, Any], forms: Forms, wanted: Callable[[str], bool]
     return Binding(frame, parameters, truth, preds, settings, constants, fixed, named)
 
 
-def _listed(described: Sequence[Mapping[str, str]], spare: int = 2) -> list[Parameter]:
+def _listed(described: Sequence[Mapping[str, Any]], spare: int = 2) -> list[Parameter]:
     """The parameters, with `*args` standing for as many of the first two as have no name."""
-    found = [Parameter(**each) for each in described if each["kind"] != "var_positional"]  # type: ignore[arg-type]
+    found = [Parameter(**each) for each in described if each["kind"] != "var_positional"]
     leading = [each for each in found if each.kind != "keyword_only"]
     if len(found) == len(described) or len(leading) >= spare:
         return found
@@ -230,7 +228,7 @@ def _frame(
     update = over.update or _first(takers, ["update", *sorted(_UPDATES)])
     compute = _compute(members, wanted, over)
     if not update:
-        update = next(filter(wanted, takers), "") or _first(takers, ["__call__", *_COMPUTES.split()])
+        update = next(filter(wanted, takers), "") or _first(takers, ["__call__", *_COMPUTES])
     if not update or (squashed(update) in _UPDATES and not compute):
         raise InputError(
             "it is no function, and has no `update` and `compute` (--wire update=NAME compute=NAME)"
@@ -262,4 +260,4 @@ def _compute(members: Mapping[str, Any], wanted: Callable[[str], bool], over: Ov
     if over.compute or "compute" in readers:
         return readers.get(over.compute or "compute", "")
     by_metric = ", ".join(f"{name!r}: {text}" for name, text in readers.items() if wanted(name))
-    return f"{{{by_metric}}}" if by_metric else readers.get(_first(readers, _COMPUTES.split()), "")
+    return f"{{{by_metric}}}" if by_metric else readers.get(_first(readers, _COMPUTES), "")

@@ -1,16 +1,19 @@
 """From a TARGET to a candidate that the engine can ask."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from segcert.conformance.candidates import scripts, sentences, settling, targets
 from segcert.conformance.candidates.binding import bind
 from segcert.conformance.candidates.calls import Candidate, Limits
-from segcert.conformance.candidates.fits import Grade, Question
+from segcert.conformance.candidates.fits import Grade
+from segcert.conformance.candidates.forms import squashed
 from segcert.conformance.candidates.overrides import Overrides
+from segcert.conformance.candidates.question import Question
 from segcert.conformance.candidates.runners import Children, InProcess, Runner
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.candidates.targets import Target
@@ -27,7 +30,7 @@ class _Unwired(InputError):
 
 
 def connect(
-    target: StrPath | Callable[..., Any] | None,
+    target: object,
     *,
     metrics: Iterable[str] = (),
     num_classes: int | None = None,
@@ -38,7 +41,8 @@ def connect(
 ) -> tuple[Family, Candidate]:
     """Load the target or the command, and find by the smoke stage how to call it.
 
-    If nothing fits, an adapter template is written into `scratch`. The caller must close the candidate.
+    `target` is text, or a function, class or accumulator of this process. If nothing fits, an adapter
+    template is written into `scratch`. The caller must close the candidate.
     """
     overrides = Overrides.parse(wiring or {})
     if num_classes is not None and not 2 <= num_classes <= _MOST_CLASSES:
@@ -49,7 +53,7 @@ def connect(
     if chosen.adapter and families[0] is not family_of(chosen.adapter.metrics):
         raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
     with ExitStack() as cleanup:
-        runner: Runner = InProcess(target) if callable(target) else Children(chosen, python and str(python))
+        runner: Runner = InProcess(target) if _is_object(target) else Children(chosen, python and str(python))
         cleanup.callback(runner.close)
         name = re.split(r"[:.]", chosen.name)[-1]
         questions = [Question(each, each.part("forms"), asked, overrides, name) for each in families]
@@ -58,26 +62,29 @@ def connect(
     return found
 
 
-def _target(
-    target: StrPath | Callable[..., Any] | None, command: str | None, python: StrPath | None
-) -> Target:
+def _is_object(target: object) -> bool:
+    return target is not None and not isinstance(target, str | PathLike)
+
+
+def _target(target: object, command: str | None, python: StrPath | None) -> Target:
     if (target is None) == (command is None):
         raise InputError("Give either a TARGET or --command.")
-    if callable(target) and python:
-        raise InputError("A callable runs in this process. To use another Python, name it as file.py:name.")
     if command is not None:
         return targets.program_target(command)
-    return targets.object_target(target) if callable(target) else targets.named_target(str(target))
+    if _is_object(target) and python:
+        raise InputError("A callable runs in this process. To use another Python, name it as file.py:name.")
+    return targets.object_target(target) if _is_object(target) else targets.named_target(str(target))
 
 
 def _by_likelihood(questions: list[Question], runner: Runner) -> list[Question]:
     """Without `--metric`, the families whose own words are among the parameters come first."""
     outline = runner.outline
-    given = {each["name"] for each in (*outline["parameters"], *(outline["members"].get("update") or ()))}
+    parameters = (*outline["parameters"], *(outline["members"].get("update") or ()))
+    given = {squashed(each["name"]) for each in parameters}
 
     def shared(question: Question) -> int:
-        words = {each.name for each in question.forms.settings} | {each.role for each in question.forms.forms}
-        return len(words & given)
+        settings = (word for each in question.forms.settings for word in (squashed(each.name), *each.aliases))
+        return len(given & {*settings, *(each.role for each in question.forms.forms)})
 
     return sorted(questions, key=shared, reverse=True)
 
@@ -122,14 +129,11 @@ def _wired(target: Target, runner: Runner, question: Question, num_classes: int 
 
 def _refuse_another_metric(question: Question, made: Attempt) -> None:
     """Code that is called `dice` and computes Dice is no faulty IoU."""
+    named = question.named(question.name)
     for key, fit in made.fits.items():
-        if made.sheet and fit.grade < Grade.EXACT and not fit.pick.path:
-            for other in made.sheet.equals(fit.pick):
-                if other in question.named(question.name):
-                    meant = other.removesuffix("[]")
-                    raise InputError(
-                        f"it computes {meant}, not {key.removesuffix('[]')}. Use --metric {meant}"
-                    )
+        if made.sheet and fit.grade < Grade.EXACT and not fit.pick.path and key not in named:
+            for meant in (each.removesuffix("[]") for each in made.sheet.equals(fit.pick) if each in named):
+                raise InputError(f"it computes {meant}, not {key.removesuffix('[]')}. Use --metric {meant}")
 
 
 def _limits(target: Target, question: Question, made: Attempt) -> Limits:

@@ -1,24 +1,19 @@
-"""Judge how well what a candidate returned on the examples fits the metrics asked for."""
+"""Find each metric in what one wiring returned on the examples, and grade how well it fits."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
 
 from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.candidates.forms import Examples, Forms, squashed
-from segcert.conformance.candidates.outputs import Pick, keys_named, places
-from segcert.conformance.candidates.overrides import Overrides
+from segcert.conformance.candidates.forms import Examples, squashed
+from segcert.conformance.candidates.outputs import Pick, places
+from segcert.conformance.candidates.question import IDENTICAL, Question
 from segcert.conformance.candidates.runners import Reply
-from segcert.conformance.certify.readings import Readings, gap, readings_of
-from segcert.conformance.families import Family
-from segcert.fixtures.cases import Case
 
 SAME = 2e-4
 """Wide enough for percentages rounded to two places, and for a small epsilon."""
-_IDENTICAL = 2e-6
 
 
 class Grade(IntEnum):
@@ -29,6 +24,7 @@ class Grade(IntEnum):
     LIKELY = 3
     """And a perfect one gets about the best value; or it gives a known value on some example."""
     EXACT = 4
+    """It gives a known value on every ordinary example."""
 
 
 @dataclass(frozen=True)
@@ -38,236 +34,146 @@ class Fit:
     error: float
 
 
-class Known:
-    """A case with the values that the plausible conventions give on it, computed as they are needed."""
-
-    def __init__(self, family: Family, forms: Forms, case: Case) -> None:
-        self.case = case
-        self.classes = forms.classes(case) if forms.classes else None
-        self._evaluate = lambda changes: forms.evaluate(**case, protocol=family.protocol(changes=changes))
-        self._plausible = forms.plausible
-        self._values: dict[int, Readings] = {}
-
-    def error(self, key: str, reading: Reading) -> float:
-        """The distance to the nearest known value."""
-        least = math.inf
-        for number, changes in enumerate(self._plausible):
-            if number not in self._values:
-                self._values[number] = readings_of(self._evaluate(changes))
-            least = min(least, _distance(self._values[number][key], reading))
-            if least <= _IDENTICAL:
-                break
-        return least
-
-
-def _distance(expected: Reading, reading: Reading) -> float:
-    if isinstance(expected, list) and isinstance(reading, list) and len(expected) == len(reading):
-        # Code that leaves a class out often writes 0 in its place.
-        reading = [None if a is None and b == 0 else b for a, b in zip(expected, reading, strict=True)]
-    return gap(expected, reading)
-
-
-_known: dict[int, Known] = {}
-
-
-def known(family: Family, forms: Forms, case: Case) -> Known:
-    """Kept for the life of the process, as the examples are."""
-    if id(case) not in _known:
-        _known[id(case)] = Known(family, forms, case)
-    return _known[id(case)]
-
-
-@dataclass(frozen=True)
-class Question:
-    """What the user wants of the result."""
-
-    family: Family
-    forms: Forms
-    metrics: Sequence[str]
-    overrides: Overrides
-    name: str
-    """Of the function or class."""
-
-    @property
-    def keys(self) -> list[str]:
-        return [*self.family.metrics, *(f"{key}[]" for key in self.family.per_class if self.forms.classes)]
-
-    def named(self, *words: str) -> list[str]:
-        return keys_named(self.family.name, self.forms, words)
-
-    def ways(self, metric: str) -> tuple[list[str], list[str]]:
-        """The keys that a `--metric` means, and those that serve if the result has none of them."""
-        by_class = self.family.per_class
-        meant = [key for key in (metric, f"{metric}[]") if key in self.keys]
-        lists = [f"{key}[]" for key, mean in by_class.items() if mean == metric]
-        others = [by_class.get(metric, ""), *lists[:1]]
-        return meant, [key for key in others if key in self.keys and key not in meant]
-
-    def wants(self, method: str) -> bool:
-        asked = {key for metric in self.metrics for keys in self.ways(metric) for key in keys}
-        return bool(set(self.named(method)) & (asked or set(self.keys)))
-
-    def error(self, case: Case, reply: Reply, key: str, pick: Pick) -> float | None:
-        """None if the reply has no such value."""
-        facts = known(self.family, self.forms, case)
-        try:
-            return (
-                facts.error(key, pick.read(reply.result, facts.classes or ()))
-                if reply.status == "value"
-                else None
-            )
-        except ValueError:
-            return None
-
-
 class Sheet:
-    """The replies of one wiring on the ordinary examples and then the perfect one."""
+    """The replies on the ordinary examples and then the perfect one. At least one is a value."""
 
     def __init__(self, question: Question, examples: Examples, replies: Sequence[Reply]) -> None:
         self._question = question
         self._rows = list(zip((*examples.ordinary, examples.perfect), replies, strict=True))
-        self._fits: dict[tuple[str, Pick], Fit] = {}
+        self._graded: dict[tuple[str, Pick], Fit] = {}
+        case, reply = next(row for row in self._rows if row[1].status == "value")
+        wanted = question.overrides.pick.split(".") if question.overrides.pick else []
+        found = places(reply.result, question.forms.ids(case))
+        self._places = [each for each in found if list(map(str, each.path[: len(wanted)])) == wanted]
 
     @cached_property
     def fits(self) -> dict[str, Fit]:
         """The best place for each key. Empty unless every metric asked for has one."""
-        question = self._question
-        if not question.metrics:
+        if not self._question.metrics:
             return self._recognised()
-        found: dict[str, Fit] = {}
-        for metric in question.metrics:
-            meant, others = (self._best_of(keys) for keys in question.ways(metric))
-            # A wrong mean must not hide behind right per-class values, so it only needs to move the right way.
-            bar = min(
-                Grade.MONOTONE, max((fit.grade for fit in (meant | others).values()), default=Grade.NONE)
-            )
-            chosen = self._passing(meant, bar) or self._passing(others, bar)
-            if not chosen:
-                return {}
-            found |= chosen
-        return found
+        chosen = [self._for_metric(metric) for metric in self._question.metrics]
+        return {key: fit for each in chosen for key, fit in each.items()} if all(chosen) else {}
+
+    @property
+    def names_a_metric(self) -> bool:
+        return any(map(self._names, self._places))
 
     def equals(self, pick: Pick) -> list[str]:
         """The keys whose known values this place gives."""
         keys = (key for key in self._question.keys if key.endswith("[]") == pick.per_class)
         return [key for key in keys if self._fit(key, pick).grade == Grade.EXACT]
 
-    def levels(self, pick: Pick) -> list[float | None]:
-        """One number for each example: the value, or the mean of the values."""
-        return [_level(each) for each in self._readings(pick)]
-
-    def _passing(self, fits: dict[str, Fit], bar: Grade) -> dict[str, Fit]:
-        return {key: fit for key, fit in fits.items() if fit.grade >= bar or key in self._names(fit.pick)}
-
-    def _best_of(self, keys: Sequence[str]) -> dict[str, Fit]:
-        return {key: fit for key in keys if (fit := self._named(key) or self._unnamed(key))}
-
-    def _recognised(self) -> dict[str, Fit]:
-        found = {key: fit for key in self._question.keys if (fit := self._named(key))}
-        taken = {fit.pick for fit in found.values() if fit.grade == Grade.EXACT}
-        kept = {}
-        for key, fit in sorted(found.items(), key=lambda item: not _spelled_as(item[0], item[1].pick)):
-            likely = fit.grade >= Grade.MONOTONE and fit.pick not in taken
-            if _spelled_as(key, fit.pick) or fit.grade == Grade.EXACT or likely:
-                kept[key] = fit
-                taken.add(fit.pick)
-        return {key: kept[key] for key in found if key in kept}
-
-    @cached_property
-    def _places(self) -> list[Pick]:
-        case, reply = next(row for row in self._rows if row[1].status == "value")
-        forms, chosen = self._question.forms, self._question.overrides.pick
-        found = places(reply.result, forms.classes(case) if forms.classes else None)
-        return [
-            each
-            for each in found
-            if not chosen or f"{'.'.join(map(str, each.path))}.".startswith(f"{chosen}.")
-        ]
-
-    def _names(self, pick: Pick) -> list[str]:
-        return [] if self._question.overrides.pick else self._question.named(*pick.words)
-
-    def _suited(self, key: str) -> Iterator[Pick]:
-        return (each for each in self._places if each.per_class == key.endswith("[]"))
-
-    def _named(self, key: str) -> Fit | None:
-        """The best place that has this key's name, unless it is evidently another metric of that name."""
-        fits = [self._fit(key, each) for each in self._suited(key) if key in self._names(each)]
-        fits = [
-            fit for fit in fits if _spelled_as(key, fit.pick) or not self._is_another(key, fit, named=True)
-        ]
-        best = max(fits, key=lambda fit: (_spelled_as(key, fit.pick), *_rank(fit)), default=None)
-        return best if best and best.grade else None
-
-    def _unnamed(self, key: str) -> Fit | None:
-        fits = [self._fit(key, each) for each in self._suited(key) if not self._names(each)]
-        if len(self._places) > 1:
-            fits = [fit for fit in fits if fit.grade == Grade.EXACT or not self._is_part(key, fit)]
-        best = max(fits, key=_rank, default=None)
-        return best if best and best.grade else None
-
-    def _is_another(self, key: str, fit: Fit, named: bool) -> bool:
-        if fit.grade == Grade.EXACT:
-            return False
-        others = self.equals(fit.pick)
-        return bool(set(others) & set(self._names(fit.pick)) if named else others)
-
-    def _is_part(self, key: str, fit: Fit) -> bool:
-        """It is another metric, or the value of a single class."""
-        around = [each for each in self._places if each.per_class and each.path == fit.pick.path[:-1]]
-        by_class = fit.pick.path and any(self._has_a_value_a_class(each) for each in around)
-        return bool(by_class) or self._is_another(key, fit, named=False)
-
-    def _has_a_value_a_class(self, pick: Pick) -> bool:
-        counts = [
-            len(known(self._question.family, self._question.forms, case).classes or ())
-            for case, _ in self._rows
-        ]
-        lengths = [len(each) if isinstance(each, list) else 0 for each in self._readings(pick)]
-        return lengths == counts and not (pick.gathered and pick.gathered[1]) and max(counts) > 2
-
-    def _readings(self, pick: Pick) -> Iterator[Reading]:
+    def readings(self, pick: Pick) -> Iterator[Reading]:
         for case, reply in self._rows:
             try:
-                yield pick.read(
-                    reply.result, known(self._question.family, self._question.forms, case).classes or ()
-                )
+                yield pick.read(reply.result, self._question.forms.ids(case))
             except ValueError:
                 yield None
 
-    def _fit(self, key: str, place: Pick) -> Fit:
-        place = replace(place, scale="")
-        if (key, place) not in self._fits:
-            self._fits[key, place] = self._graded(key, replace(place, scale=self._scale(key, place)))
-        return self._fits[key, place]
+    def _for_metric(self, metric: str) -> dict[str, Fit]:
+        meant, others = (
+            {key: fit for key in keys if (fit := self._named(key) or self._unnamed(key))}
+            for keys in self._question.ways(metric)
+        )
+        best = max((fit.grade for fit in (meant | others).values()), default=Grade.NONE)
+        finite = any(fit.error < math.inf for fit in meant.values())
 
-    def _scale(self, key: str, place: Pick) -> str:
-        if self._question.overrides.scale:
+        def serves(key: str, fit: Fit) -> bool:
+            # A wrong mean must not hide behind right values by class, so it need only move the right way.
+            likely = fit.grade >= min(Grade.MONOTONE, best) and (fit.error < math.inf or not finite)
+            return likely or key in self._names(fit.pick)
+
+        chosen = {key: fit for key, fit in meant.items() if serves(key, fit)}
+        return chosen or {key: fit for key, fit in others.items() if serves(key, fit)}
+
+    def _recognised(self) -> dict[str, Fit]:
+        """Each key that the result names. Under an alias it must also behave like the metric."""
+        found = {key: fit for key in self._question.keys if (fit := self._named(key))}
+        sure = {key for key, fit in found.items() if fit.grade == Grade.EXACT or _spelled_as(key, fit.pick)}
+        taken = {found[key].pick for key in sure}
+        for key, fit in found.items():
+            if fit.grade >= Grade.MONOTONE and fit.pick not in taken:
+                sure.add(key)
+                taken.add(fit.pick)
+        return {key: fit for key, fit in found.items() if key in sure}
+
+    def _names(self, pick: Pick) -> list[str]:
+        """The keys that a place is named for, by a word or by its position in a customary order."""
+        if self._question.overrides.pick:
+            return []
+        order = self._question.forms.order
+        if order and pick.path and isinstance(pick.path[-1], int) and not pick.per_class:
+            lengths = set(self._lengths(Pick(pick.path[:-1], per_class=True)))
+            return [order[pick.path[-1]]] if lengths == {len(order)} else []
+        return self._question.named(*pick.words)
+
+    def _fits_of(self, key: str) -> list[Fit]:
+        suited = (each for each in self._places if each.per_class == key.endswith("[]"))
+        fits = (self._fit(key, each) for each in suited if key in (self._names(each) or [key]))
+        return [fit for fit in fits if fit.grade]
+
+    def _named(self, key: str) -> Fit | None:
+        """The best place with this key's name. An "accuracy" that is evidently the other one is passed over."""
+
+        def is_namesake(fit: Fit) -> bool:
+            inexact = fit.grade < Grade.EXACT and not _spelled_as(key, fit.pick)
+            return inexact and bool(set(self.equals(fit.pick)) & set(self._names(fit.pick)))
+
+        fits = [fit for fit in self._fits_of(key) if self._names(fit.pick) and not is_namesake(fit)]
+        return max(fits, key=lambda fit: (_spelled_as(key, fit.pick), *_rank(fit)), default=None)
+
+    def _unnamed(self, key: str) -> Fit | None:
+        fits = [fit for fit in self._fits_of(key) if not self._names(fit.pick)]
+        if len({each.path for each in self._places}) > 1:
+            fits = [fit for fit in fits if fit.grade == Grade.EXACT or not self._is_something_else(fit.pick)]
+        return max(fits, key=_rank, default=None)
+
+    def _is_something_else(self, pick: Pick) -> bool:
+        """It is the value of a single class, or one of several figures and evidently another metric."""
+        counts = [len(self._question.forms.ids(case)) for case, _ in self._rows]
+        for around in (each for each in self._places if each.per_class and pick.path):
+            if around.path == pick.path[:-1] and self._lengths(around) == counts and max(counts) > 2:
+                return True
+        return bool(pick.path and self.equals(pick))
+
+    def _lengths(self, pick: Pick) -> list[int]:
+        return [len(each) if isinstance(each, list) else 0 for each in self.readings(pick)]
+
+    def _levels(self, pick: Pick) -> list[float]:
+        """One number for each example: the value, or the mean of the values. NaN where there is none."""
+        rows = (each if isinstance(each, list) else [each] for each in self.readings(pick))
+        defined = [[value for value in row if value is not None] for row in rows]
+        return [sum(row) / len(row) if row else math.nan for row in defined]
+
+    def _fit(self, key: str, pick: Pick) -> Fit:
+        place = replace(pick, scale="")
+        if (key, place) not in self._graded:
+            lower_is_better = key.removesuffix("[]") in self._question.family.lower_is_better
+            scaled = replace(place, scale=self._scale(place, lower_is_better))
+            self._graded[key, place] = self._grade(key, scaled, lower_is_better)
+        return self._graded[key, place]
+
+    def _scale(self, place: Pick, lower_is_better: bool) -> str:
+        if self._question.overrides.scale or lower_is_better:
             return self._question.overrides.scale.replace("fraction", "")
-        mild, bad, *_ = levels = [each or 0 for each in self.levels(place)]
-        if self._lower_is_better(key):
-            return ""
+        mild, bad, *_ = levels = self._levels(place)
         if "loss" in self._question.name.lower() and mild < bad:
             return "loss"
-        return "percent" if 25 < max(levels) < 101 else ""
+        return (
+            "percent" if any(each > 25 for each in levels) and not any(each > 101 for each in levels) else ""
+        )
 
-    def _lower_is_better(self, key: str) -> bool:
-        return key.removesuffix("[]") in self._question.family.lower_is_better
-
-    def _graded(self, key: str, pick: Pick) -> Fit:
+    def _grade(self, key: str, pick: Pick, lower_is_better: bool) -> Fit:
         found = [self._question.error(case, reply, key, pick) for case, reply in self._rows[:-1]]
         errors = [each for each in found if each is not None]
         if not errors:
             return Fit(pick, Grade.NONE, math.inf)
-        mild, bad, *_, perfect = self.levels(pick)
-        if mild is None and bad is None:
-            return Fit(pick, Grade.READABLE, math.inf)
+        mild, bad, *_, perfect = self._levels(pick)
+        monotone = mild < bad if lower_is_better else mild > bad
+        ideal = abs(perfect - (not lower_is_better)) < 0.05
         if len(errors) == len(found) and max(errors) <= SAME:
             return Fit(pick, Grade.EXACT, max(errors))
-        sign, best = (-1, 0) if self._lower_is_better(key) else (1, 1)
-        monotone = mild is not None and bad is not None and sign * mild > sign * bad
-        ideal = perfect is not None and abs(perfect - best) < 0.05
-        if (min(errors) <= _IDENTICAL and mild != bad) or (monotone and ideal):
+        if (monotone and ideal) or (min(errors) <= IDENTICAL and mild != bad):
             return Fit(pick, Grade.LIKELY, max(errors))
         return Fit(pick, Grade.MONOTONE if monotone else Grade.READABLE, max(errors))
 
@@ -279,8 +185,3 @@ def _rank(fit: Fit) -> tuple[Grade, float, int]:
 def _spelled_as(key: str, pick: Pick) -> bool:
     """Its name is the key itself, not an alias."""
     return bool(pick.words) and squashed(pick.words[-1]) == squashed(key)
-
-
-def _level(reading: Any) -> float | None:
-    values = [each for each in (reading if isinstance(reading, list) else [reading]) if each is not None]
-    return sum(values) / len(values) if values else None

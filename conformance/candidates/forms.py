@@ -1,7 +1,7 @@
 """How a family describes the ways in which people's code takes its input and names its output."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -113,7 +113,8 @@ class Forms:
     """Other names of a metric key. A mean shares the names of its per-class key."""
     classes: Callable[[Case], Sequence[int]] | None = None
     """The ids along a per-class value; None if a candidate answers for one object."""
+    order: Sequence[str] = ()
+    """The keys of a sequence of figures that the field writes in a customary order."""
 
-
-def with_and_without_batch_axis(forms: Iterable[Form]) -> list[Form]:
-    return [each for form in forms for each in (form, form.without_batch_axis())]
+    def ids(self, case: Case) -> Sequence[int]:
+        return self.classes(case) if self.classes else ()

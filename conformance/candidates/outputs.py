@@ -14,7 +14,8 @@ from segcert.conformance.candidates.standalone import picking
 from segcert.conformance.families import FAMILIES
 
 _LONGEST_TUPLE = 16
-_FILLER = r"^(?:.*/|(?:val|test|eval|train|get|compute|calc|calculate|cal)_?)|_?(?:scores?|coefficient|coeff?|metric)$"
+_PREFIXES = r"^.*/|^(?:val|test|eval|train|get|compute|calculate|calc|cal)_?"
+_FILLER = _PREFIXES + r"|_?(?:scores?|coefficient|coeff?|metric)$"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def sketch(result: Any) -> str:
     return f"{result:.6g}" if isinstance(result, float) else repr(result)
 
 
-def places(result: Any, classes: Sequence[int] | None, path: tuple[str | int, ...] = ()) -> Iterator[Pick]:
+def places(result: Any, classes: Sequence[int], path: tuple[str | int, ...] = ()) -> Iterator[Pick]:
     """Every number and list of numbers in a result, the outermost first."""
     shape = _shape(result)
     if shape == ():

@@ -67,7 +67,7 @@ class InProcess:
 
     isolated = False
 
-    def __init__(self, candidate: Callable[..., Any]) -> None:
+    def __init__(self, candidate: object) -> None:
         self._candidate = candidate
         self.outline = outline.outline(candidate)
 

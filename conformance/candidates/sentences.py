@@ -70,7 +70,7 @@ def why_nothing_fits(smoke: Smoke) -> str:
     summary = f"no usual input form fits. Tried {tried}" + ("" if first.form.files else f", in {arrays}")
     answered = next((each for each in attempts if each.sheet), None)
     if answered and not asked:
-        return f"it returned {sketch(answered.reply.result)}, which names no metric. Say what it is with --metric"
+        return f"it returned {sketch(answered.reply.result)}, which names no metric. Name it with --metric"
     facts = [] if first.sheet else [f"Given {first.form.phrase}: {one_line(first.reply.error)}"]
     with_torch = next((each for each in attempts if each.tensors and each.reply.status == "raised"), None)
     if with_torch and not answered and with_torch.reply.error != first.reply.error:

@@ -1,4 +1,4 @@
-"""The smoke stage: try the usual input forms on a few ordinary cases, and keep the one that the code means."""
+"""The smoke stage: try the usual input forms on ordinary cases, and keep the one that the code means."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from segcert.conformance.candidates.binding import Binding
 from segcert.conformance.candidates.calls import Call
-from segcert.conformance.candidates.fits import SAME, Fit, Grade, Question, Sheet
+from segcert.conformance.candidates.fits import SAME, Fit, Grade, Sheet
 from segcert.conformance.candidates.forms import Examples, Form
+from segcert.conformance.candidates.question import Question
 from segcert.conformance.candidates.runners import Reply, Runner
 from segcert.conformance.candidates.wiring import Wiring
 from segcert.fixtures.cases import Case
@@ -97,10 +98,17 @@ class Smoke:
         self.attempts.append(made)
         return made
 
-    def again(self, made: Attempt, **changes: Binding | Form | Examples) -> Attempt:
-        """The attempt with another binding, form or set of examples."""
-        changed = replace(made, **changes)  # type: ignore[arg-type]
-        return self.attempt(changed.binding, changed.form, changed.tensors, changed.examples)
+    def again(
+        self,
+        made: Attempt,
+        *,
+        binding: Binding | None = None,
+        form: Form | None = None,
+        examples: Examples | None = None,
+    ) -> Attempt:
+        return self.attempt(
+            binding or made.binding, form or made.form, made.tensors, examples or made.examples
+        )
 
     def ask(self, wiring: Wiring, case: Case) -> Reply:
         """Once too many processes are lost, the last loss stands for every later reply."""
@@ -134,6 +142,11 @@ class Smoke:
             return [each for each in forms if each.name == over.form]
         return [each for each in forms if self.binding.allows(each)]
 
+    def _is_nameless(self) -> bool:
+        """No metric was asked for, and the result names none of this family. No other form will mend that."""
+        sheet = next((each.sheet for each in self.attempts if each.sheet), None)
+        return bool(sheet and not self.question.metrics and not sheet.names_a_metric)
+
     def _best_grade(self) -> Grade:
         return max((each.grade for each in self.attempts), default=Grade.NONE)
 
@@ -150,6 +163,8 @@ class Smoke:
         for examples in sets:
             for tensors in arrays:
                 for form in self.forms(examples):
+                    if self._is_nameless():
+                        return
                     if not tensors or (self._has_torch and not form.files):
                         yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
 

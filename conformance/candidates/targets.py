@@ -8,7 +8,6 @@ import shlex
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -68,7 +67,7 @@ def program_target(command: str) -> Target:
     return Target(name, f"{excerpt(line, STANDALONE / 'program.py')}\n\n\n{line}", is_program=True)
 
 
-def object_target(candidate: Callable[..., Any]) -> Target:
+def object_target(candidate: object) -> Target:
     """A callable of this process. Its source serves reproducers only."""
     attribute = getattr(candidate, "__qualname__", type(candidate).__qualname__)
     module = sys.modules.get(getattr(candidate, "__module__", ""))
@@ -78,7 +77,7 @@ def object_target(candidate: Callable[..., Any]) -> Target:
     return Target(short, _quoted(candidate, short))
 
 
-def _quoted(candidate: Callable[..., Any], name: str) -> str:
+def _quoted(candidate: Any, name: str) -> str:
     """For code that cannot be imported, its text is the best that a reproducer can have."""
     try:
         text = textwrap.dedent(inspect.getsource(candidate)) if name.isidentifier() else ""
@@ -86,7 +85,8 @@ def _quoted(candidate: Callable[..., Any], name: str) -> str:
         text = ""
     if not text:
         return f"raise SystemExit({f'{name} cannot be imported. Replace this line with: candidate = ...'!r})"
-    return f"# Copied, as it cannot be imported. Add what it uses.\nimport numpy as np\n{text}\ncandidate = {name}"
+    note = "# Copied, because it cannot be imported. Add any other name that it uses."
+    return f"{note}\nimport numpy as np\n\n\n{text}\n\ncandidate = {name}"
 
 
 def _adapter_target(name: str, adapter: Adapter) -> Target:

@@ -59,4 +59,4 @@ class Wired:
 
     def _classes(self, call: Call) -> Sequence[int]:
         cases = [*call.batches, *call.earlier]
-        return self._forms.classes(cases[0]) if self._forms.classes and cases else ()
+        return self._forms.ids(cases[0]) if cases else ()

@@ -14,9 +14,9 @@ Labels = NDArray[np.int64]
 NUM_CLASSES = Setting(
     "num_classes",
     names(
-        "num_classes n_classes nb_classes num_class n_class nclass num_cls n_cls ncls n_cl class_num classes_num "
-        "class_count number_of_classes no_of_classes n_labels num_labels num_categories n_categories total_classes "
-        "num_seg_classes classes labels class_ids class_list class_labels label_list nc n c k"
+        "num_classes n_classes nb_classes num_class n_class num_cls n_cls n_cl class_num classes_num "
+        "class_count number_of_classes no_of_classes n_labels num_labels num_categories n_categories "
+        "total_classes num_seg_classes classes labels class_ids class_list class_labels label_list nc n c k"
     ),
     neutral=2,
     spellings=("num_classes", "list(range(num_classes))"),
@@ -24,9 +24,9 @@ NUM_CLASSES = Setting(
 IGNORE_INDEX = Setting(
     "ignore_index",
     names(
-        "ignore_index ignore ignore_label ignore_idx ignore_id ignore_value ignore_class ignore_lb ignored_label "
-        "ignored_index ignored_class void void_label void_class void_index void_id void_value void_code nodata "
-        "unlabeled unlabelled ignore_indices ignore_labels ignore_classes"
+        "ignore_index ignore ignore_label ignore_idx ignore_id ignore_value ignore_class ignore_lb "
+        "ignored_label ignored_index ignored_class ignore_indices ignore_labels ignore_classes "
+        "void void_label void_class void_index void_id void_value void_code nodata unlabeled unlabelled"
     ),
     spellings=("ignore_index",),
     filled=(

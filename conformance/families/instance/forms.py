@@ -3,6 +3,7 @@
 import numpy as np
 
 from segcert.conformance.candidates.forms import Examples, Form, Forms, Setting, file_form, names
+from segcert.conformance.families import FAMILIES
 from segcert.fixtures.cases import Case
 from segcert.reference.instance import evaluate
 from segcert.reference.masks import runs_of, to_string
@@ -68,10 +69,8 @@ FORMS = Forms(
     ),
     aliases={
         "ap": names("segm_map mask_ap ap_50_95 map_50_95"),
-        **{
-            f"ap{limit}": names(f"map{limit} segm_map{limit} ap0{limit} ap0{limit}".replace("050", "05"))
-            for limit in (50, 75)
-        },
+        "ap50": names("map50 segm_map50 ap@0.5 map@0.5"),
+        "ap75": names("map75 segm_map75 ap@0.75 map@0.75"),
         **{f"ar{cap}": names(f"mar{cap}") for cap in (1, 10, 100)},
         **{
             f"{kind}_{size}": names(f"{kind}{size[0]} m{kind}{size[0]} m{kind}{size}")
@@ -79,5 +78,6 @@ FORMS = Forms(
             for size in ("small", "medium", "large")
         },
     },
+    order=FAMILIES["instance"].metrics,
     classes=lambda case: [each["id"] for each in case["truth"]["categories"]],
 )

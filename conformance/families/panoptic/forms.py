@@ -77,5 +77,6 @@ FORMS = Forms(
             for group in ("things", "stuff")
         },
     },
+    order=("pq", "sq", "rq"),
     classes=lambda case: [each["id"] for each in case["categories"]],
 )

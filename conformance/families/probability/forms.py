@@ -11,7 +11,6 @@ from segcert.conformance.candidates.forms import (
     Setting,
     file_form,
     names,
-    with_and_without_batch_axis,
 )
 from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, Labels, label_examples
 from segcert.fixtures.cases import Case
@@ -76,6 +75,7 @@ def _files(role: str) -> Iterator[Form]:
     yield file_form("json", f"JSON files of labels and {name}", "json_file({}, {})", pred=role)
 
 
+_ARRAYS = [form for role in _PHRASES for form in _arrays(role)]
 _examples = cache(partial(label_examples, _case))
 _RANKINGS = [
     {"pixels": pixels, "interpolation": interpolation}
@@ -100,7 +100,8 @@ FORMS = Forms(
     examples=_examples(None),
     with_classes=_examples,
     forms=[
-        *(form for role in _PHRASES for form in with_and_without_batch_axis(_arrays(role))),
+        *_ARRAYS,
+        *map(Form.without_batch_axis, _ARRAYS),
         *(form for kind in (_flat, _files) for role in _PHRASES for form in kind(role)),
     ],
     settings=(

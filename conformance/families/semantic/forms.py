@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from segcert.conformance.candidates.forms import Form, Forms, file_form, names, with_and_without_batch_axis
+from segcert.conformance.candidates.forms import Form, Forms, file_form, names
 from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, label_examples
 from segcert.reference.semantic import evaluate
 
@@ -87,7 +87,7 @@ FORMS = Forms(
     ],
     examples=_examples(None),
     with_classes=_examples,
-    forms=[*with_and_without_batch_axis(_ARRAYS), *_FLAT, *_LISTS, *_FILES],
+    forms=[*_ARRAYS, *map(Form.without_batch_axis, _ARRAYS), *_FLAT, *_LISTS, *_FILES],
     settings=(NUM_CLASSES, IGNORE_INDEX),
     aliases={
         "iou": names("jaccard jaccard_index jac iu intersection_over_union"),

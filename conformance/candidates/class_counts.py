@@ -1,0 +1,64 @@
+"""Code that is not told the class count reads it from the data, is binary, or has it written in."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from segcert.conformance.candidates.fits import Grade
+from segcert.conformance.candidates.forms import Examples
+from segcert.conformance.candidates.smoke import Attempt, Smoke
+
+_MOST_CLASSES = 200
+_USUAL_COUNTS = (3, 5, 6, 7, 8, 11, 12, 13, 19, 20, 21, 150)
+_EIGHT_BIT_CLASSES = 16
+
+WithClasses = Callable[[int], Examples]
+
+
+def search_with_own_count(smoke: Smoke, with_classes: WithClasses) -> Attempt | None:
+    """Its `examples` have the class count as `fixed`, if there is one."""
+    made = smoke.search([smoke.question.forms.examples, with_classes(2)])
+    if made and made.grade == Grade.EXACT:
+        if made.examples.fixed:
+            return made if made.form.binary else _first_exact(smoke, made, with_classes, [3]) or made
+        return _with_ceiling(smoke, made, with_classes)
+    answered = [each for each in smoke.attempts if each.sheet and not each.examples.fixed]
+    if not answered:
+        return smoke.search([with_classes(3)])
+    start = max(answered, key=lambda each: each.grade)
+    return _first_exact(smoke, start, with_classes, [*_evident_counts(start), *_USUAL_COUNTS]) or made
+
+
+def _first_exact(
+    smoke: Smoke, start: Attempt, with_classes: WithClasses, counts: list[int]
+) -> Attempt | None:
+    guesses = (smoke.again(start, examples=with_classes(count)) for count in dict.fromkeys(counts))
+    return next((each for each in guesses if each.grade == Grade.EXACT), None)
+
+
+def _evident_counts(made: Attempt) -> Iterator[int]:
+    """From the length of its values by class, or from a perfect score that absent classes have lowered."""
+    present = made.examples.perfect["num_classes"]
+    for fit in made.fits.values():
+        *_, perfect = made.sheet.readings(fit.pick) if made.sheet else [None]
+        if isinstance(perfect, list) and 2 < len(perfect) < 1000:
+            yield from (len(perfect), len(perfect) + 1)
+        elif isinstance(perfect, float) and 0.004 < perfect < 0.99:
+            yield from (round(present / perfect), round((present - 1) / perfect) + 1)
+
+
+def _with_ceiling(smoke: Smoke, made: Attempt, with_classes: WithClasses) -> Attempt:
+    """If absent classes are left out, a count that is written in shows only on a case with more classes."""
+
+    def fits(count: int) -> bool:
+        return smoke.matches(made, with_classes(count).ordinary[0]) >= made.exact
+
+    low, high = made.examples.perfect["num_classes"], _MOST_CLASSES
+    if fits(high):
+        return made
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle)
+    if low == _EIGHT_BIT_CLASSES and smoke.ask(made.wiring, with_classes(high).ordinary[0]).status == "value":
+        # That is where an index in 8 bits wraps, which is for the engine to prove.
+        return made
+    return replace(made, examples=with_classes(low))

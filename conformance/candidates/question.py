@@ -1,0 +1,77 @@
+"""What the user wants of a result, and the values that honest code gives for it on the examples."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from segcert.conformance.candidates.calls import Reading
+from segcert.conformance.candidates.forms import Forms
+from segcert.conformance.candidates.outputs import Pick, keys_named
+from segcert.conformance.candidates.overrides import Overrides
+from segcert.conformance.candidates.runners import Reply
+from segcert.conformance.certify.readings import Readings, gap, readings_of
+from segcert.conformance.families import Family
+from segcert.fixtures.cases import Case
+
+IDENTICAL = 2e-6
+"""What float32 can tell apart."""
+
+# By the identity of an example, which is held too, so that no other case can take its place in memory.
+_KNOWN: dict[int, tuple[Case, list[Readings]]] = {}
+
+
+@dataclass(frozen=True)
+class Question:
+    family: Family
+    forms: Forms
+    metrics: Sequence[str]
+    """Empty if the names in the result are to tell."""
+    overrides: Overrides
+    name: str
+    """Of the function or class."""
+
+    @property
+    def keys(self) -> list[str]:
+        """All that a candidate of this family may answer."""
+        return [*self.family.metrics, *(f"{key}[]" for key in self.family.per_class if self.forms.classes)]
+
+    def named(self, *words: str) -> list[str]:
+        return keys_named(self.family.name, self.forms, words)
+
+    def ways(self, metric: str) -> tuple[list[str], list[str]]:
+        """The keys that a `--metric` means, and those that serve if the result has none of them."""
+        by_class = self.family.per_class
+        meant = [key for key in (metric, f"{metric}[]") if key in self.keys]
+        lists = [f"{key}[]" for key, mean in by_class.items() if mean == metric]
+        others = [by_class.get(metric, ""), *lists[:1]]
+        return meant, [key for key in others if key in self.keys and key not in meant]
+
+    def wants(self, method: str) -> bool:
+        asked = {key for metric in self.metrics for keys in self.ways(metric) for key in keys}
+        return bool(set(self.named(method)) & (asked or set(self.keys)))
+
+    def error(self, case: Case, reply: Reply, key: str, pick: Pick) -> float | None:
+        """The distance to the nearest known value; None if the reply has no such value."""
+        if reply.status != "value":
+            return None
+        try:
+            reading = pick.read(reply.result, self.forms.ids(case))
+        except ValueError:
+            return None
+        least, (_, known) = math.inf, _KNOWN.setdefault(id(case), (case, []))
+        for number, changes in enumerate(self.forms.plausible):
+            if number == len(known):
+                known.append(
+                    readings_of(self.forms.evaluate(**case, protocol=self.family.protocol(None, changes)))
+                )
+            least = min(least, _distance(known[number][key], reading))
+            if least <= IDENTICAL:
+                break
+        return least
+
+
+def _distance(expected: Reading, reading: Reading) -> float:
+    if isinstance(expected, list) and isinstance(reading, list) and len(expected) == len(reading):
+        # Code that leaves a class out often writes 0 in its place.
+        reading = [None if a is None and b == 0 else b for a, b in zip(expected, reading, strict=True)]
+    return gap(expected, reading)
