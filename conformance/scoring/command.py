@@ -39,6 +39,7 @@ def score(
     class_names: Table | None = None,
     spacing: Sequence[float] | None = None,
     class_weights: Sequence[float] | None = None,
+    categories: Sequence[Mapping[str, Any]] | None = None,
     skip_unknown_categories: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -48,7 +49,8 @@ def score(
     """One family's metrics for `pred` against `truth`, each a file, a folder or the data itself.
 
     The keywords are the flags of `segcert score`. `ignore_index` is 255 unless the preset has another,
-    and None means that no label is ignored. Bad input raises `InputError`.
+    and None means that no label is ignored. `categories` goes with panoptic segment maps that are passed
+    as data. Bad input raises `InputError`.
 
     >>> scores = score("semantic", [[0, 0, 1, 255]], [[0, 1, 1, 1]], class_names=["road", "car"])
     >>> scores.metrics["miou"], scores.classes[1].name, scores.per_class["recall"]
@@ -67,6 +69,7 @@ def score(
         class_names=class_names,
         spacing=spacing,
         class_weights=class_weights,
+        categories=categories,
         skip_unknown_categories=skip_unknown_categories,
     )
     source = open_source(described, truth, pred, options, protocol, rules)
@@ -82,7 +85,7 @@ def score(
         "started": started.isoformat(timespec="seconds"),
         "seconds": round(time.perf_counter() - clock, 3),
     }
-    _check_scored(result, run["truth"] or "The truth")
+    _check_scored(result, described.part("scoring"), _shown(truth) or "The truth")
     scores = _document(described, rules, source, reading, result, run)
     if targets:
         from segcert.conformance.scoring.page import page
@@ -95,12 +98,13 @@ def _shown(given: Any) -> str | None:
     return str(given) if isinstance(given, str | os.PathLike) else None
 
 
-def _check_scored(result: Result, truth: object) -> None:
+def _check_scored(result: Result, scoring: Scoring, truth: str) -> None:
     counted = any(any(counts) for counts in result.counts.values())
-    if not counted or all(value is None for value in result.metrics.values()):
+    valued = any(value is not None for value in result.metrics.values())
+    if not (counted and valued) and not scoring.only_warns(result):
+        cause = " ".join(result.warnings) or "Every pixel or object is ignored, left out or absent."
         raise InputError(
-            f"{truth} has nothing to score under this protocol: every pixel or object is ignored, left out "
-            "or absent. Check the files, the ignore label and the conventions."
+            f"{truth} has nothing to score. {cause} Check the files, the options and the protocol."
         )
 
 

@@ -8,6 +8,7 @@ from segcert.conformance.scoring.scores import Scores
 from segcert.optimized.readers.options import Options
 from segcert.optimized.sources import Source
 from segcert.reference.datasets import Dataset
+from segcert.reference.results import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,3 +49,5 @@ class Scoring:
     """What the page shows besides metrics, classes, counts, worst images, warnings and protocol."""
     unlisted: Callable[[Any], int] = lambda protocol: 0
     """How many classes, from the first, the document leaves out under a protocol."""
+    only_warns: Callable[[Result], bool] = lambda result: False
+    """Whether a result without any figure is given with its warnings, where it would be refused."""

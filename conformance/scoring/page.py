@@ -1,5 +1,7 @@
 """The HTML page of a `Scores` document."""
 
+import warnings
+
 from segcert.conformance.families import FAMILIES, Family
 from segcert.conformance.report.html import plot_source, render
 from segcert.conformance.scoring import summary
@@ -14,13 +16,15 @@ def page(scores: Scores) -> str:
     scoring: Scoring = family.part("scoring")
     sections = [_classes(scores), *scoring.sections(scores), _worst_images(scores, family)]
     conventions = family.protocol().conventions()
+    with warnings.catch_warnings():
+        # The text of a plot is drawn by the browser, which has fonts that matplotlib lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        shown = [(each, each.plot and plot_source(each.plot)) for each in sections if each.plot or each.rows]
     return render(
         "scores.html",
         scores=scores,
         headline=summary.headline(scores),
-        sections=[
-            (each, each.plot and plot_source(each.plot)) for each in sections if each.plot or each.rows
-        ],
+        sections=shown,
         phrases={name: conventions[name].phrase(value) for name, value in scores.protocol.items()},
     )
 

@@ -79,8 +79,8 @@ def _named(where: str, fields: Mapping[Any, Any]) -> ClassRow:
     found = {
         role: by_word[word] for role, words in _ROLES.items() for word in reversed(words) if word in by_word
     }
-    if "either" in found:
-        found.setdefault("name" if whole(found["either"]) is None else "id", found["either"])
+    for value in (by_word[word] for word in _ROLES["either"] if word in by_word):
+        found.setdefault("name" if whole(value) is None else "id", value)
     if "id" in found and whole(found["id"]) is None:
         raise InputError(f"{where} has the id {found['id']!r:.40}. Ids are whole numbers.")
     colour = found.get("colour", [found.get(channel) for channel in ("red", "green", "blue")])
@@ -171,7 +171,8 @@ def _numbered(lines: list[Line], pattern: re.Pattern[str]) -> list[ClassRow | No
         for line, found in zip(lines, matches, strict=True)
     ]
     # In "class 1", "class 2" the numbers are part of the names.
-    alike = len({row.name for row in rows if row}) == 1 and len(rows) > 1
+    names = [row.name for row in rows if row]
+    alike = len(set(names)) < len(names) and (pattern is _ID_LAST or len(set(names)) == 1)
     return [None] * len(rows) if alike else rows
 
 

@@ -22,6 +22,7 @@ class Options:
     class_names: Table | None = None
     spacing: Sequence[float] | None = None
     class_weights: Sequence[float] | None = None
+    categories: Sequence[Mapping[str, Any]] | None = None
     skip_unknown_categories: bool = False
 
     def given(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 18
 
 
 def narrowest(low: int, high: int) -> type[np.integer[Any]]:
@@ -26,6 +26,16 @@ def distinct(labels: NDArray[Any]) -> list[int]:
     flat = labels.ravel(order="K")
     blocks = (flat[block] for block in _blocks(len(flat)))
     return sorted({label for block in blocks for label in np.unique(block[_starts(block)]).tolist()})
+
+
+def highest_below_255(labels: NDArray[np.uint8]) -> int:
+    """
+    >>> highest_below_255(np.array([255, 18, 0], np.uint8)), highest_below_255(np.array([255], np.uint8))
+    (18, 0)
+    """
+    flat = labels.ravel(order="K")
+    # Adding 1 wraps 255 round to 0, which is far faster than a mask.
+    return max(1, *(int((flat[block] + 1).max()) for block in _blocks(len(flat)))) - 1
 
 
 def relabelled(labels: NDArray[Any], table: Mapping[int, int]) -> NDArray[Any]:

@@ -13,6 +13,7 @@ from segcert.optimized.readers import palettes
 from segcert.optimized.readers.label_maps import Given, Item
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import some
+from segcert.optimized.readers.recoding import highest_below_255
 from segcert.reference.errors import InputError
 
 _WHITE = 255
@@ -38,7 +39,7 @@ class Survey:
         highest = int(labels.max())
         white = highest == _WHITE and labels.dtype == np.uint8
         if white:
-            highest = max(int((labels + 1).max()) - 1, 0)  # 255 wraps round to 0.
+            highest = highest_below_255(labels)
         return cls(str(item), white, highest, legend, mapped, isinstance(item, Given))
 
     @property
@@ -59,7 +60,7 @@ class PairSurvey:
 def agreement(
     truth: NDArray[Any], pred: NDArray[Any], stored: NDArray[Any], ignored: int | None
 ) -> Counter[str]:
-    grid = tuple(slice(None, None, -(-size // _SAMPLED_AN_AXIS)) for size in truth.shape)
+    grid = tuple(slice(None, None, size // _SAMPLED_AN_AXIS or 1) for size in truth.shape)
     counted = truth[grid] != ignored
     true, predicted, unmapped = (each[grid][counted].astype(np.int64) for each in (truth, pred, stored))
     readings = {
