@@ -120,7 +120,7 @@ def _shape(record: Record, images: Mapping[Id, Record], protocol: InstanceProtoc
     if record["image_id"] not in images:
         raise InputError(f"the truth lists no image {record['image_id']!r}. List it, or remove the record.")
     if protocol.overlap == "box":
-        return _box(record) if _has_box(record) else _mask(record, images).box()
+        return _box(record) if _has_box(record) else _mask(record, images).box
     if "segmentation" not in record:
         raise InputError("it has no segmentation. To match boxes, set overlap=box.")
     return _mask(record, images)

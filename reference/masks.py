@@ -6,6 +6,7 @@ Pixels are numbered down the columns: row y, column x of a mask of height h has 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -30,7 +31,7 @@ class Runs:
     width: int
     lengths: tuple[int, ...]
 
-    @property
+    @cached_property
     def area(self) -> int:
         return sum(self.lengths[1::2])
 
@@ -43,15 +44,16 @@ class Runs:
         foreground = np.arange(len(self.lengths)) % 2 == 1
         return foreground.repeat(self.lengths).reshape(self.width, self.height).T
 
+    @cached_property
     def box(self) -> Box:
         """The tightest box in whole pixels; all zeros for an empty mask.
 
-        >>> Runs(2, 3, (3, 1, 1, 1)).box()
+        >>> Runs(2, 3, (3, 1, 1, 1)).box
         (1, 1, 2, 1)
         """
         if not self.area:
             return (0, 0, 0, 0)
-        ys, xs = (indices.tolist() for indices in self.pixels().nonzero())
+        xs, ys = (np.flatnonzero(self.pixels().any(axis)).tolist() for axis in (0, 1))
         return (min(xs), min(ys), max(xs) - min(xs) + 1, max(ys) - min(ys) + 1)
 
 
@@ -157,7 +159,13 @@ def read_mask(segmentation: Any, height: int, width: int) -> Runs:
     (1, 2, 1)
     """
     if isinstance(segmentation, Mapping):
-        return Runs(height, width, _checked_runs(segmentation, height, width))
+        size, counts = list(segmentation["size"]), segmentation["counts"]
+        if size != [height, width]:
+            raise InputError(
+                f"its mask has size {size}, but its image {[height, width]}. "
+                "Encode masks at the image's height and width."
+            )
+        return _checked_runs(counts if isinstance(counts, str | bytes) else tuple(counts), height, width)
     pixels = np.zeros((height, width), bool)
     for polygon in segmentation:
         if not isinstance(polygon, Iterable) or not all(map(math.isfinite, polygon)):
@@ -166,15 +174,12 @@ def read_mask(segmentation: Any, height: int, width: int) -> Runs:
     return Runs(height, width, runs_of(pixels))
 
 
-def _checked_runs(rle: Mapping[str, Any], height: int, width: int) -> tuple[int, ...]:
-    if list(rle["size"]) != [height, width]:
-        raise InputError(
-            f"its mask has size {list(rle['size'])}, but its image {[height, width]}. "
-            "Encode masks at the image's height and width."
-        )
-    runs = from_string(rle["counts"]) if isinstance(rle["counts"], str | bytes) else rle["counts"]
+@lru_cache(maxsize=4096)
+def _checked_runs(counts: str | bytes | tuple[int, ...], height: int, width: int) -> Runs:
+    """Cached, because a search for conventions reads the same few masks thousands of times."""
+    runs = counts if isinstance(counts, tuple) else from_string(counts)
     if any(run < 0 or run % 1 for run in runs) or sum(runs) != height * width:
         raise InputError(
             f"its runs are not whole lengths that add up to {height} × {width}. Encode the mask again."
         )
-    return tuple(map(int, runs))
+    return Runs(height, width, tuple(map(int, runs)))

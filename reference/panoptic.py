@@ -68,13 +68,13 @@ class Tally:
         return {"pq": self.iou_sum / weight, "sq": sq, "rq": self.tp / weight}
 
 
-def read_picture(entry: Record, things: Mapping[Id, bool], *, true: bool, trust_areas: bool) -> Picture:
-    """The map and the list must name the same segments. Only the truth has crowds and stated areas."""
+def read_picture(entry: Record, things: Mapping[Id, bool], *, has_crowds: bool, trust_areas: bool) -> Picture:
+    """The map and the list must name the same segments."""
     given = np.asarray(entry["ids"])
-    if given.ndim != 2 or given.dtype.kind not in "iuf" or np.any(given < 0) or np.any(given % 1):
+    if given.ndim != 2 or given.dtype.kind not in "iuf" or np.any(given != abs(given).round()):
         raise InputError("its ids are not a 2-D map of whole numbers from 0. Give one id for each pixel.")
     ids = given.astype(np.int64)
-    painted = Counter(ids.ravel().tolist())
+    painted = dict(np.transpose(np.unique(ids, return_counts=True)).tolist())
     listed = by_id(entry["segments_info"], "segments")
     if VOID in listed:
         raise InputError("it lists id 0, which means void. Number the segments from 1.")
@@ -85,9 +85,34 @@ def read_picture(entry: Record, things: Mapping[Id, bool], *, true: bool, trust_
     for id_, info in listed.items():
         if info["category_id"] not in things:
             raise InputError(f"segment {id_} has the unknown category {info['category_id']!r}. List it.")
-        area = Fraction(info["area"]) if true and trust_areas and "area" in info else painted[id_]
-        segments.append(Segment(int(id_), info["category_id"], true and info.get("iscrowd") == 1, area))
+        area = Fraction(info["area"]) if trust_areas and "area" in info else painted[id_]
+        segments.append(Segment(int(id_), info["category_id"], has_crowds and info.get("iscrowd") == 1, area))
     return Picture(ids, segments)
+
+
+def read_categories(categories: Sequence[Record]) -> dict[Id, bool]:
+    """Whether each category is a thing, by id."""
+    with reading("the categories"):
+        return {id_: each["isthing"] == 1 for id_, each in by_id(categories, "categories").items()}
+
+
+def read_images(
+    truth: Sequence[Record], pred: Sequence[Record], things: Mapping[Id, bool], *, trust_areas: bool = False
+) -> list[tuple[Picture, Picture]]:
+    if len(truth) != len(pred) or not len(truth):
+        raise InputError(
+            f"{len(truth)} true and {len(pred)} predicted images were given. Give pairs of them."
+        )
+    pairs = []
+    for index, (true_entry, predicted_entry) in enumerate(zip(truth, pred, strict=True)):
+        with reading(f"the truth of image {index}"):
+            true = read_picture(true_entry, things, has_crowds=True, trust_areas=trust_areas)
+        with reading(f"the prediction of image {index}"):
+            predicted = read_picture(predicted_entry, things, has_crowds=False, trust_areas=False)
+        if true.ids.shape != predicted.ids.shape:
+            raise InputError(f"The two maps of image {index} differ in shape. Predict at the truth's size.")
+        pairs.append((true, predicted))
+    return pairs
 
 
 def merge_stuff(picture: Picture, things: Mapping[Id, bool]) -> Picture:
@@ -184,23 +209,11 @@ def evaluate(
 
     An image is {"ids": a map of segment ids, "segments_info": [{"id", "category_id", "iscrowd"}, ...]}.
     """
-    with reading("the categories"):
-        things = {id_: each["isthing"] == 1 for id_, each in by_id(categories, "categories").items()}
-    if len(truth) != len(pred) or not len(truth):
-        raise InputError(
-            f"{len(truth)} true and {len(pred)} predicted images were given. Give one or more pairs."
-        )
+    things = read_categories(categories)
     tallies = {category: Tally() for category in things}
-    trust_areas = "area-field" in protocol.faults
-    for index, entries in enumerate(zip(truth, pred, strict=True)):
-        sides = []
-        for side, entry in zip(("truth", "prediction"), entries, strict=True):
-            with reading(f"the {side} of image {index}"):
-                picture = read_picture(entry, things, true=side == "truth", trust_areas=trust_areas)
-            sides.append(merge_stuff(picture, things) if protocol.stuff == "merged" else picture)
-        if sides[0].ids.shape != sides[1].ids.shape:
-            raise InputError(f"The two maps of image {index} differ in shape. Predict at the truth's size.")
-        count_image(sides[0], sides[1], tallies, protocol)
+    for pair in read_images(truth, pred, things, trust_areas="area-field" in protocol.faults):
+        true, predicted = (merge_stuff(side, things) if protocol.stuff == "merged" else side for side in pair)
+        count_image(true, predicted, tallies, protocol)
     return summarise(list(tallies.values()), list(things.values()))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from segcert.fixtures.cases import Case
 from segcert.reference.errors import InputError
-from segcert.reference.panoptic import evaluate
+from segcert.reference.panoptic import read_categories, read_images
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import Result, Value
 
@@ -46,7 +46,7 @@ def cityscapesscripts(case: Case, protocol: PanopticProtocol) -> Result | None:
 def _is_refused(case: Case) -> bool:
     """The script scores some inputs whose maps and lists disagree, with figures that mean nothing."""
     try:
-        evaluate(case["truth"], case["pred"], categories=case["categories"])
+        read_images(case["truth"], case["pred"], read_categories(case["categories"]))
     except InputError:
         return True
     return False

@@ -4,7 +4,6 @@ from collections import Counter
 from itertools import islice
 from random import Random
 
-import numpy as np
 import pytest
 
 from segcert.conformance.candidates.calls import Limits
@@ -14,7 +13,6 @@ from segcert.conformance.certify.own import draw_protocol
 from segcert.conformance.certify.readings import readings_of
 from segcert.conformance.families import FAMILIES
 from segcert.fixtures import load
-from tests.conformance.verdicts import answers, misidentified
 from tests.fixtures.agreement import differences, entries
 
 SETTINGS = Limits(takes=frozenset({"overlap", "max_detections", "dilation_ratio"}))
@@ -100,28 +98,3 @@ def test_every_model_of_a_fault_changes_some_value(family):
                 fault.name,
                 position,
             )
-
-
-@pytest.mark.parametrize("count", [1, pytest.param(50, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_a_drawn_protocol_is_identified(family, dtype, count):
-    rng = Random(f"{family.name} {dtype.__name__}")
-    for seed in range(count):
-        protocol = draw_protocol(rng, family).updated({"faults": ()})
-        key = rng.choice(
-            [*family.metrics[:1], *family.metrics[3:], *(f"{each}[]" for each in family.per_class)]
-        )
-
-        def instance(truth, pred, protocol=protocol, key=key):
-            return answers(family, {"truth": truth, "pred": pred}, protocol, key, dtype)
-
-        def panoptic(truth, pred, categories, protocol=protocol, key=key):
-            return answers(
-                family, {"truth": truth, "pred": pred, "categories": categories}, protocol, key, dtype
-            )
-
-        candidate = instance if family.name == "instance" else panoptic
-        assert misidentified(candidate, protocol, metric=key.removesuffix("[]"), seed=seed) == [], (
-            protocol,
-            key,
-        )

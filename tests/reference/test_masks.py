@@ -40,7 +40,7 @@ def test_string_area_and_box_of_any_mask_are_those_of_pycocotools(mask):
     runs = read_mask(encoded, *mask.shape)
     assert to_string(runs_of(mask)).encode() == encoded["counts"]
     assert np.array_equal(runs.pixels(), mask)
-    assert (runs.area, list(runs.box())) == (official.area(encoded), official.toBbox(encoded).tolist())
+    assert (runs.area, list(runs.box)) == (official.area(encoded), official.toBbox(encoded).tolist())
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="fused multiply-add moves a few edge pixels")

@@ -25,7 +25,7 @@ CHOICES: matching.Choices = {
 
 
 def generate(rng: Random, limits: Limits) -> Case:
-    large = chance(rng, 0.25)
+    large = chance(rng, 0.2)
     shape, mixed = matching.draw_shape(rng, large), not large and chance(rng, 0.1)
     classes = draw_ids(rng, rng.choice((1, 1, 2, 2, 2, 3, 3)))
     images, annotations, pred = [], [], []
@@ -40,7 +40,7 @@ def generate(rng: Random, limits: Limits) -> Case:
     truth = {"images": images, "categories": listed, "annotations": _numbered(rng, annotations)}
     case = {"truth": truth, "pred": _scored(rng, pred)} | matching.draw_settings(rng, CHOICES, limits)
     if annotations and not large and chance(rng, 0.12):
-        count = rng.choice((9, 10, 10, 10, 99, 100, 100, 100, 300))
+        count = rng.choice((9, 9, 10, 10, 10, 10, 99, 100, 100, 300))
         case["pred"] += records.specks(case, rng.choice(annotations), count)
     if annotations and chance(rng, 0.15):
         case = _respelled(rng, case)
@@ -99,7 +99,7 @@ def _respelled(rng: Random, case: Case) -> Case:
             "segmentation": [[each + rng.choice((0, 0, 0.3, -0.5, 0.5, -1.1)) for each in corners]]
         }
         filled = records.runs(case, first)
-        first |= {"area": filled.area, "bbox": [float(number) for number in filled.box()]}
+        first |= {"area": filled.area, "bbox": [float(number) for number in filled.box]}
     else:
         first = first | {"area": rng.choice((1024, 9216, 2000.5, 10_000, 0))}
     return records.with_objects(case, [first, *others])

@@ -1,5 +1,7 @@
 """The laws of COCO AP and AR."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from segcert.conformance.certify.suite import Law
@@ -12,8 +14,6 @@ from segcert.fixtures.cases import Case
 _FAMILY = FAMILIES["instance"]
 _ALL_SIZES = ("ap", "ap50", "ap75", "ap[]", "ar100")
 """The keys that neither the size ranges nor the small caps touch."""
-_FEW = 30
-"""Cases with more results are for the caps alone, and are too slow to be asked in every variation."""
 
 
 def _result(record: Record, score: float) -> Record:
@@ -51,9 +51,7 @@ def _fresh_image_ids(case: Case) -> Case:
 def _has_tight_boxes(case: Case) -> bool:
     """Redrawing makes every box tight, so it must have been so before."""
     listed = (*objects(case), *case["pred"])
-    return len(listed) < _FEW and all(
-        each.get("bbox") == list(records.runs(case, each).box()) for each in listed
-    )
+    return all(each.get("bbox") == list(records.runs(case, each).box) for each in listed)
 
 
 def _transposed(case: Case) -> Case | None:
@@ -71,9 +69,7 @@ def _results_reversed(case: Case) -> Case | None:
     return with_results(case, case["pred"][::-1]) if len(set(scores)) == len(scores) > 1 else None
 
 
-def _scores_lowered(case: Case) -> Case | None:
-    if len(case["pred"]) > _FEW:
-        return None
+def _scores_lowered(case: Case) -> Case:
     ranks = {score: rank for rank, score in enumerate(sorted({each["score"] for each in case["pred"]}), 1)}
     return with_results(case, (each | {"score": ranks[each["score"]] / 10_000} for each in case["pred"]))
 
@@ -112,7 +108,7 @@ def _past_every_cap(case: Case) -> list[Case]:
     return [with_results(case, pile), with_results(case, [*pile, _result(true, 0.5)])]
 
 
-LAWS = (
+_LAWS = (
     laws.invariance(
         "duplicate",
         "a second result on the same object changes the result",
@@ -166,6 +162,17 @@ LAWS = (
         _enlarged,
         keys=_ALL_SIZES,
     ),
+    laws.perfect(_FAMILY, _perfected, _ALL_SIZES),
+)
+
+
+def _on_few_results(law: Law) -> Law:
+    """Cases with more results are there for the caps, and are too slow to be asked in every variation."""
+    return replace(law, cases=lambda case: law.cases(case) if len(case["pred"]) <= 30 else [])
+
+
+LAWS = (
+    *map(_on_few_results, _LAWS),
     Law(
         "past_every_cap",
         "a result ranked below 1,000 others still counts",
@@ -173,5 +180,4 @@ LAWS = (
         _past_every_cap,
         lambda key, readings, cases: readings[0][key],
     ),
-    laws.perfect(_FAMILY, _perfected, _ALL_SIZES),
 )

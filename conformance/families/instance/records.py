@@ -83,7 +83,7 @@ def runs(case: Case, record: Record) -> Runs:
 def drawn(mask: Mask) -> Record:
     """The fields that give a mask and its box."""
     lengths = runs_of(mask)
-    box = [float(number) for number in Runs(*mask.shape, lengths).box()]
+    box = [float(number) for number in Runs(*mask.shape, lengths).box]
     return {"bbox": box, "segmentation": {"size": list(mask.shape), "counts": to_string(lengths)}}
 
 

@@ -38,7 +38,7 @@ def _region(case: Case, record: Record) -> str:
         mask = records.runs(case, record)
     except InputError:
         return f"mask {record['segmentation']}"
-    _, _, width, height = box = mask.box()
+    _, _, width, height = box = mask.box
     form = "rectangle" if mask.area == width * height else f"{mask.area} pixels within"
     where = [f"image {record['image_id']}"] * (len(images(case)) > 1)
     where += [f"category {record['category_id']}"] * (category_ids(case) != [1] or record["category_id"] != 1)

@@ -84,7 +84,7 @@ def _is_irregular(case: Case) -> bool:
     def is_plain(record: Record) -> bool:
         mask = records.runs(case, record)
         known = record["category_id"] in category_ids(case) and isinstance(record["image_id"], int)
-        return known and 0 not in mask.lengths[1:] and record.get("bbox") == list(mask.box())
+        return known and 0 not in mask.lengths[1:] and record.get("bbox") == list(mask.box)
 
     def is_plain_object(record: Record) -> bool:
         polygons = record["segmentation"] if isinstance(record["segmentation"], list) else [[0] * 6]

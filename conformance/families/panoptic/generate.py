@@ -13,7 +13,7 @@ from segcert.conformance.families.panoptic import segments
 from segcert.conformance.families.panoptic.segments import SIDES, Image, Segment, is_crowd, painted
 from segcert.fixtures.cases import Case
 from segcert.reference.errors import InputError
-from segcert.reference.panoptic import evaluate
+from segcert.reference.panoptic import read_images
 
 CHOICES: matching.Choices = {
     "overlap": ("mask", "mask", "boundary"),
@@ -29,7 +29,7 @@ NUMBERINGS: tuple[Callable[[int], int], ...] = (
 
 
 def generate(rng: Random, limits: Limits) -> Case:
-    large = chance(rng, 0.15)
+    large = chance(rng, 0.1)
     shape, mixed = matching.draw_shape(rng, large), not large and chance(rng, 0.1)
     kinds = rng.choice((*[(1, 0)] * 5, (0, 1), (1, 1, 0), (1, 1, 0), (1, 0, 0), (0, 1, 0, 1), (1,), (0,)))
     things = dict(zip(draw_ids(rng, len(kinds)), kinds, strict=True))
@@ -108,7 +108,7 @@ def _one_stuff_a_class(ids: Labels, listed: list[Segment], things: dict[int, int
 def adapt(case: Case, limits: Limits) -> Case | None:
     """With `iscrowd` and `area` on every segment, as COCO's files have them."""
     try:
-        evaluate(case["truth"], case["pred"], categories=case["categories"])
+        read_images(case["truth"], case["pred"], segments.things(case))
     except InputError:
         return None
 
