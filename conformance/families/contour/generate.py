@@ -42,9 +42,9 @@ def generate(rng: Random, limits: Limits) -> Case:
 
 
 def _draw_shape(rng: Random, limits: Limits) -> tuple[int, ...]:
-    if "volume" not in limits.without and chance(rng, 0.15):
+    if "plane" in limits.without or ("volume" not in limits.without and chance(rng, 0.15)):
         least = 1 if chance(rng, 0.15) else 3
-        return tuple(rng.randint(least, 6) for _ in range(3))
+        return tuple(rng.randint(least, 6) for _ in range(3)) if chance(rng, 0.6) else (6, 6, 6)
     if chance(rng, 0.15):
         return rng.choice(_BAND_SHAPES)
     side, other = rng.randint(5, 12), rng.randint(2, 12)

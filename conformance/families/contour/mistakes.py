@@ -72,7 +72,7 @@ def over_images(change: Callable[[Sequence[Scored]], Sequence[Values]]) -> Wrapp
 
 
 def _scored(model: Model, case: Case, protocol: ContourProtocol, label: int) -> list[Scored]:
-    alone = replace(protocol, background="exclude")
+    alone = replace(protocol, background="exclude") if protocol.background == "include" else protocol
     pairs = []
     for truth, pred in zip(case["truth"] == label, case["pred"] == label, strict=True):
         values = model(case | {"truth": truth[np.newaxis], "pred": pred[np.newaxis]}, alone).metrics

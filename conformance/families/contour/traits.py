@@ -91,6 +91,12 @@ TRAITS = (
         refusable=True,
     ),
     Trait(
+        "plane",
+        "the masks are 2-D",
+        "The code is written for volumes, and gives an image a third axis, along which every pixel is rim.",
+        lambda case: not _is_volume(case),
+    ),
+    Trait(
         "non_square",
         "the image is not square",
         "Height and width are mixed up, as when a flat index is made with the height instead of the width.",
