@@ -1,6 +1,5 @@
 """`certify`: the verdict on a candidate, or on segcert itself."""
 
-import math
 import os
 import platform
 import time
@@ -13,30 +12,26 @@ from typing import Any
 
 import msgspec
 
-import segcert
 from segcert.conformance.candidates.calls import Candidate
 from segcert.conformance.candidates.connect import connect
-from segcert.conformance.certify import determinism, extremes, identification
-from segcert.conformance.certify.examine import STAGES, examine
+from segcert.conformance.certify.examine import examine
 from segcert.conformance.certify.hypotheses import Hypothesis
 from segcert.conformance.certify.identification import Claim
-from segcert.conformance.certify.ledger import Ledger, gravest_first, tally
-from segcert.conformance.certify.own import ATOL, SelfCheck, installed_version
 from segcert.conformance.certify.report import Report
-from segcert.conformance.certify.trial import Effort, Trial
-from segcert.conformance.documents import StrPath, digest
-from segcert.conformance.families import FAMILIES, Family, family_of
-from segcert.conformance.report.terminal import progress
+from segcert.conformance.certify.trial import THOROUGH, Effort, Trial
+from segcert.conformance.documents import StrPath, digest, write_files
+from segcert.conformance.families import Family
+from segcert.conformance.gate import project
+from segcert.conformance.gate.baseline import baseline_text, read_baseline
+from segcert.conformance.gate.replay import Replay, updated
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
 
-_THOROUGH = Effort(cases=600, shrinks=1000, seconds=600, thorough=True)
-# Each question to a command starts a program.
-_SPARING = Effort(cases=40, shrinks=40)
+_NEED_A_TARGET = ("protocol", "set", "num_classes", "python", "wire", "atol", "baseline")
 
 
 def certify(
-    target: str | Callable[..., Any] | None = None,
+    target: StrPath | Callable[..., Any] | None = None,
     *,
     metric: str | Sequence[str] = (),
     protocol: str | Protocol | None = None,
@@ -45,147 +40,121 @@ def certify(
     python: StrPath | None = None,
     command: str | None = None,
     wire: Mapping[str, Any] | None = None,
+    baseline: StrPath | None = None,
+    update_baseline: bool = False,
     thorough: bool = False,
-    seed: int = 0,
+    seed: int | None = None,
     atol: float | None = None,
     out: StrPath | None = None,
 ) -> Report:
     """Name a candidate's conventions and prove its bugs; without a target, certify segcert itself.
 
-    `target` is "file.py:name", "package.module:name", a built-in adapter's name, or a callable.
-    The keywords are the command's flags. Nothing is written unless `out` is given.
+    `target` is "file.py:name", "package.module:name", a built-in adapter, a name listed in pyproject.toml,
+    or a callable. The keywords are the command's flags. No report is written unless `out` is given.
     """
+    given = project.resolved(dict(locals()))
+    _check(given)
     started, clock = datetime.now(UTC), time.monotonic()
-    metrics = [metric] if isinstance(metric, str) else list(metric)
-    if atol is not None and not (math.isfinite(atol) and 0 < atol < 0.1):
-        raise InputError(f"--atol must lie above 0 and under 0.1, not at {atol}.")
-    options = {
-        "metric": metrics,
-        "protocol": protocol if isinstance(protocol, str) else protocol and "standard",
-        "set": (protocol.as_dict() if isinstance(protocol, Protocol) else {}) | dict(set or {}),
-        "num_classes": num_classes,
-        "wire": dict(wire or {}),
-        "thorough": thorough,
-        "seed": seed,
-        "atol": atol,
-    }
-    if target is None and command is None:
-        if protocol or set or num_classes or python or wire or atol:
-            raise InputError(
-                "Those options need a TARGET. Without one, segcert checks itself under every protocol."
-            )
-        report = _certify_own(metrics, options)
+    if given["target"] is None and given["command"] is None:
+        from segcert.conformance.certify.itself import certify_itself
+
+        report = certify_itself(_options(given))
     else:
-        scratch = None if out is None else Path(out)
-        family, candidate = connect(
-            target,
-            metrics=metrics,
-            num_classes=num_classes,
-            python=python,
-            command=command,
-            wiring=wire,
-            scratch=scratch,
-        )
-        with closing(candidate):
-            report = _certify_candidate(family, candidate, options, _SPARING if command else Effort())
-    run = {
-        "target": target if isinstance(target, str) else None,
-        "python": python and os.fspath(python),
-        "command": command,
-        "cwd": os.getcwd(),
-        "host": platform.platform(),
-        "started": started.isoformat(timespec="seconds"),
-        "seconds": round(time.monotonic() - clock, 1),
+        report = _certify_candidate(given)
+    places = {name: given[name] for name in ("target", "python", "command", "baseline")}
+    run = {name: None if each is None or callable(each) else os.fspath(each) for name, each in places.items()}
+    timing = {"started": started.isoformat(timespec="seconds"), "seconds": round(time.monotonic() - clock, 1)}
+    report = msgspec.structs.replace(
+        report, digest=digest(report), run=run | timing | {"host": platform.platform()}
+    )
+    if out is not None:
+        from segcert.conformance.report.certification_files import write_report
+
+        write_report(report, Path(out), _inputs(given, "baseline"))
+    return report
+
+
+def _check(given: Mapping[str, Any]) -> None:
+    if given["atol"] is not None and not 0 < given["atol"] < 0.1:
+        raise InputError(f"--atol must lie above 0 and under 0.1, not at {given['atol']}.")
+    if given["update_baseline"] and not given["baseline"]:
+        raise InputError("--update-baseline needs --baseline FILE.")
+    if given["out"] is not None and Path(given["out"]).is_file():
+        raise InputError(f"{given['out']} is a file. --out takes a folder.")
+    if given["target"] is None and given["command"] is None:
+        for name in (each for each in _NEED_A_TARGET if given[each]):
+            raise InputError(
+                f"--{name.replace('_', '-')} needs a TARGET. Without one, segcert checks itself."
+            )
+
+
+def _inputs(given: Mapping[str, Any], *names: str) -> list[StrPath]:
+    source = [given["target"].rpartition(":")[0]] if isinstance(given["target"], str) else []
+    return [each for each in (*source, *(given[name] for name in names)) if each]
+
+
+def _options(given: Mapping[str, Any]) -> dict[str, Any]:
+    """What decides the outcome, as the report keeps it."""
+    protocol, metric = given["protocol"], given["metric"]
+    spelled_out = isinstance(protocol, Protocol)
+    return {
+        "metric": [metric] if isinstance(metric, str) else list(metric or ()),
+        "protocol": "standard" if spelled_out else protocol,
+        "set": (protocol.as_dict() if spelled_out else {}) | dict(given["set"] or {}),
+        "num_classes": given["num_classes"],
+        "wire": dict(given["wire"] or {}),
+        "thorough": given["thorough"],
+        "seed": given["seed"] or 0,
+        "atol": given["atol"],
     }
-    return msgspec.structs.replace(report, digest=digest(report), run=run)
 
 
-def _certify_candidate(
-    family: Family, candidate: Candidate, options: dict[str, Any], effort: Effort
-) -> Report:
+def _certify_candidate(given: Mapping[str, Any]) -> Report:
+    path, options = given["baseline"], _options(given)
+    if path and not given["update_baseline"] and not Path(path).exists():
+        raise InputError(f"{path} does not exist. Write it with --update-baseline.")
+    earlier = read_baseline(path) if path and Path(path).exists() else None
+    if earlier:
+        options["seed"] = earlier.seed if given["seed"] is None else given["seed"]
+        options["thorough"] |= earlier.thorough and not given["update_baseline"]
+    family, candidate = connect(
+        given["target"],
+        metrics=options["metric"],
+        num_classes=options["num_classes"],
+        python=given["python"],
+        command=given["command"],
+        wiring=options["wire"],
+        scratch=given["out"],
+    )
+    with closing(candidate):
+        trial, claim = _prepared(family, candidate, options, _effort(given, options["thorough"]))
+        report = examine(trial, claim, options)
+        replay = earlier and Replay(report, earlier, trial)
+    if given["update_baseline"]:
+        report, accepting = updated(report, replay)
+        write_files({Path(path): baseline_text(accepting)}, _inputs(given))
+        return report
+    return replay.judged() if replay else report
+
+
+def _effort(given: Mapping[str, Any], thorough: bool) -> Effort:
+    # Each question to a command starts a program, so it is asked fewer.
+    effort = THOROUGH if thorough else Effort(cases=40, shrinks=40) if given["command"] else Effort()
+    # A busy CI machine must not lose a large case, and with it the gate.
+    checking = given["baseline"] and not given["update_baseline"]
+    return replace(effort, seconds=8 * effort.seconds) if checking else effort
+
+
+def _prepared(
+    family: Family, candidate: Candidate, options: Mapping[str, Any], effort: Effort
+) -> tuple[Trial, Claim]:
     claimed = family.protocol(options["protocol"], options["set"])
     held = frozenset(claimed.conventions() if options["protocol"] else options["set"])
     claim = Claim(Hypothesis.of(claimed), held, "the claim" if options["set"] else options["protocol"])
-    effort = _THOROUGH if options["thorough"] else effort
     trial = Trial(family, candidate, atol=options["atol"] or 1e-5, seed=options["seed"], effort=effort)
     # A convention that the candidate takes as a setting is given the value that was asked for.
-    given = {
+    asked = {
         name: claimed.as_dict()[name] for name in options["set"] if name in (candidate.limits.takes or ())
     }
-    trial.limits = replace(trial.limits, fixed={**trial.limits.fixed, **given})
-    with progress(f"Certifying {family.name}", STAGES) as advance:
-        found = examine(trial, claim, advance)
-    return _report(
-        [found.ledger],
-        options,
-        target=candidate.name,
-        metrics=list(trial.keys),
-        wiring=candidate.wiring,
-        conventions={each.convention: each.value for each in found.identified},
-        identification=found.identified,
-        nearest_preset=found.nearest_preset,
-        methods=identification.methods(trial.keys, found.identified),
-        versions=dict(candidate.versions),
-    )
-
-
-def _certify_own(metrics: Sequence[str], options: dict[str, Any]) -> Report:
-    families = list(
-        {each.name: each for each in (family_of([key]) for key in metrics)}.values() or FAMILIES.values()
-    )
-    ledgers = [Ledger(family.name) for family in families]
-    with progress("Certifying segcert", 2 * len(families)) as advance:
-        for family, ledger in zip(families, ledgers, strict=True):
-            SelfCheck(family, ledger, options["seed"], 2000 if options["thorough"] else 160).run()
-            advance(1)
-            _check_own_determinism(family, ledger, options)
-            advance(1)
-    libraries = {
-        "numpy",
-        "numba",
-        "scipy",
-        *(each.name for family in families for each in family.suite.oracles),
-    }
-    versions = {name: version for name in sorted(libraries) if (version := installed_version(name))}
-    return _report(
-        ledgers,
-        options,
-        target="segcert",
-        metrics=[key for family in families for key in family.metrics],
-        versions={"python": platform.python_version(), **versions},
-    )
-
-
-def _check_own_determinism(family: Family, ledger: Ledger, options: dict[str, Any]) -> None:
-    """Our accumulator is a candidate like any other, held to the same bits."""
-    effort = _THOROUGH if options["thorough"] else Effort(seconds=120)
-    keys = [*family.metrics, *(key for key in family.per_class if key not in family.metrics)]
-    with closing(connect(family.suite.own, metrics=keys)[1]) as candidate:
-        trial = Trial(family, candidate, atol=0.0, seed=options["seed"], effort=effort)
-        probes = [probe for probe in trial.draw("determinism", 60) if probe.answered]
-        determinism.check_repeats(trial, probes, ledger)
-        determinism.check_variations(trial, probes, ledger)
-        trial.atol = ATOL
-        extremes.check_scale(trial, dict.fromkeys(trial.keys, Hypothesis(family.protocol())), ledger)
-    if len(probes) < 60:
-        raise InputError(
-            f"{family.suite.own} answered only {len(probes)} of 60 valid cases in a child process."
-        )
-
-
-def _report(
-    ledgers: Sequence[Ledger], options: dict[str, Any], versions: dict[str, str], **fields: Any
-) -> Report:
-    results = [check for ledger in ledgers for check in ledger.checks]
-    findings = gravest_first(each for ledger in ledgers for each in ledger.findings.values())
-    return Report(
-        verdict="fail" if any(each.kind != "note" for each in findings) else "pass",
-        options=options,
-        checks=tally(results),
-        results=results,
-        findings=findings,
-        deviations=[each for ledger in ledgers for each in ledger.deviations.values()],
-        versions={"segcert": segcert.__version__, **versions},
-        seed=options["seed"],
-        **fields,
-    )
+    trial.limits = replace(trial.limits, fixed={**trial.limits.fixed, **asked})
+    return trial, claim

@@ -8,9 +8,10 @@ from segcert.conformance.certify.causes import Cause, suspect
 from segcert.conformance.certify.ledger import Ledger
 from segcert.conformance.certify.proofs import Proof, contrast, finding, named, shown, smallest
 from segcert.conformance.certify.readings import gap
-from segcert.conformance.certify.report import Finding, Kind
+from segcert.conformance.certify.report import Finding
 from segcert.conformance.certify.trial import Probe, Trial, varied
 
+NAMES = ("repeat", "batch_split", "reset", "dtype", "layout", "fresh_process", "threads", "inputs_unchanged")
 Way = Callable[[Probe], Call | None]
 _LAYOUTS: dict[str, Layout] = {
     "Fortran order": "fortran",
@@ -29,7 +30,6 @@ class Variation:
     lacks: str = ""
     """Why the candidate cannot be asked so."""
     may_raise: bool = False
-    kind: Kind = "defect"
 
 
 def _differing(trial: Trial, first: Answer, second: Answer) -> str | None:
@@ -43,7 +43,7 @@ def _proof(probe: Probe, key: str, calls: Sequence[Call], answers: Sequence[Answ
     values = [shown(answer, key) for answer in answers]
     before, after = contrast(values[0], values[-1])
     story = f"{probe.trial.suite.describe(probe.case)}: {named(key)} is {before}, but {after} {phrase}"
-    return Proof(key, calls, [*values[:-1], values[0]], values, story, "itself")
+    return Proof(key, [probe.case], calls, [*values[:-1], values[0]], values, story, "itself")
 
 
 def check_repeats(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> Cause | None:
@@ -105,7 +105,11 @@ def _variations(trial: Trial) -> Iterator[Variation]:
 
     def after_reset(probe: Probe) -> Call | None:
         first = trial.probe(suite.select(probe.case, [0]))
-        return replace(probe.call, earlier=first.call.batches) if first and first.answered else None
+        return (
+            replace(probe.call, earlier=first.call.batches)
+            if first and not first.traits & trial.refusable
+            else None
+        )
 
     def respelled(phrase: str) -> Way:
         return lambda probe: trial.call(case) if (case := suite.dtypes[phrase](probe.case)) else None
@@ -163,9 +167,8 @@ def _variations(trial: Trial) -> Iterator[Variation]:
 
 def check_variations(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None:
     """`probes` must have been answered, with values that the candidate's conventions settle."""
-    sample = varied(probes)
     for variation in _variations(trial):
-        cases, found = (0, None) if variation.lacks else _vary(trial, sample, variation)
+        cases, found = (0, None) if variation.lacks else _vary(trial, probes, variation)
         if found and variation.name == "threads":
             # Another thread count takes another process, so the two failures are one.
             found = ledger.findings.get(f"{ledger.family}.fresh_process", found)
@@ -174,10 +177,11 @@ def check_variations(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> N
     _check_inputs(trial, probes, ledger)
 
 
-def _vary(trial: Trial, sample: Sequence[Probe], variation: Variation) -> tuple[int, Finding | None]:
+def _vary(trial: Trial, probes: Sequence[Probe], variation: Variation) -> tuple[int, Finding | None]:
     cases = 0
     for phrase, way in variation.ways.items():
-        asked = []
+        sample = varied([probe for probe in probes if way(probe)], 3 if variation.may_raise else 2)
+        asked: list[Probe] = []
 
         def test(
             probe: Probe, phrase: str = phrase, way: Way = way, asked: list[Probe] = asked
@@ -195,9 +199,7 @@ def _vary(trial: Trial, sample: Sequence[Probe], variation: Variation) -> tuple[
         proven = smallest(trial, sample, test)
         cases += len(set(asked) & set(sample))
         if proven:
-            return cases, finding(
-                trial, variation.name, variation.kind, variation.title, variation.cause, proven
-            )
+            return cases, finding(trial, variation.name, "defect", variation.title, variation.cause, proven)
     return cases, None
 
 
@@ -208,6 +210,7 @@ def _check_inputs(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None
         value, story = shown(probe.answer, trial.keys[0]), trial.suite.describe(probe.case)
         return Proof(
             trial.keys[0],
+            [probe.case],
             [probe.call],
             [value],
             [value],

@@ -1,65 +1,88 @@
 """Put one candidate through every check."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import Any
 
 from segcert.conformance.certify import determinism, extremes, identification
 from segcert.conformance.certify.agreement import Agreement
 from segcert.conformance.certify.diagnosis import diagnose
 from segcert.conformance.certify.identification import Claim
-from segcert.conformance.certify.ledger import Ledger
-from segcert.conformance.certify.report import Identified
-from segcert.conformance.certify.trial import Trial
+from segcert.conformance.certify.laws import all_laws
+from segcert.conformance.certify.ledger import Ledger, report_of
+from segcert.conformance.certify.report import Report
+from segcert.conformance.certify.trial import Probe, Trial
+from segcert.conformance.families import Family
+from segcert.conformance.report.terminal import progress
 from segcert.reference.errors import InputError
 
-STAGES = 5
 _FEWEST_ANSWERS = 10
 
 
-@dataclass(frozen=True)
-class Examination:
-    ledger: Ledger
-    identified: list[Identified] = field(default_factory=list)
-    nearest_preset: str | None = None
+def check_names(family: Family) -> list[str]:
+    """The ids of the checks that any candidate of a family gets."""
+    suite = family.suite
+    names = [
+        *("smoke", "agreement", "crash", "undefined", *determinism.NAMES),
+        *(f"cases.{trait.name}" for trait in suite.traits if trait.name not in suite.reserved),
+        *(f"convention.{name}" for name in family.protocol().conventions()),
+        *(
+            each.name
+            for group in (suite.faults, all_laws(suite), suite.large, suite.invalid)
+            for each in group
+        ),
+    ]
+    return [f"{family.name}.{name}" for name in names]
 
 
-def examine(trial: Trial, claim: Claim, advance: Callable[[int], None] = lambda steps: None) -> Examination:
+def examine(trial: Trial, claim: Claim, options: dict[str, Any]) -> Report:
     ledger = Ledger(trial.family.name)
+    # The candidate would not have been connected without passing it.
     ledger.check("smoke", "smoke", "wrong wiring, on ordinary cases", 1)
-    chosen = [*trial.fixtures(), *trial.draw("search", min(40, trial.effort.cases))]
-    asked = trial.ask_all(dict.fromkeys([*chosen, *trial.draw("confirm", trial.effort.cases)]))
-    advance(1)
-    unsteady = determinism.check_repeats(trial, asked, ledger)
-    if unsteady and unsteady.trait:
-        trial.avoid(unsteady.trait.name)
-    if unsteady:
-        # An answer that changes when asked again says nothing about conventions.
-        asked = [probe for probe in asked if not unsteady.covers(probe)]
-    found = diagnose(trial, [p for p in asked if p in chosen], asked, claim.hypothesis)
-    advance(1)
-    Agreement(found, ledger, claim.hypothesis.fault_names).record()
-    identified = identification.identify(found, claim, ledger)
-    advance(1)
-    sound = [probe for probe in trial.allowed(found.answered) if found.settled(probe)]
-    determinism.check_variations(trial, sound, ledger)
-    advance(1)
-    extremes.check_scale(trial, found.by_key if sound else {}, ledger)
-    extremes.check_invalid(trial, sound, ledger)
-    advance(1)
-    if unsteady and not unsteady.trait:
+    with progress(f"Certifying {trial.family.name}", 5) as advance:
+        chosen = [*trial.fixtures(), *trial.draw("search", min(40, trial.effort.cases))]
+        asked = trial.ask_all(dict.fromkeys([*chosen, *trial.draw("confirm", trial.effort.cases)]))
+        steady = _repeatable(trial, asked, ledger)
+        advance(1)
+        found = diagnose(trial, [probe for probe in steady if probe in chosen], steady, claim.hypothesis)
+        advance(1)
+        Agreement(found, ledger, claim.hypothesis.fault_names).record()
+        identified = identification.identify(found, claim, ledger)
+        advance(1)
+        sound = [probe for probe in trial.allowed(found.answered) if found.settled(probe)]
+        determinism.check_variations(trial, sound, ledger)
+        advance(1)
+        extremes.check_scale(trial, found.by_key if sound else {}, ledger)
+        extremes.check_invalid(trial, sound, ledger)
+    if asked and not steady:
         ledger.blame_gaps("the candidate's answers are not repeatable")
     elif trial.exhausted:
         ledger.blame_gaps("the candidate hung or crashed too often")
-    _refuse_an_empty_pass(
-        trial, ledger, len(sound), [p.answer.error for p in asked if p.answer.status == "adapter"]
+    if not ledger.flawed:
+        _refuse_an_empty_pass(trial, asked, len(sound))
+    return report_of(
+        [ledger],
+        options,
+        dict(trial.candidate.versions),
+        target=trial.candidate.name,
+        metrics=list(trial.keys),
+        wiring=trial.candidate.wiring,
+        conventions={each.convention: each.value for each in identified},
+        identification=identified,
+        nearest_preset=identification.nearest_preset(found, identified),
+        methods=identification.methods(trial.keys, identified),
     )
-    return Examination(ledger, identified, identification.nearest_preset(found, identified))
 
 
-def _refuse_an_empty_pass(trial: Trial, ledger: Ledger, answers: int, glue_errors: list[str]) -> None:
-    if ledger.flawed:
-        return
-    if glue_errors:
+def _repeatable(trial: Trial, asked: list[Probe], ledger: Ledger) -> list[Probe]:
+    """An answer that changes when asked again says nothing about conventions."""
+    unsteady = determinism.check_repeats(trial, asked, ledger)
+    if unsteady and unsteady.trait:
+        trial.avoid(unsteady.trait.name)
+    return [probe for probe in asked if not (unsteady and unsteady.covers(probe))]
+
+
+def _refuse_an_empty_pass(trial: Trial, asked: Sequence[Probe], answers: int) -> None:
+    if glue_errors := [probe.answer.error for probe in asked if probe.answer.status == "adapter"]:
         raise InputError(
             f"The glue around {trial.candidate.name} failed on {len(glue_errors)} cases, which says nothing "
             f"about its metric: {glue_errors[0]}"

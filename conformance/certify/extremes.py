@@ -51,7 +51,15 @@ class _Enlargement:
             story += ", and it changes from run to run"
         elif self.call.threads and key not in self.wrong_keys(spread.ask()):
             story += ", on one thread; on 4 threads it is right"
-        return Proof(key, [self.call], [self.expected(key)], [shown(answer, key)], story, steady=steady)
+        return Proof(
+            key,
+            [self.base.case],
+            [self.call],
+            [self.expected(key)],
+            [shown(answer, key)],
+            story,
+            steady=steady,
+        )
 
 
 def check_scale(trial: Trial, by_key: Mapping[str, Hypothesis], ledger: Ledger) -> None:
@@ -123,4 +131,4 @@ def _accepted(invalid: Invalid, probe: Probe) -> Proof | None:
         return None
     got = contrast(shown(answer, key), "an error")[0]
     story = f"{trial.suite.describe(spoiled)}: {named(key)} is {got}, without an error"
-    return Proof(key, [call], ["an error"], [shown(answer, key)], story)
+    return Proof(key, [spoiled], [call], ["an error"], [shown(answer, key)], story)

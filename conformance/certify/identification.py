@@ -51,10 +51,12 @@ def identify(found: Diagnosis, claim: Claim, ledger: Ledger) -> list[Identified]
         ledger.check(
             f"convention.{name}", "conventions", title, cases, findings, unsupported=why, not_run=blocked
         )
-    if "faults" in claim.held and claim.hypothesis.faults:
-        missing = [_missing_fault(found, claim, name) for name in sorted(claim.hypothesis.fault_names)]
+    if "faults" in claim.hypothesis.protocol.conventions():
+        wanted = sorted(claim.hypothesis.fault_names)
         title = "a fault that the preset reproduces and the candidate does not"
-        ledger.check("convention.faults", "conventions", title, len(found.answered), missing)
+        missing = [_missing_fault(found, claim, name) for name in wanted]
+        why = "the claimed protocol reproduces no fault"
+        ledger.check("convention.faults", "conventions", title, len(wanted), missing, unsupported=why)
     return identified
 
 

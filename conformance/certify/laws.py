@@ -73,4 +73,6 @@ def breach(law: Law, key: str, probes: Sequence[Probe], hypothesis: Hypothesis) 
     else:
         first = f"{trial.suite.describe(cases[0])}: {named(key)} is {spelled(readings[0][key])}"
         story = f"{first}; but {last}, not {wanted}"
-    return Proof(key, [probe.call for probe in probes], [*expected], [each[key] for each in readings], story)
+    return Proof(
+        key, cases, [probe.call for probe in probes], [*expected], [each[key] for each in readings], story
+    )

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
-from segcert.conformance.certify.report import Check, Deviation, Finding, Group, Outcome, Tally
+import segcert
+from segcert.conformance.certify.report import Check, Deviation, Finding, Group, Outcome, Report, Tally
 
 _ORDER = ("defect", "unexplained", "departure", "note")
 
@@ -67,8 +69,22 @@ class Ledger:
         )
 
 
-def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda each: _ORDER.index(each.kind))
+def report_of(
+    ledgers: Sequence[Ledger], options: dict[str, Any], versions: dict[str, str], **fields: Any
+) -> Report:
+    results = [check for ledger in ledgers for check in ledger.checks]
+    findings = [each for ledger in ledgers for each in ledger.findings.values()]
+    return Report(
+        verdict="fail" if any(each.kind != "note" for each in findings) else "pass",
+        options=options,
+        checks=tally(results),
+        results=results,
+        findings=sorted(findings, key=lambda each: _ORDER.index(each.kind)),
+        deviations=[each for ledger in ledgers for each in ledger.deviations.values()],
+        versions={"segcert": segcert.__version__, **versions},
+        seed=options["seed"],
+        **fields,
+    )
 
 
 def tally(checks: Sequence[Check]) -> Tally:

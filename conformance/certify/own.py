@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from segcert import fixtures
-from segcert.conformance.candidates.calls import Call, Limits
+from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.certify import laws
 from segcert.conformance.certify.hypotheses import evaluate, separated, usual_values
 from segcert.conformance.certify.ledger import Ledger
@@ -19,7 +19,7 @@ from segcert.conformance.certify.readings import gap, readings_of
 from segcert.conformance.certify.report import Finding, Group
 from segcert.conformance.certify.suite import Law, Model, Oracle
 from segcert.conformance.families import Family
-from segcert.fixtures.cases import Case
+from segcert.fixtures.cases import Case, encode
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
@@ -108,7 +108,7 @@ class SelfCheck:
             title=title,
             proof=f"{self.suite.describe(case)}, under {protocol.as_dict()}: {story}",
             cause="A fault in segcert, or in a library that it runs on. Please send us this report.",
-            calls=[Call([case]).stored()],
+            cases=[encode(case)],
         )
 
     def _compare(self, subject: str, got: Result | None, against: str, wanted: Result | None) -> str | None:

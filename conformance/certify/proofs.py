@@ -8,10 +8,10 @@ from typing import TypeAlias, TypeVar
 from segcert.conformance.candidates.calls import Answer, Call, Reading
 from segcert.conformance.certify.hypotheses import Hypothesis
 from segcert.conformance.certify.readings import gap, spelled
-from segcert.conformance.certify.report import Finding, Kind, Shown
-from segcert.conformance.certify.reproduce import Verdict, reproducer
+from segcert.conformance.certify.report import Finding, Holds, Kind, Shown
+from segcert.conformance.certify.reproduce import reproducer
 from segcert.conformance.certify.trial import Probe, Trial
-from segcert.fixtures.cases import Case
+from segcert.fixtures.cases import Case, encode
 
 T = TypeVar("T")
 
@@ -21,12 +21,13 @@ class Proof:
     """Calls whose answers show that something is wrong."""
 
     key: str
+    cases: Sequence[Case]
     calls: Sequence[Call]
     expected: list[Shown]
     observed: list[Shown]
     story: str
     """The input and the values, in a line."""
-    verdict: Verdict = "expected"
+    holds: Holds = "expected"
     steady: bool = True
 
     @property
@@ -43,7 +44,10 @@ Test: TypeAlias = Callable[[Probe], Proof | None]
 
 
 def shown(answer: Answer, key: str) -> Shown:
-    return answer.values.get(key) if answer.status == "value" else answer.error or answer.status
+    if answer.status == "value":
+        return answer.values.get(key)
+    # The time limit follows the machine's speed, and must stay out of the digest.
+    return "no answer in time" if answer.status == "timeout" else answer.error or answer.status
 
 
 def named(key: str) -> str:
@@ -68,7 +72,7 @@ def against(probe: Probe, hypothesis: Hypothesis, key: str, source: str = "its c
     got, wanted = contrast(observed, expected)
     outcome = f"{named(key)} is {got}" if probe.answered else f"it fails with {got}"
     story = f"{probe.trial.suite.describe(probe.case)}: {outcome}, where {source} {wanted}"
-    return Proof(key, [probe.call], [expected], [observed], story)
+    return Proof(key, [probe.case], [probe.call], [expected], [observed], story)
 
 
 def shrink(
@@ -127,10 +131,12 @@ def finding(
         metric=proof.key,
         proof=proof.story,
         cause=cause,
+        cases=[encode(case) for case in proof.cases],
+        holds=proof.holds,
         calls=[call.stored() for call in proof.calls],
         expected=proof.expected,
         observed=proof.observed,
         steady=proof.steady,
         size=size if math.isfinite(size) else None,
-        script=reproducer(f"{identifier}: {title}", body, proof.expected, proof.verdict, trial.atol),
+        script=reproducer(f"{identifier}: {title}", body, proof.expected, proof.holds, trial.atol),
     )

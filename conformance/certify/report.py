@@ -11,6 +11,8 @@ Group: TypeAlias = Literal[
     "smoke", "fixtures", "agreement", "conventions", "faults", "laws", "determinism", "scale", "inputs"
 ]
 Outcome: TypeAlias = Literal["passed", "failed", "unsupported", "not_run"]
+Holds: TypeAlias = Literal["expected", "itself", "unchanged"]
+"""What a proof demands: the expected values, equal first and last values, or inputs left unchanged."""
 Shown: TypeAlias = float | str | list[float | None] | None
 """A value, one value a class, or the text of an error."""
 
@@ -52,8 +54,11 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     proof: str = ""
     """The input and the values, in a line."""
     cause: str = ""
+    cases: list[dict[str, Any]] = []
+    """The shrunk input, or the inputs that a law relates."""
     calls: list[dict[str, Any]] = []
-    """The shrunk counterexample: each is a `Call` as stored."""
+    """How they were put to the candidate: each is a `Call` as stored."""
+    holds: Holds = "expected"
     expected: list[Shown] = []
     observed: list[Shown] = []
     """Like `expected`, one entry a call."""
@@ -132,4 +137,4 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     seed: int
     digest: str = ""
     run: dict[str, Any] = {}
-    """Times, host and paths: `target`, `python`, `command`, `baseline`, `cwd`, `started`, `seconds`."""
+    """Times, host and paths: `target`, `python`, `command`, `baseline`, `host`, `started`, `seconds`."""

@@ -1,12 +1,8 @@
 """Finish the script that shows a finding again without segcert."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeAlias
 
-from segcert.conformance.certify.report import Shown
-
-Verdict: TypeAlias = Literal["expected", "itself", "unchanged"]
-"""What must hold: the expected values, equal first and last values, or inputs left unchanged."""
+from segcert.conformance.certify.report import Holds, Shown
 
 _AGREE = """
 def agree(a, b):
@@ -19,7 +15,7 @@ def agree(a, b):
     return a is None and b is None
 
 """
-_ENDINGS: dict[Verdict, str] = {
+_ENDINGS: dict[Holds, str] = {
     "expected": _AGREE
     + """
 inf = float("inf")
@@ -40,7 +36,7 @@ raise SystemExit(1 if any(changed) else 0)
 }
 
 
-def reproducer(title: str, body: str, expected: Sequence[Shown], verdict: Verdict, atol: float) -> str:
+def reproducer(title: str, body: str, expected: Sequence[Shown], holds: Holds, atol: float) -> str:
     """`body` makes the calls, and leaves `observed` and `changed` with one entry for each."""
-    ending = _ENDINGS[verdict].format(expected=list(expected), atol=atol)
+    ending = _ENDINGS[holds].format(expected=list(expected), atol=atol)
     return f"# {title}\n# Exits 1 while the finding stands.\n\n{body.strip()}\n\n{ending}"

@@ -33,6 +33,9 @@ class Effort:
     thorough: bool = False
 
 
+THOROUGH = Effort(cases=600, shrinks=1000, seconds=600, thorough=True)
+
+
 class Fit(IntEnum):
     EXACT = 0
     LENIENT = 1

@@ -1,16 +1,18 @@
 """segcert certify"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from segcert.conformance.cli.shell import Json, ProtocolName, Settings, finish, pairs
+from segcert.reference.errors import InputError
 
 
 def certify(
     target: Annotated[
-        str | None, typer.Argument(help="file.py:name, package.module:name, or a built-in adapter.")
+        str | None, typer.Argument(help="file.py:name, package.module:name, an adapter, or a listed name.")
     ] = None,
     metric: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="What it returns, such as miou.")
@@ -25,18 +27,28 @@ def certify(
     wire: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Override how the candidate is called.")
     ] = None,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Pass with what this file accepts.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Accept this run, and write the baseline.")
+    ] = False,
+    every: Annotated[bool, typer.Option("--all", help="Every target listed in pyproject.toml.")] = False,
     thorough: Annotated[bool, typer.Option("--thorough", help="More cases, and larger ones.")] = False,
-    seed: Annotated[int, typer.Option(min=0, help="The seed of the generated cases.")] = 0,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Of the generated cases.  [default: the baseline's, or 0]")
+    ] = None,
     atol: Annotated[float | None, typer.Option(help="How far values may differ.  [default: 1e-5]")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")] = Path("segcert-report"),
     as_json: Json = False,
 ) -> None:
     """Name metric code's conventions and prove its bugs. Without a target, certify segcert itself."""
     from segcert.conformance.certify.command import certify
+    from segcert.conformance.gate.project import listed_targets
     from segcert.conformance.report.certification import show
 
-    report = certify(
-        target,
+    run = partial(
+        certify,
         metric=metric or (),
         protocol=protocol,
         set=pairs("--set", settings),
@@ -44,9 +56,21 @@ def certify(
         python=python,
         command=command,
         wire=pairs("--wire", wire),
+        baseline=baseline,
+        update_baseline=update_baseline,
         thorough=thorough,
         seed=seed,
         atol=atol,
-        out=out,
     )
-    finish(report, as_json, lambda each: show(each, out), report.verdict == "pass")
+    if not every:
+        report = run(target, out=out)
+        finish(report, as_json, lambda each: show(each, out), report.verdict == "pass")
+    if target or command or baseline or not listed_targets():
+        raise InputError(
+            "--all runs the targets under [tool.segcert.targets] in ./pyproject.toml. It needs at least one, "
+            "and takes no TARGET, --command or --baseline."
+        )
+    reports = {name: run(name, out=out / name) for name in listed_targets()}
+    passed = all(each.verdict == "pass" for each in reports.values())
+    document = {"format": "segcert.reports/1", "verdict": "pass" if passed else "fail", "reports": reports}
+    finish(document, as_json, lambda _: [show(each, out / name) for name, each in reports.items()], passed)

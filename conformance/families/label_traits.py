@@ -114,6 +114,12 @@ CLASS_TRAITS = (
         lambda case: case["num_classes"] > 16,
     ),
     Trait(
+        "high_labels",
+        "a class id above 15 is in the truth",
+        "A label is multiplied or shifted in 8 bits, or a table of classes is too short.",
+        lambda case: max(true_classes(case), default=0) > 15,
+    ),
+    Trait(
         "one_class",
         "there is a single class",
         "One class is taken to mean a binary task with a hidden background.",

@@ -1,0 +1,55 @@
+"""The run of `certify` without a target."""
+
+import platform
+from contextlib import closing
+from typing import Any
+
+from segcert.conformance.candidates.connect import connect
+from segcert.conformance.certify import determinism, extremes
+from segcert.conformance.certify.hypotheses import Hypothesis
+from segcert.conformance.certify.ledger import Ledger, report_of
+from segcert.conformance.certify.own import ATOL, SelfCheck, installed_version
+from segcert.conformance.certify.report import Report
+from segcert.conformance.certify.trial import THOROUGH, Effort, Trial
+from segcert.conformance.families import FAMILIES, Family, family_of
+from segcert.conformance.report.terminal import progress
+from segcert.reference.errors import InputError
+
+
+def certify_itself(options: dict[str, Any]) -> Report:
+    """All families, or those of the metrics that are named."""
+    named = {family_of([key]).name for key in options["metric"]}
+    families = [family for name, family in FAMILIES.items() if name in named or not named]
+    ledgers = [Ledger(family.name) for family in families]
+    with progress("Certifying segcert", 2 * len(families)) as advance:
+        for family, ledger in zip(families, ledgers, strict=True):
+            SelfCheck(family, ledger, options["seed"], 2000 if options["thorough"] else 160).run()
+            advance(1)
+            _check_as_a_candidate(family, ledger, options)
+            advance(1)
+    libraries = {
+        "numpy",
+        "numba",
+        "scipy",
+        *(each.name for family in families for each in family.suite.oracles),
+    }
+    versions = {name: version for name in sorted(libraries) if (version := installed_version(name))}
+    metrics = [key for family in families for key in family.metrics]
+    return report_of(
+        ledgers, options, {"python": platform.python_version(), **versions}, target="segcert", metrics=metrics
+    )
+
+
+def _check_as_a_candidate(family: Family, ledger: Ledger, options: dict[str, Any]) -> None:
+    """In a child process, our accumulator must give the same bits however it is asked."""
+    effort = THOROUGH if options["thorough"] else Effort(seconds=120)
+    keys = [*family.metrics, *(key for key in family.per_class if key not in family.metrics)]
+    with closing(connect(family.suite.own, metrics=keys)[1]) as candidate:
+        trial = Trial(family, candidate, atol=0.0, seed=options["seed"], effort=effort)
+        probes = trial.draw("determinism", 60)
+        for probe in (each for each in probes if not each.answered):
+            raise InputError(f"{family.suite.own} fails in a child process: {probe.answer.error}")
+        determinism.check_repeats(trial, probes, ledger)
+        determinism.check_variations(trial, probes, ledger)
+        trial.atol = ATOL
+        extremes.check_scale(trial, dict.fromkeys(trial.keys, Hypothesis(family.protocol())), ledger)

@@ -1,0 +1,5 @@
+"""`python -m segcert.conformance.cli` is the `segcert` program."""
+
+from segcert.conformance.cli import main
+
+main()

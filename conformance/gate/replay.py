@@ -1,0 +1,159 @@
+"""Hold a report against a baseline, replaying the accepted counterexamples rather than seeking them again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from segcert.conformance.candidates.calls import Call
+from segcert.conformance.certify.proofs import contrast, named, shown
+from segcert.conformance.certify.readings import gap
+from segcert.conformance.certify.report import BaselineChange, Finding, Gate, Report, Shown
+from segcert.conformance.certify.trial import Trial
+from segcert.conformance.gate.baseline import Accepted, Baseline, accepting
+from segcert.reference.errors import InputError
+
+
+def _change(kind: str, subject: str, message: str, fails: bool = True) -> BaselineChange:
+    return BaselineChange(kind=kind, subject=subject, message=message, fails=fails)
+
+
+def _agree(first: Sequence[Shown], second: Sequence[Shown], atol: float) -> bool:
+    """The text of an error may change with a library's version, so any two errors agree."""
+
+    def same(a: Shown, b: Shown) -> bool:
+        a, b = (float(each) if each in ("inf", "-inf") else each for each in (a, b))  # type: ignore[arg-type]
+        if isinstance(a, str) or isinstance(b, str):
+            return isinstance(a, str) and isinstance(b, str)
+        return gap(a, b) <= atol
+
+    return len(first) == len(second) and all(map(same, first, second))
+
+
+def _replayed(trial: Trial, entry: Accepted, found_again: bool) -> BaselineChange | None:
+    """How the counterexample's outcome differs from the accepted one, if it does."""
+    try:
+        calls = [Call.restored(each) for each in entry.calls]
+        answers = [
+            trial.ask(c, trial.effort.seconds if c.zoom != (1, 1) or c.repeat > 1 else None) for c in calls
+        ]
+        observed = [shown(answer, entry.metric) for answer in answers]
+        itself = _agree(observed[:1], [observed[-1]], trial.atol)
+    except (TypeError, ValueError, KeyError, IndexError) as error:
+        raise InputError(
+            f"The baseline's entry {entry.id} is damaged ({error}). Restore it, or delete it."
+        ) from None
+    mended = {
+        "expected": _agree(entry.expected, observed, trial.atol),
+        "itself": itself,
+        "unchanged": not any(answer.changed_inputs for answer in answers),
+    }[entry.holds]
+    if not entry.observed and (found_again or not mended):
+        return None
+    if mended:
+        return _change("stale", entry.id, f"{entry.id} is accepted, but its counterexample now passes")
+    if _agree(entry.observed, observed, trial.atol):
+        return None
+    pairs = zip(entry.observed, observed, strict=False)
+    was, now = contrast(*next(((a, b) for a, b in pairs if not _agree([a], [b], trial.atol)), (None, None)))
+    return _change(
+        "value",
+        entry.id,
+        f"on the counterexample of {entry.id}, {named(entry.metric)} was {was} and is {now}",
+    )
+
+
+@dataclass
+class Replay:
+    report: Report
+    baseline: Baseline
+    trial: Trial
+    changes: list[BaselineChange] = field(default_factory=list)
+    unchanged: list[Accepted] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why each finding of the report is accepted."""
+
+    def __post_init__(self) -> None:
+        grave = {each.id: each for each in self.report.findings if each.kind != "note"}
+        listed = {each.id for each in self.baseline.findings}
+        for entry in self.baseline.findings:
+            if entry.metric not in self.report.metrics:
+                self.changes.append(
+                    _change(
+                        "coverage", entry.id, f"{entry.id} cannot be replayed without {named(entry.metric)}"
+                    )
+                )
+            elif change := _replayed(self.trial, entry, entry.id in grave):
+                self.changes.append(change)
+            else:
+                self.unchanged.append(entry)
+                # Another seed or release may show the same cause through another of the checks that it fails.
+                aliases = (
+                    id for id in grave if id in entry.checks and id not in listed and id not in self.reasons
+                )
+                name = entry.id if entry.id in grave else next(aliases, entry.id)
+                self.reasons[name] = entry.reason.strip() or "no reason given"
+        changed = {change.subject for change in self.changes if change.kind == "value"}
+        self.changes += [self._new(each) for id, each in grave.items() if id not in {*self.reasons, *changed}]
+        self.changes += [*self._conventions(), *self._coverage()]
+
+    def _new(self, finding: Finding) -> BaselineChange:
+        known = (*self.baseline.checks, *self.baseline.skipped)
+        own = max((c.id for c in self.report.results if f"{finding.id}.".startswith(f"{c.id}.")), key=len)
+        if own in known:
+            return _change("finding", finding.id, f"new {finding.kind} {finding.id}: {finding.title}")
+        self.reasons[finding.id] = "found by a check that is newer than the baseline"
+        return _change("new-check", finding.id, f"the new check {own} finds: {finding.title}", fails=False)
+
+    def _conventions(self) -> Iterator[BaselineChange]:
+        for each in self.report.identification:
+            was = self.baseline.conventions.get(each.convention)
+            if was is None or each.status != "identified" or each.value == was:
+                continue
+            # Which epsilon it is cannot be told apart below the tolerance.
+            if not isinstance(was, float | int) or not _agree([was], [each.value], self.trial.atol):
+                message = f"{each.convention} was {was} and is {each.value}: {each.phrase}"
+                yield _change("convention", each.convention, message)
+
+    def _coverage(self) -> Iterator[BaselineChange]:
+        now = {check.id: check for check in self.report.results}
+        for key in sorted({*self.baseline.metrics} - {*self.report.metrics}):
+            yield _change("coverage", key, f"{named(key)} is no longer certified")
+        lost: dict[str, list[str]] = {}
+        for id in self.baseline.checks:
+            if id not in now or now[id].outcome not in ("passed", "failed"):
+                lost.setdefault(now[id].detail if id in now else "this run has no such check", []).append(id)
+        for reason, ids in lost.items():
+            yield _change("coverage", ids[0], f"lost coverage, no longer run: {', '.join(ids)} ({reason})")
+        for id in sorted(now.keys() - {*self.baseline.checks, *self.baseline.skipped}):
+            yield _change("new-check", id, f"{id} is a new check", fails=False)
+
+    def judged(self) -> Report:
+        """The report, with the baseline deciding its verdict."""
+        before, after = self.baseline.versions, self.report.versions
+        moved = [
+            f"{name} {before.get(name, 'absent')} to {after.get(name, 'absent')}"
+            for name in sorted({*before, *after})
+            if before.get(name) != after.get(name)
+        ]
+        gate = Gate(accepted=self.reasons, changes=self.changes, moved=moved)
+        verdict = "fail" if any(change.fails for change in self.changes) else "pass"
+        return msgspec.structs.replace(self.report, gate=gate, verdict=verdict)
+
+
+def updated(report: Report, replay: Replay | None) -> tuple[Report, Baseline]:
+    """The baseline that accepts a report, and the report that then passes, saying what changed."""
+    unchanged = replay.unchanged if replay else []
+    listed = {entry.id for entry in unchanged}
+    aliased = {
+        id for id in (replay.reasons if replay else ()) if any(id in entry.checks for entry in unchanged)
+    }
+    baseline = accepting(report, replay.baseline.findings if replay else [], unchanged, listed | aliased)
+    earlier = replay and replay.judged().gate
+    gate = Gate(
+        accepted=(earlier.accepted if earlier else {}) | {each.id: each.reason for each in baseline.findings},
+        changes=[msgspec.structs.replace(each, fails=False) for each in (earlier.changes if earlier else ())],
+        moved=earlier.moved if earlier else [],
+        updated=True,
+    )
+    return msgspec.structs.replace(report, gate=gate, verdict="pass"), baseline
