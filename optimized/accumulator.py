@@ -21,6 +21,8 @@ class Accumulator(ABC, Generic[Rules, Part]):
     One thread at a time may use an accumulator.
     """
 
+    workers: int | None = None
+    """The most threads that a large `update` or `compute` may use; None for all cores. It changes no bit."""
     _protocol_type: type[Rules]
     _part_type: type[Part]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,7 @@ class ClassRules:
     always_zero: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, protocol: LabelProtocol, classes: int, ignored_class: int) -> "ClassRules":
+    def of(cls, protocol: LabelProtocol, classes: int, ignored_class: int) -> Self:
         labels = np.arange(classes)
         ignored = labels == ignored_class
         background = (labels == 0) & (protocol.background == "exclude")
@@ -86,7 +86,8 @@ def quotient(numerator: Reals | Integers, denominator: Reals | Integers) -> Real
 
 
 def smoothed(numerator: Reals | Integers, denominator: Reals | Integers, protocol: LabelProtocol) -> Reals:
-    return quotient(numerator + protocol.smoothing, denominator + protocol.smoothing + protocol.epsilon)
+    smoothing = np.float64(protocol.smoothing)
+    return quotient(numerator + smoothing, denominator + smoothing + protocol.epsilon)
 
 
 def named_images(

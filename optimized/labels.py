@@ -15,8 +15,8 @@ from segcert.reference.errors import InputError
 MAX_CLASSES = 65_536
 IGNORED = -1
 """The class id that stands for the ignore label, whether that lies inside the classes or outside."""
-IGNORED_BYTE = 255
 
+_IGNORED_BYTE = 255
 _SLAB = 1 << 17
 _INT64 = np.iinfo(np.int64)
 
@@ -46,13 +46,13 @@ class Labels:
         return IGNORED
 
     def encode(self, labels: Array, side: Side) -> Array:
-        """The checked map as uint8 with IGNORED_BYTE if its classes fit, else as int32 with IGNORED."""
+        """The checked map as uint8 if its classes fit, else as int32, with `ignored_code` where ignored."""
         if labels.flags.f_contiguous and not labels.flags.c_contiguous:
             return self.encode(labels.T, side).T
         limit = self.num_classes or MAX_CLASSES
         if labels.dtype == np.uint8:
             span = int(labels.max()) + 1
-            if span <= min(limit, IGNORED_BYTE) and self.ignored_class(span) == IGNORED:
+            if span <= min(limit, _IGNORED_BYTE) and self.ignored_class(span) == IGNORED:
                 return labels
         codes = np.empty(labels.shape, np.uint8)
         highest = 0
@@ -63,7 +63,7 @@ class Labels:
             if low < 0 or high >= limit:
                 raise self._stray(side, low if low < 0 else high)
             highest = max(highest, high)
-        if highest < IGNORED_BYTE:
+        if highest < _IGNORED_BYTE:
             return codes
         # Float labels are compared as float64, in which the ignore label does not round to a class.
         ignored = self.ignore_index is not None and labels == np.int64(self.ignore_index)
@@ -82,11 +82,15 @@ class Labels:
         )
 
 
+def ignored_code(codes: Array) -> int:
+    """What stands for the ignore label in an encoded map."""
+    return _IGNORED_BYTE if codes.dtype == np.uint8 else IGNORED
+
+
 def class_ids(codes: Array) -> NDArray[np.int32]:
     """A copy of an encoded map, of either form, as int32 with IGNORED."""
     ids = codes.astype(np.int32, order="C")
-    if codes.dtype == np.uint8:
-        ids[codes == IGNORED_BYTE] = IGNORED
+    ids[codes == ignored_code(codes)] = IGNORED
     return ids
 
 
@@ -120,9 +124,9 @@ def _narrow(labels: Array, ignore_index: int, ignoring: bool, out: NDArray[np.ui
     """Write each label's low byte, and give the range of those that are not ignored, widened to hold 0."""
     low = high = 0
     for index in range(labels.size):
-        label = np.int64(labels[index])
+        label = labels[index]
         ignored = ignoring & (label == ignore_index)
-        out[index] = IGNORED_BYTE if ignored else label
-        counted = 0 if ignored else label
+        out[index] = _IGNORED_BYTE if ignored else label
+        counted = label * (not ignored)
         low, high = min(low, counted), max(high, counted)
     return low, high

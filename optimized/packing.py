@@ -31,7 +31,10 @@ def unpack(kind: str, data: bytes, part_type: type[Part]) -> tuple[dict[str, Any
     if not body or checksum != _checksum(body):
         raise InputError(f"The bytes of this {kind} were cut off, padded or changed on their way.")
     layout: Any = GenericAlias(tuple, (str, GenericAlias(list, part_type)))
-    header, parts = msgspec.msgpack.decode(body, type=layout, dec_hook=_rebuild)
+    try:
+        header, parts = msgspec.msgpack.decode(body, type=layout, dec_hook=_rebuild)
+    except msgspec.DecodeError as error:
+        raise InputError(f"This {kind} was not written by this version of segcert: {error}") from error
     return json.loads(header), parts
 
 

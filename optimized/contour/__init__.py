@@ -7,12 +7,13 @@ import numpy as np
 
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import named_images
+from segcert.optimized.bands import band_width
 from segcert.optimized.batches import Array, check_maps, numbers
 from segcert.optimized.contour.boxes import class_boxes
 from segcert.optimized.contour.cases import Cases, Measured
 from segcert.optimized.contour.measures import Measures, measure
-from segcert.optimized.contour.surfaces import Mask, Window, band_width
-from segcert.optimized.labels import IGNORED, IGNORED_BYTE, Labels
+from segcert.optimized.contour.surfaces import Mask, Window
+from segcert.optimized.labels import Labels, ignored_code
 from segcert.optimized.sums import all_defined, defined, exact_mean
 from segcert.optimized.threads import in_threads, thread_count
 from segcert.reference.errors import InputError
@@ -99,13 +100,14 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
     def _measure(self, name: str | None, truth: Array, pred: Array, spacing: tuple[float, ...]) -> Measured:
         boxes = class_boxes(truth, pred)
         width = band_width(truth.shape, self.protocol.dilation_ratio)
-        ignored = IGNORED_BYTE if truth.dtype == np.uint8 else IGNORED
+        ignored = ignored_code(truth)
 
         def measure_class(label: int) -> Measures:
             box = boxes[label]
             window = Window(truth.shape, box, width, self.protocol.frame == "open")
-            true, predicted = _mask(truth[box], label), _mask(pred[box], label) & (truth[box] != ignored)
-            return measure(window, window.place(true), window.place(predicted), spacing, self.protocol)
+            true = window.place(_mask(truth[box], label))
+            predicted = window.place(_mask(pred[box], label) & (truth[box] != ignored))
+            return measure(window, true, predicted, spacing, self.protocol)
 
         labels = [label for label in boxes if label or self.protocol.background == "include"]
         rows = in_threads(
@@ -128,7 +130,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
 
 def _mask(codes: Array, label: int) -> Mask:
     """Class 255 of a map with wide codes must not match the ignored pixels of a map with narrow ones."""
-    if codes.dtype == np.uint8 and label >= IGNORED_BYTE:
+    if label == ignored_code(codes):
         return np.zeros(codes.shape, bool)
     mask: Mask = codes == label
     return mask

@@ -5,7 +5,7 @@ import numpy as np
 from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array, flat
 from segcert.optimized.jit import kernel
-from segcert.optimized.labels import IGNORED, IGNORED_BYTE
+from segcert.optimized.labels import ignored_code
 
 
 def class_boxes(truth: Array, pred: Array) -> dict[int, tuple[slice, ...]]:
@@ -16,14 +16,10 @@ def class_boxes(truth: Array, pred: Array) -> dict[int, tuple[slice, ...]]:
     """
     if truth.flags.f_contiguous and not truth.flags.c_contiguous:
         return {label: box[::-1] for label, box in class_boxes(truth.T, pred.T).items()}
-    classes = max(
-        IGNORED_BYTE if codes.dtype == np.uint8 else int(codes.max()) + 1 for codes in (truth, pred)
-    )
-    starts = np.full((max(classes, IGNORED_BYTE), 3), truth.size)
+    starts = np.full((max(int(truth.max()), int(pred.max()), 0) + 1, 3), truth.size)
     stops = np.zeros_like(starts)
     for codes in (truth, pred):
-        ignored = IGNORED_BYTE if codes.dtype == np.uint8 else IGNORED
-        _extend(flat(codes).reshape(-1, *codes.shape[-2:]), ignored, starts, stops)
+        _extend(flat(codes).reshape(-1, *codes.shape[-2:]), ignored_code(codes), starts, stops)
     return {
         label: tuple(map(slice, starts[label].tolist(), stops[label].tolist()))[-truth.ndim :]
         for label in np.flatnonzero(stops[:, 0]).tolist()

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.averaging import Integers, Reals
+from segcert.optimized.bands import doubling_steps
 from segcert.reference.surface_weights import FACETS, NORMAL_SCALE
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -106,13 +107,11 @@ class Window:
         return inner
 
     def _eroded(self, mask: Mask, radii: tuple[int, ...]) -> Mask:
-        """The pixels with no background in the box around them. Each step doubles the length checked."""
+        """The pixels with no background in the box around them."""
         solid, centre = self._solid(mask), 0
         for radius, stride in zip(radii, self._strides, strict=True):
-            known = 1
-            while (step := min(known, 2 * radius + 1 - known)) > 0:
+            for step in doubling_steps(2 * radius + 1):
                 solid = solid[: -step * stride] & solid[step * stride :]
-                known += step
             centre += radius * stride
         eroded = np.zeros_like(mask)
         eroded[centre : centre + solid.size] = solid
@@ -134,15 +133,6 @@ class Window:
             codes += codes
             codes[: mask.size - sum(corner)] += mask[sum(corner) :]
         return codes
-
-
-def band_width(shape: tuple[int, ...], dilation_ratio: float) -> int:
-    """A share of the image diagonal in whole pixels, rounded half to even, and at least 1.
-
-    >>> band_width((375, 500), 0.02)
-    12
-    """
-    return max(1, round(dilation_ratio * math.sqrt(sum(length * length for length in shape))))
 
 
 @lru_cache(maxsize=16)

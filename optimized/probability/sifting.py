@@ -13,7 +13,7 @@ from segcert.optimized.batches import Array
 from segcert.optimized.errors import SideError
 from segcert.optimized.jit import kernel
 from segcert.optimized.labels import IGNORED, class_ids
-from segcert.optimized.sums import grouped_sums
+from segcert.optimized.probability.softmax import softmax
 from segcert.optimized.threads import in_threads
 
 DROPPED = -2
@@ -53,8 +53,8 @@ class Sieve:
         blocks = in_threads(lambda span: self._block(codes[span], scores[:, span]), spans, threads)
         return Sifted(
             name,
-            joined([block.positives for block in blocks]),
-            joined([block.negatives for block in blocks]),
+            _joined([block.positives for block in blocks]),
+            _joined([block.negatives for block in blocks]),
             np.stack([block.sums for block in blocks], axis=-1).sum(axis=-1),
         )
 
@@ -62,12 +62,12 @@ class Sieve:
         truth = class_ids(codes)
         truth[truth == IGNORED] = self.ignored_as
         narrow = not self.logits and np.can_cast(given.dtype, np.float32)
-        scores = given.astype(np.float32 if narrow else np.float64, order="C")
+        scores: Array = given.astype(np.float32 if narrow else np.float64, order="C")
         self._check(scores)
         winners = _winners(scores)
         sums = np.zeros((len(scores), 4))
         if self.logits:
-            sums[:, LOSS] = _softmax(scores, truth)
+            sums[:, LOSS] = softmax(scores, truth)
         counted = truth != DROPPED
         _add_planes(scores, counted, sums)
         block = Sifted(None, _picked(scores, truth), self._negatives(scores, truth, winners, counted), sums)
@@ -95,7 +95,7 @@ class Sieve:
                 )
 
 
-def joined(groups: Sequence[dict[int, Array]]) -> dict[int, Array]:
+def _joined(groups: Sequence[dict[int, Array]]) -> dict[int, Array]:
     """Each class's scores from all groups, in one new array."""
     labels = sorted({label for group in groups for label in group})
     return {label: np.concatenate([group[label] for group in groups if label in group]) for label in labels}
@@ -110,30 +110,6 @@ def _picked(scores: Array, labels: NDArray[np.int32]) -> dict[int, Array]:
     return {
         label: packed[ends[label] - sizes[label] : ends[label]] for label in np.flatnonzero(sizes).tolist()
     }
-
-
-def _softmax(scores: Reals, truth: NDArray[np.int32]) -> Reals:
-    """Turn logits into probabilities in place, and give each class's summed loss by log-softmax."""
-    labelled = np.flatnonzero(truth >= 0)
-    labels = truth[labelled]
-    with np.errstate(over="ignore", under="ignore"):
-        scores -= scores.max(axis=0)
-        true_logits = scores[labels, labelled]
-        np.exp(scores, out=scores)
-        # Added in ascending order, so that pixels with the same logits in another order tie exactly.
-        totals = _row_sums(np.sort(scores.T.copy(), axis=1))
-        scores /= totals
-        return grouped_sums(np.log(totals[labelled]) - true_logits, labels.astype(np.int64), len(scores))
-
-
-@kernel
-def _row_sums(rows: Reals) -> Reals:
-    """Strictly from left to right, which NumPy's sum does not promise."""
-    sums = np.zeros(rows.shape[0])
-    for row in range(rows.shape[0]):
-        for column in range(rows.shape[1]):
-            sums[row] += rows[row, column]
-    return sums
 
 
 @kernel

@@ -15,6 +15,8 @@ from segcert.optimized.batches import Array
 from segcert.optimized.jit import kernel
 
 Keys: TypeAlias = NDArray[np.uint32]
+Shift: TypeAlias = int | np.int64
+"""Kernels pass each other np.int64, because Numba would compile anew for each literal."""
 
 _FEWEST = 1 << 16
 _LOW_VALUES = 1 << 16
@@ -40,14 +42,14 @@ def ascending(pieces: Sequence[Array], dtype: np.dtype[Any]) -> Array:
 
 
 @kernel
-def _count(keys: Keys, shift: int, counts: Integers) -> None:
+def _count(keys: Keys, shift: Shift, counts: Integers) -> None:
     """Count the digit that starts at bit `shift`. The length of `counts`, a power of 2, is its radix."""
     for index in range(keys.size):
         counts[np.uint64((keys[index] >> shift) & (counts.size - 1))] += 1
 
 
 @kernel
-def _deal(keys: Keys, shift: int, cursors: Integers, out: Keys) -> None:
+def _deal(keys: Keys, shift: Shift, cursors: Integers, out: Keys) -> None:
     """Put each key at the cursor of its digit, and move that on."""
     for index in range(keys.size):
         digit = np.uint64((keys[index] >> shift) & (cursors.size - 1))
@@ -70,7 +72,7 @@ def _sort_buckets(keys: Keys, ends: Integers) -> None:
 
 
 @kernel
-def _sort_by_byte(keys: Keys, shift: int, out: Keys) -> None:
+def _sort_by_byte(keys: Keys, shift: Shift, out: Keys) -> None:
     cursors = np.zeros(256, np.int64)
     _count(keys, shift, cursors)
     start = 0

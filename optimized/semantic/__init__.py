@@ -1,7 +1,6 @@
 """IoU, Dice, precision, recall and accuracy of label maps."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -12,10 +11,10 @@ from segcert.optimized.averaging import ClassRules, Integers, named_images
 from segcert.optimized.batches import check_maps, images, paired
 from segcert.optimized.errors import SideError
 from segcert.optimized.labels import IGNORED, Labels
-from segcert.optimized.semantic.counting import SLAB, count_slab, slab_pairs, summed
+from segcert.optimized.semantic.counting import confusion_tables, summed
 from segcert.optimized.semantic.tally import Tally
 from segcert.optimized.sums import all_defined, defined, exact_mean
-from segcert.optimized.threads import in_threads, thread_count
+from segcert.optimized.threads import thread_count
 from segcert.reference.protocols import SemanticProtocol
 from segcert.reference.results import ImageStats, Result
 
@@ -63,14 +62,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         names = image_names(image_ids, len(pairs))
         for pair in pairs:
             check_maps(*pair)
-        cuts = [slab_pairs(*pair) for pair in pairs]
-        threads = min(thread_count(self.workers), sum(each.size for each, _ in pairs) // SLAB)
-        work = [slab for cut in cuts for slab in cut]
-        counted = iter(in_threads(lambda slab: count_slab(*slab, self._labels), work, threads))
-        tables = [
-            next(counted) if len(cut) == 1 else summed(np.vstack([*islice(counted, len(cut))]))
-            for cut in cuts
-        ]
+        tables = confusion_tables(pairs, self._labels, thread_count(self.workers))
         if self._labels.num_classes and self.protocol.predicted_ignore == "raise":
             for table in tables:
                 self._refuse_predicted_ignore(
@@ -90,12 +82,10 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         metrics = {_MEANS[key]: grid.mean(protocol.averaging) for key, grid in grids.items()}
         metrics |= {key: exact_mean(values) for key, values in tally.overall_values(rules, protocol).items()}
         per_class = {key: grid.by_class() for key, grid in grids.items()}
+        per_class["f1"] = per_class["dice"]
         return Result(
             {key: defined(value) for key, value in metrics.items()},
-            {
-                key: [*all_defined(per_class["dice" if key == "f1" else key])]
-                for key in ("iou", "dice", "f1", "precision", "recall")
-            },
+            {key: [*all_defined(per_class[key])] for key in ("iou", "dice", "f1", "precision", "recall")},
             by_image.pooled_counts(classes),
             self._warnings(confusion),
             self._images(by_image, rules, protocol) if details else [],

@@ -1,5 +1,7 @@
 """Count the pixels of each pair of true and predicted class, as a sparse table."""
 
+from collections.abc import Sequence
+from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -9,11 +11,12 @@ from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array, flat, slabs
 from segcert.optimized.jit import kernel
 from segcert.optimized.labels import IGNORED, MAX_CLASSES, Labels, class_ids
+from segcert.optimized.threads import in_threads
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Words: TypeAlias = NDArray[np.uint64]
 
-SLAB = 1 << 22
+_SLAB = 1 << 22
 """Pixels counted at a time. It bounds the copies, and keeps each count within 32 bits."""
 
 # With rows of 256 cells, the rows of a table would crowd into a few sets of the processor's cache.
@@ -21,14 +24,22 @@ _ROW = 256 + 16
 _WORDS_A_BLOCK = 256
 
 
-def slab_pairs(truth: Array, pred: Array) -> list[tuple[Array, Array]]:
+def confusion_tables(pairs: Sequence[tuple[Array, Array]], labels: Labels, threads: int) -> list[Integers]:
+    """For each pair, rows of true class, predicted class and pixels, with IGNORED for the ignore label."""
+    cuts = [_cut(truth, pred) for truth, pred in pairs]
+    threads = min(threads, sum(truth.size for truth, _ in pairs) // _SLAB)
+    counted = iter(in_threads(lambda slab: _count_slab(*slab, labels), [*chain(*cuts)], threads))
+    by_image = (list(islice(counted, len(cut))) for cut in cuts)
+    return [tables[0] if len(tables) == 1 else summed(np.vstack(tables)) for tables in by_image]
+
+
+def _cut(truth: Array, pred: Array) -> list[tuple[Array, Array]]:
     if truth.flags.f_contiguous and pred.flags.f_contiguous:
         truth, pred = truth.T, pred.T
-    return list(zip(slabs(truth, SLAB), slabs(pred, SLAB), strict=True))
+    return list(zip(slabs(truth, _SLAB), slabs(pred, _SLAB), strict=True))
 
 
-def count_slab(truth: Array, pred: Array, labels: Labels) -> Integers:
-    """Rows of true class, predicted class and pixels, with IGNORED for the ignore label."""
+def _count_slab(truth: Array, pred: Array, labels: Labels) -> Integers:
     if truth.dtype == pred.dtype == np.uint8:
         # Any byte is safe to count, so only the few labels that turn up need checking.
         true, predicted, pixels = _count_bytes(flat(truth), flat(pred))

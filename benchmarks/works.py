@@ -1,0 +1,112 @@
+"""The rows of the benchmark: each piece of work, and who does it."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+SEGCERT = (sys.executable, "-c", "from segcert.conformance.cli import main; main()")
+FAMILIES = ("semantic", "probability", "contour", "instance", "panoptic")
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    package: str
+    """The distribution that must be installed."""
+    function: str
+    """`module:function` within `benchmarks`, which takes the workload's folder."""
+    tolerance: float = 1e-12
+    """How far its values may lie from ours. It is wider for those that compute in float32."""
+    slow: bool = False
+    """It takes a minute or so, and runs in the first round only."""
+
+    def command(self, folder: Path) -> list[str]:
+        return _call(self.function, folder)
+
+
+@dataclass(frozen=True)
+class Work:
+    title: str
+    family: str | None = None
+    function: str | None = None
+    """Ours, for work in memory. Without it, the work is the `segcert` program as a whole process."""
+    peers: tuple[Peer, ...] = ()
+    scaled: bool = False
+    """The rival is `segcert` itself, on ten times the images."""
+
+    def command(self, folder: Path) -> list[str]:
+        if self.function:
+            return _call(self.function, folder)
+        if self.family is None:
+            return [*SEGCERT, "--help"]
+        suffix = ".json" if self.family in ("instance", "panoptic") else ""
+        return [*SEGCERT, "score", self.family, f"{folder}/gt{suffix}", f"{folder}/pred{suffix}", "--json"]
+
+
+def _call(function: str, folder: Path) -> list[str]:
+    return [sys.executable, "-m", "benchmarks.child", function, str(folder)]
+
+
+WORKS = {
+    "counting": Work(
+        "Counting label maps in memory",
+        "semantic",
+        "counting:segcert",
+        (
+            Peer("hotcoco", "hotcoco", "counting:hotcoco"),
+            Peer("bincount", "numpy", "counting:bincount"),
+            Peer("only reading the bytes", "numpy", "counting:reading"),
+        ),
+    ),
+    "noise": Work(
+        "Counting pure noise in memory",
+        "semantic",
+        "counting:segcert_on_noise",
+        (
+            Peer("hotcoco", "hotcoco", "counting:hotcoco_on_noise"),
+            Peer("bincount", "numpy", "counting:bincount_on_noise"),
+        ),
+    ),
+    "pixel-ap": Work(
+        "Pixel AP in memory",
+        "probability",
+        "pixel_ap:segcert",
+        (
+            Peer("scikit-learn", "scikit-learn", "pixel_ap:scikit_learn"),
+            Peer("torchmetrics", "torchmetrics", "pixel_ap:torchmetrics", tolerance=1e-5),
+        ),
+    ),
+    "hd95": Work(
+        "HD95 on volumes in memory",
+        "contour",
+        "hd95:segcert",
+        (
+            Peer("surface-distance", "surface-distance", "hd95:surface_distance"),
+            Peer("MONAI", "monai", "hd95:monai", tolerance=1e-5),
+            Peer("MedPy", "medpy", "hd95:medpy", slow=True),
+        ),
+    ),
+    "semantic": Work(
+        "`score semantic`, whole process",
+        "semantic",
+        peers=(Peer("hotcoco", "hotcoco", "programs:hotcoco_semantic"),),
+    ),
+    "instance": Work(
+        "`score instance`, whole process",
+        "instance",
+        peers=(
+            Peer("hotcoco", "hotcoco", "programs:hotcoco_instance"),
+            Peer("pycocotools", "pycocotools", "programs:pycocotools", slow=True),
+        ),
+    ),
+    "panoptic": Work(
+        "`score panoptic`, whole process",
+        "panoptic",
+        peers=(
+            Peer("hotcoco", "hotcoco", "programs:hotcoco_panoptic"),
+            Peer("official PQ script", "cityscapesscripts", "programs:official_panoptic", slow=True),
+        ),
+    ),
+    "help": Work("`segcert --help`"),
+    **{f"tenfold-{name}": Work(f"`score {name}`, whole process", name, scaled=True) for name in FAMILIES},
+}
