@@ -14,7 +14,7 @@ def band_width(shape: Sequence[int], dilation_ratio: float) -> int:
 
 
 def doubling_steps(length: int) -> Iterator[int]:
-    """The shifts that erode by `length` pixels in all, if a mask is intersected with each shifted copy in turn.
+    """Intersecting a mask with itself at each of these shifts in turn erodes it by a line of `length`.
 
     >>> list(doubling_steps(11))
     [1, 2, 4, 3]

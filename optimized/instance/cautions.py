@@ -87,9 +87,7 @@ def _export(tables: Tables, oddities: Counter[str]) -> Iterator[str]:
             f"Left out for having a category that the truth does not list: {unlisted:,} of the annotations "
             f"and {oddities['unlisted_results']:,} of the results."
         )
-    if not objects:
-        yield "The truth has no objects, so every figure is undefined."
-    elif tables.objects.crowd[listed].all():
+    if objects and tables.objects.crowd[listed].all():
         yield (
             "Every object in the truth is a crowd, so none is counted and every figure is undefined. "
             "Some tools set iscrowd on every run-length mask: set it to 0 for single objects."

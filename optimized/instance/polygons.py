@@ -34,8 +34,9 @@ def from_polygons(outlines: Sequence[list[list[float]]], shapes: Integers) -> Ma
     polygon_of = np.repeat(np.arange(len(polygons)), corners)
     mask_of = owners[polygon_of]
     edges = _edges(polygons, corners, mask_of)
-    columns = np.clip((np.sort(edges[:, ::2]) + 2) // 5, 0, shapes[mask_of, 1:])
-    crossings = np.bincount(mask_of, columns[:, 1] - columns[:, 0])
+    ends = np.stack([np.minimum(edges[:, 0], edges[:, 2]), np.maximum(edges[:, 0], edges[:, 2])], axis=1)
+    columns = np.clip((ends + 2) // 5, 0, shapes[mask_of, 1:])
+    crossings = np.bincount(mask_of, columns[:, 1] - columns[:, 0], len(outlines))
     if (total := int(crossings.sum())) > MAX_CROSSINGS:
         raise BadMask(
             int(crossings.argmax()),
@@ -45,11 +46,11 @@ def from_polygons(outlines: Sequence[list[list[float]]], shapes: Integers) -> Ma
     markers = np.empty(total, np.int64)
     _mark(edges, columns, shapes[mask_of, 0], polygon_of << _OWNER, markers)
     markers.sort()
-    spans = (owners[markers >> _OWNER] << _OWNER | markers & _PIXEL).reshape(-1, 2)
     if (np.diff(owners) == 0).any():
-        spans = _united(spans)
-    counts = np.bincount(spans[:, 0] >> _OWNER, minlength=len(outlines))
-    return Masks.stacked((spans & _PIXEL).astype(np.int32), counts)
+        markers = _united(owners[markers >> _OWNER] << _OWNER | markers & _PIXEL)
+        crossings = np.bincount(markers >> _OWNER, minlength=len(outlines))
+    # Narrowing the markers drops their owners.
+    return Masks.stacked(markers.astype(np.int32).reshape(-1, 2), crossings.astype(np.int64) // 2)
 
 
 def _edges(polygons: Sequence[list[float]], corners: Integers, mask_of: Integers) -> Integers:
@@ -67,12 +68,12 @@ def _edges(polygons: Sequence[list[float]], corners: Integers, mask_of: Integers
     return np.hstack([lattice, lattice[following]])
 
 
-def _united(spans: Integers) -> Integers:
+def _united(markers: Integers) -> Integers:
     """With starts and stops each in order, a gap lies wherever a start comes after the stop before it."""
-    starts, stops = np.sort(spans[:, 0]), np.sort(spans[:, 1])
-    opens = np.ones(len(spans), bool)
+    starts, stops = np.sort(markers[::2]), np.sort(markers[1::2])
+    opens = np.ones(len(starts), bool)
     opens[1:] = starts[1:] > stops[:-1]
-    return np.stack([starts[opens], stops[np.roll(opens, -1)]], axis=1)
+    return np.stack([starts[opens], stops[np.roll(opens, -1)]], axis=1).ravel()
 
 
 @kernel

@@ -1,17 +1,17 @@
-"""Match results to objects and trace the precision-recall curves, in one pass down the scores.
+"""Rank the results, match them to objects, and trace the precision-recall curves.
 
 The order that pools all images (falling score, image id, place in the file) is also the order of rank
 within each image, so one sort serves both.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.instance.masks import Integers
-from segcert.optimized.instance.tables import Detections, Objects, Pairs
+from segcert.optimized.instance.tables import Detections, Objects, Pairs, unrolled
 from segcert.optimized.jit import kernel
 from segcert.optimized.readers.coco import UNLISTED
 from segcert.reference.protocols import InstanceProtocol
@@ -24,6 +24,7 @@ SIZES = ("all", "small", "medium", "large")
 RECALLS = np.arange(101) * 0.01
 _LARGEST_AREA = 1e10
 _EPSILON = 2.0**-52
+_UNMATCHED, _HIT, _DROPPED = 0, 1, 2
 
 
 @dataclass(frozen=True)
@@ -52,13 +53,13 @@ class Ranking:
     @classmethod
     def _of(cls, order: Integers, detections: Detections) -> Self:
         rank = np.empty_like(order)
-        _count_off(order, detections.group, np.zeros_like(order), rank)
+        rank[order] = _earlier(detections.group[order], np.ones(len(order), bool), len(order))
         return cls(order, rank)
 
 
 @dataclass(frozen=True)
 class Curves:
-    """The outcome under one cap. The axes are class, size, threshold and recall, as far as each array goes."""
+    """The outcome under one cap. The axes, as far as each array goes: size, class, threshold, recall."""
 
     counted: Integers
     matches: Integers
@@ -68,35 +69,20 @@ class Curves:
     """By detection, at how many thresholds it is a true positive among objects of all sizes."""
 
 
-class _Found(NamedTuple):
-    """The detections under the cap, best first."""
-
-    category: Integers
-    sized: Flags
-    first_pair: Integers
-    pair_stop: Integers
-
-
-class _Truth(NamedTuple):
-    ignored: Flags
-    crowd: Flags
-    unscored: Flags
-
-
 def thresholds_of(protocol: InstanceProtocol) -> Reals:
     return np.minimum(protocol.iou_thresholds, 1 - 1e-10)
 
 
 def in_sizes(areas: Reals, protocol: InstanceProtocol) -> Flags:
-    """By area and size, whether it lies in the range. Each range includes both its ends."""
+    """By size and area, whether it lies in the range. Each range includes both its ends."""
     small, large = protocol.area_limits
     ranges = ((0, _LARGEST_AREA), (0, small), (small, large), (large, _LARGEST_AREA))
-    return np.stack([(low <= areas) & (areas <= high) for low, high in ranges], axis=1)
+    return np.stack([(low <= areas) & (areas <= high) for low, high in ranges])
 
 
 def counted_in(objects: Objects, protocol: InstanceProtocol) -> Flags:
-    """By object and size, whether it is there to be found."""
-    return in_sizes(objects.area, protocol) & (~objects.crowd & (objects.category != UNLISTED))[:, None]
+    """By size and object, whether it is there to be found."""
+    return in_sizes(objects.area, protocol) & ~objects.crowd & (objects.category != UNLISTED)
 
 
 @dataclass(frozen=True)
@@ -112,99 +98,98 @@ class Contest:
     protocol: InstanceProtocol
 
     def curves(self, ranking: Ranking, cap: int) -> Curves:
-        counts, thresholds = counted_in(self.objects, self.protocol), thresholds_of(self.protocol)
-        by_size = [np.bincount(self.objects.category[flags], minlength=self.classes) for flags in counts.T]
-        counted = np.stack(by_size, axis=1)
-        kept = ranking.order[ranking.rank[ranking.order] < cap]
-        matches = np.zeros((*counted.shape, len(thresholds)), np.int64)
-        precision, hits = np.zeros((*matches.shape, len(RECALLS))), np.zeros(len(kept), np.int64)
-        truth = _Truth(~counts, self.objects.crowd, self.unscored)
-        target, overlap = self.pairs.target, self.pairs.overlap
-        _trace(self._found(kept), truth, target, overlap, thresholds, counted, matches, precision, hits)
-        by_detection = np.zeros_like(ranking.order)
-        by_detection[kept] = hits
-        envelope = np.maximum.accumulate(precision[..., ::-1], axis=-1)[..., ::-1]
-        return Curves(counted, matches, envelope, by_detection)
-
-    def _found(self, kept: Integers) -> _Found:
-        found = self.detections
+        found, thresholds = self.detections, thresholds_of(self.protocol)
+        kept = ranking.order[(ranking.rank < cap)[ranking.order]]
         areas = found.box_area if self.protocol.result_area == "box" else found.area
-        stops = np.append(0, np.cumsum(np.bincount(self.pairs.detection, minlength=len(areas))))
-        return _Found(
-            found.category[kept], in_sizes(areas[kept], self.protocol), stops[kept], stops[1:][kept]
-        )
+        category, sized = found.category[kept], in_sizes(areas[kept], self.protocol)
+        # Most detections have no pair. They only lower the precision, for which it is enough to count them.
+        paired, stops, pairs = self._pairs_of(kept)
+        counts = counted_in(self.objects, self.protocol)
+        counted = np.stack([np.bincount(self.objects.category[each], None, self.classes) for each in counts])
+        matches = np.zeros((*counted.shape, len(thresholds)), np.int64)
+        precision = np.zeros((*matches.shape, len(RECALLS)))
+        outcomes = np.zeros((len(SIZES), len(thresholds), len(paired)), np.int8)
+        for size, outcome in enumerate(outcomes):
+            rewards = np.where(counts[size], np.where(self.unscored, _UNMATCHED, _HIT), _DROPPED)
+            _match(stops, pairs.target, pairs.overlap, thresholds, rewards, self.objects.crowd, outcome)
+            before = _earlier(category, sized[size], self.classes)[paired]
+            own = category[paired], sized[size, paired]
+            _trace(outcome, *own, before, counted[size], matches[size], precision[size])
+        hits = np.zeros_like(ranking.order)
+        hits[kept[paired]] = (outcomes[0] == _HIT).sum(axis=0)
+        envelope = np.maximum.accumulate(precision[..., ::-1], axis=-1)[..., ::-1]
+        return Curves(counted, matches, envelope, hits)
+
+    def _pairs_of(self, kept: Integers) -> tuple[Integers, Integers, Pairs]:
+        """The places among `kept` of those that have pairs, where each one's pairs stop, and those pairs."""
+        counts = np.bincount(self.pairs.detection, minlength=len(self.detections.score))
+        paired = np.flatnonzero((counts > 0)[kept])
+        starts, counts = np.cumsum(counts)[kept[paired]], counts[kept[paired]]
+        return paired, np.cumsum(counts), self.pairs[unrolled(starts - counts, counts)[1]]
+
+
+def _earlier(keys: Integers, flags: Flags, distinct: int) -> Integers:
+    """For each item, how many of the flagged items before it have its key."""
+    earlier = np.empty_like(keys)
+    _count_off(keys, flags, np.zeros(distinct, np.int64), earlier)
+    return earlier
 
 
 @kernel
-def _count_off(order: Integers, group: Integers, seen: Integers, rank: Integers) -> None:
-    for detection in order:
-        rank[detection] = seen[group[detection]]
-        seen[group[detection]] += 1
+def _count_off(keys: Integers, flags: Flags, seen: Integers, earlier: Integers) -> None:
+    for item in range(len(keys)):
+        earlier[item] = seen[keys[item]]
+        seen[keys[item]] += flags[item]
+
+
+@kernel
+def _match(
+    stops: Integers,
+    target: Integers,
+    overlap: Reals,
+    thresholds: Reals,
+    rewards: Integers,
+    crowd: Flags,
+    outcomes: NDArray[np.int8],
+) -> None:
+    """Each detection in turn takes a free object: a counted one first, then the closest, then the later."""
+    for level in range(len(thresholds)):
+        taken, start = np.zeros(len(crowd), np.bool_), 0
+        for detection in range(len(stops)):
+            chosen, best, best_counts = -1, thresholds[level], False
+            for pair in range(start, stops[detection]):
+                if overlap[pair] >= thresholds[level] and not taken[target[pair]]:
+                    counts = rewards[target[pair]] != _DROPPED
+                    if counts > best_counts or (counts == best_counts and overlap[pair] >= best):
+                        chosen, best, best_counts = target[pair], overlap[pair], counts
+            if chosen >= 0:
+                taken[chosen] = not crowd[chosen]
+                outcomes[level, detection] = rewards[chosen]
+            start = stops[detection]
 
 
 @kernel
 def _trace(
-    found: _Found,
-    truth: _Truth,
-    target: Integers,
-    overlap: Reals,
-    thresholds: Reals,
+    outcomes: NDArray[np.int8],
+    categories: Integers,
+    sized: Flags,
+    sized_before: Integers,
     counted: Integers,
     matches: Integers,
     precision: Reals,
-    hits: Integers,
 ) -> None:
-    """Precision only rises at a match, so it is noted there, at the last recall that the match reaches."""
-    taken = np.zeros((len(truth.crowd), len(SIZES), len(thresholds)), np.bool_)
-    # The false positives are the detections of a size less those that matched something, so that the
-    # many detections without a pair cost nothing for each threshold.
-    seen, excused = np.zeros_like(counted), np.zeros_like(matches)
-    for detection, category in enumerate(found.category):
-        first, stop = found.first_pair[detection], found.pair_stop[detection]
-        for size in range(len(SIZES)):
-            sized = found.sized[detection, size]
-            seen[category, size] += sized
-            for level in range(len(thresholds) if first < stop else 0):
-                chosen = _choice(
-                    first, stop, target, overlap, thresholds[level], truth.ignored, taken, size, level
-                )
-                if chosen < 0:
-                    continue
-                counts = not truth.ignored[chosen, size]
-                cell = category, size, level
-                taken[chosen, size, level] = not truth.crowd[chosen]
-                if counts and truth.unscored[chosen]:
-                    continue
-                excused[cell] += sized
-                if counts:
-                    matches[cell] += 1
-                    hits[detection] += size == 0
-                    ranked = matches[cell] + seen[category, size] - excused[cell]
-                    point = (*cell, _last_point(matches[cell] / counted[category, size]))
-                    precision[point] = max(precision[point], matches[cell] / (ranked + _EPSILON))
-
-
-@kernel
-def _choice(
-    first: int,
-    stop: int,
-    target: Integers,
-    overlap: Reals,
-    least: float,
-    ignored: Flags,
-    taken: Flags,
-    size: int,
-    level: int,
-) -> int:
-    """The free object that a detection takes, or -1: a counted one first, then the closest, then the later."""
-    chosen, best, best_counts = -1, least, False
-    for pair in range(first, stop):
-        other = target[pair]
-        if overlap[pair] >= least and not taken[other, size, level]:
-            counts = not ignored[other, size]
-            if counts > best_counts or (counts == best_counts and overlap[pair] >= best):
-                chosen, best, best_counts = other, overlap[pair], counts
-    return chosen
+    """Precision only rises at a hit, so it is noted there, at the last recall that the hit reaches."""
+    for level in range(len(outcomes)):
+        matched_before = np.zeros(len(counted), np.int64)
+        for detection in range(len(categories)):
+            outcome, category = outcomes[level, detection], categories[detection]
+            if outcome == _HIT:
+                matches[category, level] += 1
+                hits, misses = matches[category, level], sized_before[detection] - matched_before[category]
+                point = category, level, _last_point(hits / counted[category])
+                precision[point] = max(precision[point], hits / (hits + misses + _EPSILON))
+            if outcome != _UNMATCHED:
+                matched_before[category] += sized[detection]
 
 
 @kernel

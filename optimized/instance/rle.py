@@ -14,7 +14,7 @@ _MORE, _SIGN, _DIGIT = 32, 16, 31
 _MOST_BITS = 60
 _NOT_A_STRING, _NEGATIVE, _TOO_LONG, _TOO_SHORT = -1, -2, -3, -4
 _CAUSES = {
-    _NOT_A_STRING: "a counts string that is cut off or is not in COCO's form (str() of bytes gives \"b'...'\")",
+    _NOT_A_STRING: "a counts string that is cut off or not in COCO's form (bytes need .decode(), not str())",
     _NEGATIVE: "a run of negative length",
     _TOO_LONG: "runs that cover more than the {:,} pixels of its image",
     _TOO_SHORT: "runs that cover fewer than the {:,} pixels of its image",

@@ -1,6 +1,7 @@
 """The masks and boxes of objects or results, decoded and checked against their images."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,25 @@ from segcert.reference.errors import InputError
 _NO_BOX = (None,) * 4
 
 
+@dataclass
+class _Form:
+    """The masks that are written in one way, by the position of their record."""
+
+    decode: Callable[[list[Any], Integers], Masks]
+    encoded: dict[int, Any] = field(default_factory=dict)
+
+    def decoded(self, records: Records, shapes: Integers) -> tuple[Integers, Masks]:
+        indices = np.fromiter(self.encoded, np.int64, len(self.encoded))
+        try:
+            return indices, self.decode(list(self.encoded.values()), shapes[records.image[indices]])
+        except BadMask as bad:
+            raise records.refusal(indices[bad.index], bad.cause) from None
+
+
 def image_shapes(images: Sequence[Image], used: Integers, name: str) -> Integers:
     """The height and width of each image. Only those that are `used` by a mask need to state them."""
     shapes = np.zeros((len(images), 2), np.int64)
-    for index in np.unique(used).tolist():
+    for index in np.flatnonzero(np.bincount(used)).tolist():
         image = images[index]
         if image.height is None or image.width is None or min(image.height, image.width) < 1:
             raise InputError(
@@ -34,30 +50,22 @@ def image_shapes(images: Sequence[Image], used: Integers, name: str) -> Integers
 
 def masks_of(records: Records, shapes: Integers) -> Masks:
     """The mask of every record, in whichever form it is written. `shapes` is by image."""
-    strings, lists, outlines = [], [], []
+    strings, lists, outlines = (_Form(decode) for decode in (from_strings, from_lists, from_polygons))
     sizes = [Size(*shape) for shape in shapes.tolist()]
-    given = [entry.segmentation for entry in records.entries.tolist()]
-    for index, (mask, image) in enumerate(zip(given, records.image.tolist(), strict=True)):
-        if isinstance(mask, Rle):
+    for index, (entry, image) in enumerate(
+        zip(records.entries.tolist(), records.image.tolist(), strict=True)
+    ):
+        mask = entry.segmentation
+        if type(mask) is Rle:
             if mask.size != sizes[image]:
                 raise records.refusal(index, _other_size(mask.size, sizes[image]))
-            (strings if isinstance(mask.counts, str) else lists).append(index)
+            (strings if type(mask.counts) is str else lists).encoded[index] = mask.counts
         elif mask is None:
             raise records.refusal(index, "has no segmentation. To score boxes, add --set overlap=box.")
         else:
-            outlines.append(index)
-    forms: list[tuple[Callable[[Any, Integers], Masks], list[int], list[Any]]] = [
-        (from_strings, strings, [given[index].counts for index in strings]),
-        (from_lists, lists, [given[index].counts for index in lists]),
-        (from_polygons, outlines, [given[index] for index in outlines]),
-    ]
-    decoded = []
-    for decode, indices, encoded in forms:
-        try:
-            decoded += [(indices, decode(encoded, shapes[records.image[indices]]))] if indices else []
-        except BadMask as bad:
-            raise records.refusal(indices[bad.index], bad.cause) from None
-    return _interleaved(decoded, len(given))
+            outlines.encoded[index] = mask
+    decoded = [form.decoded(records, shapes) for form in (strings, lists, outlines) if form.encoded]
+    return _interleaved(decoded, len(records.entries))
 
 
 def stated_boxes(records: Records) -> NDArray[np.float64]:
@@ -77,7 +85,7 @@ def lack_box(records: Records, boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
     return lacking
 
 
-def _interleaved(decoded: list[tuple[list[int], Masks]], count: int) -> Masks:
+def _interleaved(decoded: list[tuple[Integers, Masks]], count: int) -> Masks:
     if len(decoded) <= 1:
         return decoded[0][1] if decoded else Masks.of([])
     rows, earlier = np.empty((count, 2), np.int64), 0

@@ -40,14 +40,14 @@ class Summary:
     def metrics(self) -> dict[str, Value]:
         caps, (headline, others) = self.protocol.max_detections, reported_caps(self.protocol)
         curves = self._curves[others]
-        values = {"ap": _mean(_precisions(self._curves[headline])[:, 0]) if headline else None}
+        values = {"ap": _mean(_precisions(self._curves[headline])[0]) if headline else None}
         by_size, thresholds = _precisions(curves), np.array(self.protocol.iou_thresholds)
-        values |= {f"ap{level}": _mean(by_size[:, 0, thresholds == level / 100]) for level in (50, 75)}
-        values |= {f"ap_{name}": _mean(by_size[:, size]) for size, name in enumerate(SIZES) if size}
+        values |= {f"ap{level}": _mean(by_size[0][:, thresholds == level / 100]) for level in (50, 75)}
+        values |= {f"ap_{name}": _mean(by_size[size]) for size, name in enumerate(SIZES) if size}
         for place, key in enumerate(_RECALL_KEYS):
             values[key] = _mean(self._recalls(caps[place])) if place < len(caps) else None
         recalls = _share(curves.matches, curves.counted[..., None])
-        values |= {f"ar_{name}": _mean(recalls[:, size]) for size, name in enumerate(SIZES) if size}
+        values |= {f"ar_{name}": _mean(recalls[size]) for size, name in enumerate(SIZES) if size}
         return dict(values)
 
     def result(self, warnings: list[str]) -> Result:
@@ -55,11 +55,11 @@ class Summary:
         kept = categories[self.ranking.rank < self.protocol.max_detections[-1]]
         return Result(
             metrics=self.metrics,
-            per_class={"ap": [*all_defined(_precisions(curves)[:, 0].mean(axis=1))]},
+            per_class={"ap": [*all_defined(_precisions(curves)[0].mean(axis=1))]},
             counts={
-                "objects": curves.counted[:, 0].tolist(),
+                "objects": curves.counted[0].tolist(),
                 "detections": np.bincount(kept, minlength=self.tables.classes).tolist(),
-                "matches": curves.matches[:, 0].sum(axis=1).tolist(),
+                "matches": curves.matches[0].sum(axis=1).tolist(),
             },
             warnings=warnings,
             images=self._images(),
@@ -99,14 +99,14 @@ class Summary:
     def _recalls(self, cap: int) -> Reals:
         chosen, hits = self._hits(cap)
         by_class = np.bincount(self.tables.detections.category[chosen], hits, self.tables.classes)
-        return _share(by_class, self._widest.counted[:, 0] * len(self.protocol.iou_thresholds))
+        return _share(by_class, self._widest.counted[0] * len(self.protocol.iou_thresholds))
 
     def _images(self) -> list[ImageStats]:
         """Each image's recall under the third cap: the mean over the classes that it holds."""
         tables, caps = self.tables, self.protocol.max_detections
         recalls = np.full(len(tables.images), np.nan)
         if len(caps) >= len(_RECALL_KEYS):
-            objects = self._contest.objects[counted_in(self._contest.objects, self.protocol)[:, 0]]
+            objects = self._contest.objects[counted_in(self._contest.objects, self.protocol)[0]]
             groups, counted = np.unique(objects.image * tables.classes + objects.category, return_counts=True)
             chosen, hits = self._hits(caps[2])
             found = tables.detections[chosen]
@@ -141,16 +141,16 @@ def _repeated(pairs: Pairs, stand_ins: Integers) -> Pairs:
 
 
 def _precisions(curves: Curves) -> Reals:
-    """AP by class, size and threshold; NaN where no object is counted."""
+    """AP by size, class and threshold; NaN where no object is counted."""
     return np.where(curves.counted[..., None] > 0, curves.precision.mean(axis=-1), np.nan)
 
 
 def _drawn(curves: Curves) -> list[dict[str, list[float]] | None]:
     """Each class's precision, averaged over the thresholds, so that its mean is the class's AP."""
-    recalls, precisions = RECALLS.round(2).tolist(), curves.precision[:, 0].mean(axis=1).tolist()
+    recalls, precisions = RECALLS.round(2).tolist(), curves.precision[0].mean(axis=1).tolist()
     return [
         {"recall": recalls, "precision": precision} if counted else None
-        for precision, counted in zip(precisions, curves.counted[:, 0], strict=True)
+        for precision, counted in zip(precisions, curves.counted[0], strict=True)
     ]
 
 

@@ -113,7 +113,7 @@ def joined(pieces: Sequence[Piece]) -> Tables:
 
 
 def equal_keys(ours: Integers, theirs: Integers) -> tuple[Integers, Integers, Integers]:
-    """For each of our keys, where its equals start in an order of theirs and how many there are; that order."""
+    """Where the equals of each of our keys start in an order of theirs, their number, and that order."""
     order = np.argsort(theirs, kind="stable")
     starts, stops = np.searchsorted(theirs[order], ours), np.searchsorted(theirs[order], ours, "right")
     return starts, stops - starts, order

@@ -1,4 +1,4 @@
-"""What is counted on the pixels of two segment maps. NumPy is enough: only the ends of runs are looked at."""
+"""What is counted on the pixels of two segment maps, run by run."""
 
 from collections import Counter
 from typing import Any, TypeAlias
@@ -7,17 +7,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.bands import band_width, doubling_steps
+from segcert.optimized.jit import kernel
 
 Shared: TypeAlias = Counter[tuple[int, int]]
 """How many pixels each true id has in common with each predicted id."""
+_Columns: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[np.int64]]
 
 _PIXELS_AT_ONCE = 2**21
+# A run is one number, which holds a true id, a predicted id and a length.
+_ID_BITS, _LENGTH_BITS = 24, 15
+_LONGEST_RUN = 2**_LENGTH_BITS - 1
 
 
-def ids_of(pixels: NDArray[Any]) -> NDArray[np.int32]:
+def ids_of(colours: NDArray[np.uint8]) -> NDArray[np.int64]:
     """The ids that colours spell."""
-    red, green, blue = (pixels[..., channel].astype(np.int32) for channel in range(3))
-    return red | green << 8 | blue << 16
+    return colours @ np.array([1, 2**8, 2**16])
 
 
 def shared_pixels(truth: NDArray[Any], pred: NDArray[Any]) -> Shared:
@@ -27,31 +31,74 @@ def shared_pixels(truth: NDArray[Any], pred: NDArray[Any]) -> Shared:
     {(1, 5): 2, (2, 5): 1}
     """
     shared: Shared = Counter()
+    count = _count_colours if truth.ndim == 3 else _count_ids
     rows = max(1, _PIXELS_AT_ONCE // max(1, truth.shape[1]))
     for top in range(0, len(truth) if truth.size else 0, rows):
+        true, found, pixels = count(truth[top : top + rows].ravel(), pred[top : top + rows].ravel())
         shared.update(
-            _count(truth[top : top + rows].ravel(), pred[top : top + rows].ravel(), truth.ndim == 3)
+            dict(zip(zip(true.tolist(), found.tolist(), strict=True), pixels.tolist(), strict=True))
         )
     return shared
 
 
-def _count(truth: NDArray[Any], pred: NDArray[Any], coloured: bool) -> dict[tuple[int, int], int]:
-    step = 3 if coloured else 1
-    changed = truth[step:] != truth[:-step]
-    changed |= pred[step:] != pred[:-step]
-    # A pixel that differs from the one before in several channels starts several runs, all but one empty.
-    edges = np.concatenate([[0], np.flatnonzero(changed) // step + 1, [len(truth) // step]])
-    lengths = np.diff(edges)
-    starts, lengths = edges[:-1][lengths > 0], lengths[lengths > 0]
-    (true_ids, true), (found_ids, found) = (
-        np.unique(ids_of(side.reshape(-1, 3)[starts]) if coloured else side[starts], return_inverse=True)
-        for side in (truth, pred)
-    )
-    pairs, pair = np.unique(true * len(found_ids) + found, return_inverse=True)
-    keys = zip(
-        true_ids[pairs // len(found_ids)].tolist(), found_ids[pairs % len(found_ids)].tolist(), strict=True
-    )
-    return dict(zip(keys, np.bincount(pair, lengths).astype(np.int64).tolist(), strict=True))
+def _count_colours(truth: NDArray[np.uint8], pred: NDArray[np.uint8]) -> _Columns:
+    runs = np.empty(len(truth) // 3, np.int64)
+    words = (side[: len(side) // 8 * 8].view(np.uint64) for side in (truth, pred))
+    return _totals(runs[: _colour_runs(truth, pred, *words, runs)])
+
+
+def _count_ids(truth: NDArray[Any], pred: NDArray[Any]) -> _Columns:
+    changed = np.append(True, (truth[1:] != truth[:-1]) | (pred[1:] != pred[:-1]))
+    changed[::_LONGEST_RUN] = True
+    starts = np.flatnonzero(changed)
+    true_ids, true = np.unique(truth[starts], return_inverse=True)
+    found_ids, found = np.unique(pred[starts], return_inverse=True)
+    lengths = np.diff(starts, append=len(truth))
+    true, found, pixels = _totals((true << _ID_BITS | found) << _LENGTH_BITS | lengths)
+    return true_ids[true], found_ids[found], pixels
+
+
+def _totals(runs: NDArray[np.int64]) -> _Columns:
+    runs = np.sort(runs)
+    pairs = runs >> _LENGTH_BITS
+    firsts = np.append(0, np.flatnonzero(pairs[1:] != pairs[:-1]) + 1)
+    true, found = np.divmod(pairs[firsts], 2**_ID_BITS)
+    return true, found, np.add.reduceat(runs & _LONGEST_RUN, firsts)
+
+
+@kernel
+def _colour_runs(
+    truth: NDArray[np.uint8],
+    pred: NDArray[np.uint8],
+    true_words: NDArray[np.uint64],
+    found_words: NDArray[np.uint64],
+    runs: NDArray[np.int64],
+) -> int:
+    """Eight pixels are three words. Those that repeat the eight before them, all of one run, are skipped."""
+    count, pair, length = 0, 0, 0
+    for first in range(0, len(runs), 8):
+        word = first // 8 * 3
+        if 8 <= length <= _LONGEST_RUN - 8 and first + 8 <= len(runs):
+            change = np.uint64(0)
+            for at in range(word, word + 3):
+                change |= (true_words[at] ^ true_words[at - 3]) | (found_words[at] ^ found_words[at - 3])
+            if not change:
+                length += 8
+                continue
+        for red in range(3 * first, min(3 * first + 24, len(truth)), 3):
+            now = _spelled(truth[red], truth[red + 1], truth[red + 2]) << _ID_BITS
+            now |= _spelled(pred[red], pred[red + 1], pred[red + 2])
+            if length and (now != pair or length == _LONGEST_RUN):
+                runs[count] = pair << _LENGTH_BITS | length
+                count, length = count + 1, 0
+            pair, length = now, length + 1
+    runs[count] = pair << _LENGTH_BITS | length
+    return count + 1
+
+
+@kernel
+def _spelled(red: np.uint8, green: np.uint8, blue: np.uint8) -> int:
+    return int(np.int64(red) | np.int64(green) << 8 | np.int64(blue) << 16)
 
 
 def interior(ids: NDArray[Any], dilation_ratio: float) -> NDArray[np.bool_]:

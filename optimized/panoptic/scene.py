@@ -37,7 +37,7 @@ class Side:
 
     def ids(self) -> NDArray[np.int64]:
         pixels = self.given.pixels
-        ids = (ids_of(pixels) if pixels.ndim == 3 else pixels).astype(np.int64)
+        ids = ids_of(pixels) if pixels.ndim == 3 else pixels.astype(np.int64)
         for part, whole in self.merged_into.items():
             ids[ids == part] = whole
         return ids

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any, Self
 
 import msgspec
@@ -153,7 +153,9 @@ def read_coco(truth: Any, pred: Any, *, skip_unknown_categories: bool) -> CocoSe
             raise InputError(f"{cause} Correct the ids, or remove those {noun}s.")
         if UNLISTED in category and not skip_unknown_categories:
             raise InputError(f"{unknown_ids(categories, category_ids, 'category', name)} {SKIP_ADVICE}")
-        filed = Records(name, noun, np.fromiter(entries, object), np.arange(len(entries)), image, category)
+        filed = Records(
+            name, noun, np.fromiter(entries, object, len(entries)), np.arange(len(entries)), image, category
+        )
         return filed[np.argsort(image, kind="stable")]
 
     return CocoSet(
@@ -177,5 +179,5 @@ def _unwrapped(results: list[Detection] | _Wrapped, truth: _Truth, name: str) ->
 
 
 def _positions(used: list[Id], listed: Sequence[Id]) -> NDArray[np.intp]:
-    position = {key: index for index, key in enumerate(listed)}.get
-    return np.fromiter((position(key, UNLISTED) for key in used), np.intp, len(used))
+    position = {key: index for index, key in enumerate(listed)}
+    return np.fromiter(map(position.get, used, repeat(UNLISTED)), np.intp, len(used))

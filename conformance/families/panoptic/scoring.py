@@ -1,0 +1,76 @@
+"""How `score` reads and shows Panoptic Quality."""
+
+from collections.abc import Iterator
+
+from segcert.conformance.scoring.description import Request, Scoring, Section
+from segcert.conformance.scoring.scores import Scores
+from segcert.conformance.scoring.summary import plot_label
+from segcert.optimized.readers.panoptic_source import PanopticSource
+
+_CLASSES_NAMED = 8
+_MISSES_SHOWN = 20
+
+
+def _open(request: Request) -> PanopticSource:
+    options = request.options
+    return PanopticSource(
+        request.truth,
+        request.pred,
+        categories=getattr(options, "categories", None),
+        skip_unknown_categories=options.skip_unknown_categories,
+    )
+
+
+def _sections(scores: Scores) -> Iterator[Section]:
+    yield _qualities(scores)
+    yield _near_misses(scores)
+
+
+def _qualities(scores: Scores) -> Section:
+    from segcert.conformance.report.html import new_plot
+
+    things = set(scores.settings["things"])
+    points = sorted(
+        (pq, rq, sq, each.name, each.id in things)
+        for each, pq, sq, rq in zip(
+            scores.classes, *(scores.per_class[key] for key in ("pq", "sq", "rq")), strict=True
+        )
+        if pq is not None
+    )
+    plot = new_plot(8, 4.5)
+    axes = plot.subplots()
+    for label, marker, isthing in (("things", "o", True), ("stuff", "s", False)):
+        group = [point for point in points if point[4] == isthing]
+        axes.scatter([p[1] for p in group], [p[2] for p in group], marker=marker, alpha=0.7, label=label)
+    axes.set(xlabel="RQ: segments found, and none invented", ylabel="SQ: mean IoU of the matches")
+    axes.grid(alpha=0.3)
+    plot.legend(loc="outside right upper", frameon=False)
+    lowest = ", ".join(plot_label(point[3]) for point in points[:_CLASSES_NAMED])
+    note = f"One point a class; its PQ is the product of the two. The lowest PQ, in order: {lowest}."
+    return Section("Recognition against segmentation", note, plot)
+
+
+def _near_misses(scores: Scores) -> Section:
+    count, shown = sum(scores.counts["near_misses"]), scores.details["near_misses"][:_MISSES_SHOWN]
+    note = (
+        f"Pairs of one class with an IoU above 0.45 and at most 0.5: {count:,}, beside "
+        f"{sum(scores.counts['tp']):,} matches. A match needs more than 0.5, so a few pixels decide these."
+    )
+    if count > len(shown):
+        note += f" The closest {len(shown)} follow."
+    rows = [
+        [
+            miss["image"],
+            scores.classes[miss["class"]].name,
+            str(miss["truth_id"]),
+            str(miss["pred_id"]),
+            miss["iou"],
+        ]
+        for miss in shown
+    ]
+    return Section(
+        "Near misses", note, header=("image", "class", "true id", "predicted id", "IoU"), rows=rows
+    )
+
+
+SCORING = Scoring(_open, frozenset({"categories", "skip_unknown_categories"}), _sections)

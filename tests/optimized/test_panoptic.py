@@ -1,0 +1,153 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from segcert import InputError
+from segcert.optimized import PanopticAccumulator
+from segcert.optimized.panoptic.pixels import shared_pixels
+from segcert.reference import panoptic as reference
+from segcert.reference.presets import PRESETS
+from tests.fixtures.agreement import differences, entries, expectations
+from tests.optimized.coco_cases import CATEGORIES, disagreements, outcome, panoptic_case, panoptic_protocol
+
+STANDARD, PANOPTICAPI = PRESETS["panoptic"]["standard"], PRESETS["panoptic"]["panopticapi"]
+
+
+def accumulated(truth, pred, categories=CATEGORIES, protocol=STANDARD, image_ids=None):
+    accumulator = PanopticAccumulator(categories, protocol)
+    accumulator.update(truth, pred, image_ids=image_ids)
+    return accumulator
+
+
+def evaluate(*arguments, **keywords):
+    return accumulated(*arguments, **keywords).compute()
+
+
+def image(ids, **fields):
+    """One image of things, each with the same fields."""
+    painted = [key for key in np.unique(ids).tolist() if key]
+    return [{"ids": ids, "segments_info": [{"id": key, "category_id": 3, **fields} for key in painted]}]
+
+
+def test_every_fixture_holds():
+    checked = 0
+    for label, case, protocol, expected in expectations("panoptic"):
+        values = {"refused": 1} if expected.refused else entries(expected.result())
+        assert not differences(values, outcome(evaluate, case, protocol)), label
+        checked += 1
+    assert checked
+
+
+@pytest.mark.parametrize("seeds", [range(250), pytest.param(range(250, 5000), marks=pytest.mark.slow)])
+def test_it_agrees_with_the_reference_under_random_protocols(seeds):
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        assert not disagreements(reference.evaluate, evaluate, panoptic_case(rng), panoptic_protocol(rng)), (
+            seed
+        )
+
+
+def test_any_split_and_order_of_merging_gives_the_same_bits():
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        case, protocol = panoptic_case(rng), panoptic_protocol(rng)
+        merged, names = PanopticAccumulator(CATEGORIES, protocol), range(len(case["truth"]))
+        for at in rng.permutation(names):
+            part = accumulated([case["truth"][at]], [case["pred"][at]], protocol=protocol, image_ids=[at])
+            merged.merge(PanopticAccumulator.from_bytes(part.to_bytes()))
+        assert merged.compute() == evaluate(**case, protocol=protocol, image_ids=names), seed
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 7), (9, 16), (37, 101), (1, 70_000)])
+@pytest.mark.parametrize("longest", [1, 9, 50, 70_000])
+def test_ids_and_colours_are_counted_pixel_for_pixel(shape, longest):
+    rng, size = np.random.default_rng(longest), shape[0] * shape[1]
+    ids = np.array([0, 1, 256, 65536, 65793, 2**24 - 1], "<u4")
+    lengths = rng.integers(longest // 2 + 1, longest + 1, (2, 2 * size // longest + 1))
+    maps = [rng.choice(ids, len(each)).repeat(each)[:size].reshape(*shape) for each in lengths]
+    expected = Counter(zip(*(each.ravel().tolist() for each in maps), strict=True))
+    assert shared_pixels(*maps) == expected
+    assert shared_pixels(*(each[..., None].view(np.uint8)[..., :3] for each in maps)) == expected
+
+
+def test_a_map_of_several_blocks_is_counted_whole():
+    truth, pred = np.ones((2, 3000, 1000), np.uint8)
+    pred[2500:] = 2
+    assert shared_pixels(truth, pred) == {(1, 1): 2_500_000, (1, 2): 500_000}
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, ">u2", np.uint64, np.float32])
+def test_the_type_and_layout_of_ids_change_nothing(dtype):
+    truth, pred = np.array([[1, 1, 1, 2], [1, 1, 2, 2]]), np.array([[5, 5, 7, 7], [5, 5, 7, 0]])
+    odd = (image(np.asfortranarray(each.astype(dtype))) for each in (truth, pred))
+    assert evaluate(*odd, image_ids=["a"]) == evaluate(image(truth), image(pred), image_ids=["a"])
+
+
+def test_images_carry_their_tallies_and_near_misses_are_listed():
+    truth, pred = image([[1, 1, 2, 2, 2, 2]]), image([[8, 0, 9, 9, 9, 0]])
+    result = evaluate(truth, pred, image_ids=["a"])
+    assert [(each.name, each.value, each.rows) for each in result.images] == [
+        ("a", 0.375, [[0, 1, 1, 1, 0.75]])
+    ]
+    assert result.details["near_misses"] == [
+        {"image": "a", "class": 0, "truth_id": 1, "pred_id": 8, "iou": 0.5}
+    ]
+
+
+BLOCK = np.full((9, 9), 5)
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred", "overlap", "cause"),
+    [
+        (image([[1, 1, 1]], area=4), image([[1, 1, 1]]), "mask", "area field"),
+        (image([[1, 1, 2]], iscrowd=1), image([[1, 1, 0]]), "mask", "several crowds"),
+        (image(BLOCK), image(BLOCK), "boundary", "one above the last category id"),
+    ],
+)
+def test_each_preset_names_the_other_where_they_differ(truth, pred, overlap, cause):
+    for protocol, other in ((STANDARD, "panopticapi"), (PANOPTICAPI, "standard")):
+        (warning,) = evaluate(truth, pred, protocol=protocol.updated({"overlap": overlap})).warnings
+        assert cause in warning
+        assert f"--protocol {other} gives" in warning
+
+
+def test_the_other_preset_is_named_exactly_when_the_reference_gives_other_figures():
+    seen = set()
+    for seed in range(80):
+        case = panoptic_case(np.random.default_rng(seed))
+        differ = bool(
+            differences(*(reference.evaluate(**case, protocol=p).metrics for p in (STANDARD, PANOPTICAPI)))
+        )
+        assert [bool(evaluate(**case, protocol=p).warnings) for p in (STANDARD, PANOPTICAPI)] == [differ] * 2
+        seen.add(differ)
+    assert seen == {True, False}
+
+
+LISTED = image([[1]])[0]["segments_info"]
+
+
+@pytest.mark.parametrize(
+    ("pred", "cause"),
+    [
+        ([], "1 true images and 0 predicted"),
+        ([np.ones((1, 2))], 'dictionary with "ids"'),
+        ([{"ids": [[1], [1, 1]], "segments_info": LISTED}], "not an array"),
+        ([{"ids": np.ones((1, 2, 3)), "segments_info": LISTED}], r"shape \(1, 2, 3\)"),
+        ([{"ids": [[1, 1.5]], "segments_info": LISTED}], "holds segment 1.5"),
+        ([{"ids": [[1, np.nan]], "segments_info": LISTED}], "holds segment nan"),
+        ([{"ids": [[1, 1]], "segments_info": LISTED * 2}], "segment 1 twice"),
+        ([{"ids": [[1, 1]], "segments_info": "a.json"}], "not a list of segments"),
+        (image([[1, 1]], category_id=5), "off by one"),
+    ],
+)
+def test_a_bad_prediction_is_refused_with_its_cause(pred, cause):
+    with pytest.raises(InputError, match=cause):
+        accumulated(image([[1, 1]]), pred)
+
+
+def test_accumulators_that_disagree_on_what_is_a_thing_do_not_merge():
+    other = PanopticAccumulator([each | {"isthing": 1} for each in CATEGORIES])
+    with pytest.raises(InputError, match="differ in categories"):
+        PanopticAccumulator(CATEGORIES).merge(other)
