@@ -55,11 +55,9 @@ def from_logits(logits: list[float]) -> Prediction:
     total = 0.0
     for power in sorted(powers):
         total += power
-    return Prediction(
-        logits.index(top),
-        [power / total for power in powers],
-        [logit - top - math.log(total) for logit in logits],
-    )
+    log_total = math.log(total)
+    probs, log_probs = [power / total for power in powers], [logit - top - log_total for logit in logits]
+    return Prediction(logits.index(top), probs, log_probs)
 
 
 def evaluate(
@@ -115,11 +113,9 @@ def evaluate(
 
 def _ranked(pixels: Pixels, label: int, protocol: ProbabilityProtocol) -> list[tuple[float, bool]]:
     """The score of each pixel that competes for a class, and whether it truly has that class."""
-    return [
-        (prediction.probs[label], true == label)
-        for true, prediction in pixels
-        if protocol.pixels == "all" or label in (true, prediction.label)
-    ]
+    if protocol.pixels == "kept":
+        pixels = [(true, each) for true, each in pixels if true == label or each.label == label]
+    return [(prediction.probs[label], true == label) for true, prediction in pixels]
 
 
 def _pixel_ap(pixels: Pixels, label: int, protocol: ProbabilityProtocol) -> Fraction | None:
@@ -144,9 +140,10 @@ def _soft_dice(pixels: Pixels, label: int, protocol: ProbabilityProtocol) -> Val
         return STAND_INS[protocol.absent_class]
     if not on_class and protocol.predicted_only_class == "skip":
         return None
-    power = 2 if protocol.dice_denominator == "squared" else 1
+    if protocol.dice_denominator == "squared":
+        everywhere = [p * p for p in everywhere]
     above = 2 * math.fsum(on_class) + protocol.smoothing
-    below = math.fsum(p**power for p in everywhere) + len(on_class) + protocol.smoothing + protocol.epsilon
+    below = math.fsum(everywhere) + len(on_class) + protocol.smoothing + protocol.epsilon
     # The squares of tiny probabilities can underflow, which would make a plain zero into 0/0.
     return above / below if above else 0.0
 

@@ -1,5 +1,6 @@
 """The precision-recall curve of scored pixels, and the five ways to measure the area under it."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
@@ -11,38 +12,42 @@ from segcert.reference.protocols import ProbabilityProtocol
 _GRID_STEPS = {"voc2007": 10, "coco101": 100}
 
 
-class Point(NamedTuple):
-    """The state of a ranking at one threshold. Recall is `found` over the last point's `found`."""
+class Rise(NamedTuple):
+    """A threshold at which recall grows. No other adds area, or has a precision above the one before it."""
 
-    found: int
+    gained: int
+    """The positives with just this score."""
     precision: Fraction
+    before: Fraction
+    """The precision at the next higher score, or 1 if there is none."""
 
 
-def curve(ranked: Sequence[tuple[float, bool]]) -> list[Point]:
-    """One point for each distinct score, highest first, so that the order of ties cannot matter.
+def rises(ranked: Sequence[tuple[float, bool]]) -> list[Rise]:
+    """The curve, from the highest score down. Equal scores enter together, so their order cannot matter.
 
-    >>> curve([(0.9, True), (0.5, True), (0.5, False)])
-    [Point(found=1, precision=Fraction(1, 1)), Point(found=2, precision=Fraction(2, 3))]
+    >>> rises([(0.9, False), (0.5, True), (0.5, False)])
+    [Rise(gained=1, precision=Fraction(1, 3), before=Fraction(0, 1))]
     """
-    pixels = Counter(score for score, _ in ranked)
-    positives = Counter(score for score, positive in ranked if positive)
-    points = []
+    pixels = Counter([score for score, _ in ranked])
+    positives = Counter([score for score, positive in ranked if positive])
+    curve = []
     found = taken = 0
     for score in sorted(pixels, reverse=True):
-        found += positives[score]
+        if score in positives:
+            before = Fraction(found, taken) if taken else Fraction(1)
+            found += positives[score]
+            curve.append(Rise(positives[score], Fraction(found, taken + pixels[score]), before))
         taken += pixels[score]
-        points.append(Point(found, Fraction(found, taken)))
-    return points
+    return curve
 
 
-def envelope(points: list[Point]) -> list[Point]:
+def envelope(precisions: list[Fraction]) -> list[Fraction]:
     """Each precision raised to the highest at this or any later point.
 
-    >>> envelope([Point(0, Fraction(0)), Point(1, Fraction(1, 2))])[0]
-    Point(found=0, precision=Fraction(1, 2))
+    >>> envelope([Fraction(1, 2), Fraction(2, 3), Fraction(3, 5)])
+    [Fraction(2, 3), Fraction(2, 3), Fraction(3, 5)]
     """
-    highest = list(accumulate((point.precision for point in reversed(points)), max))
-    return [Point(point.found, best) for point, best in zip(points, reversed(highest), strict=True)]
+    return list(accumulate(reversed(precisions), max))[::-1]
 
 
 def average_precision(ranked: Sequence[tuple[float, bool]], protocol: ProbabilityProtocol) -> Fraction | None:
@@ -54,47 +59,26 @@ def average_precision(ranked: Sequence[tuple[float, bool]], protocol: Probabilit
     >>> average_precision(ranked, ProbabilityProtocol(interpolation="voc2010"))
     Fraction(2, 3)
     """
-    if not any(positive for _, positive in ranked):
+    curve = rises(ranked)
+    if not curve:
         return None
-    points = curve(ranked)
-    if protocol.interpolation == "step":
-        return _step_area(points)
+    widths, heights = [rise.gained for rise in curve], [rise.precision for rise in curve]
     if protocol.interpolation == "trapezoid":
-        return _trapezoid_area(points)
-    if protocol.interpolation == "voc2010":
-        return _step_area(envelope(points))
-    return _grid_mean(envelope(points), _GRID_STEPS[protocol.interpolation], protocol.recall_grid)
+        heights = [(rise.before + rise.precision) / 2 for rise in curve]
+    elif protocol.interpolation != "step":
+        heights = envelope(heights)
+    if protocol.interpolation in _GRID_STEPS:
+        widths = _grid_points(widths, _GRID_STEPS[protocol.interpolation], protocol.recall_grid)
+    return Fraction(sum(height * width for height, width in zip(heights, widths, strict=True)), sum(widths))
 
 
-def _rises(points: list[Point]) -> list[tuple[Point, Point]]:
-    """The neighbouring points between which recall grows, from a start at recall 0 and precision 1."""
-    return [(a, b) for a, b in pairwise([Point(0, Fraction(1)), *points]) if b.found > a.found]
+def _grid_points(gains: list[int], steps: int, grid: str) -> list[int]:
+    """How many of the recalls 0, 1/steps, ..., 1 each rise is the first to reach."""
+    positives = sum(gains)
 
-
-def _step_area(points: list[Point]) -> Fraction:
-    return Fraction(sum(b.precision * (b.found - a.found) for a, b in _rises(points)), points[-1].found)
-
-
-def _trapezoid_area(points: list[Point]) -> Fraction:
-    doubled = sum((a.precision + b.precision) * (b.found - a.found) for a, b in _rises(points))
-    return Fraction(doubled, 2 * points[-1].found)
-
-
-def _grid_mean(points: list[Point], steps: int, grid: str) -> Fraction:
-    """The mean precision at the first point to reach each of the recalls 0, 1/steps, ..., 1."""
-    positives = points[-1].found
-
-    def reaches(point: Point, step: int) -> bool:
+    def reached(found: int) -> int:
         if grid == "float":
-            return point.found / positives >= step * (1 / steps)
-        return point.found * steps >= step * positives
+            return bisect_right(range(steps + 1), found / positives, key=lambda step: step * (1 / steps))
+        return found * steps // positives + 1
 
-    first_to_reach: Counter[int] = Counter()
-    index = 0
-    for step in range(steps + 1):
-        while not reaches(points[index], step):
-            index += 1
-        first_to_reach[index] += 1
-    return Fraction(
-        sum(points[index].precision * times for index, times in first_to_reach.items()), steps + 1
-    )
+    return [after - before for before, after in pairwise([0, *map(reached, accumulate(gains))])]

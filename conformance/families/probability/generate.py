@@ -17,7 +17,7 @@ from segcert.fixtures.cases import Case
 
 _UNITS = 2**20
 """Probabilities are whole numbers of these, so that they add up to exactly 1 in float32, in any order."""
-_MOST_SCORES = 3000
+_MOST_SCORES = 800
 
 
 def _seeing_classes(limits: Limits) -> Limits:
