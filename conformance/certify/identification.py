@@ -178,7 +178,7 @@ def _mixed(
         kind="note",
         title=f"its metrics follow different conventions for {name}",
         proof="; ".join(f"{value} for {metrics}" for value, metrics in parts.items()),
-        cause="Each value is right under its own convention, but identities between the metrics will not hold.",
+        cause="Each is right under its own convention, but identities between the metrics will not hold.",
     )
 
 

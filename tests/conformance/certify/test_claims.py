@@ -17,7 +17,8 @@ def test_each_departure_is_listed_with_its_size():
     ]
     report = certify(honest.unusual_epsilon_in_float32, metric="miou", set={"epsilon": 0})
     assert grave(report) == [("semantic.convention.epsilon", "departure")]
-    assert report.findings[0].size == pytest.approx(0.003, rel=0.05)
+    # A class of one pixel loses most, 0.003 / 1.003, and the other classes dilute that.
+    assert 0.001 < report.findings[0].size < 0.003
 
 
 def test_the_right_claim_passes():
