@@ -21,6 +21,8 @@ class Convention:
     many: type | None = None
     """If the value is a list, the type of its items."""
     most: float = math.inf
+    rare: tuple[str, ...] = ()
+    """Values that are put down to a candidate only when no other gives its answers."""
 
     def phrase(self, value: Any) -> str:
         if self.many is str:
@@ -67,10 +69,13 @@ def declare(default: Any, convention: Convention) -> Any:
     return field(default=default, metadata={"convention": convention})
 
 
-def choice(**words: str) -> Any:
-    """A protocol field with named values, `standard`'s first. Underscores in a name become hyphens."""
+def choice(*rare: str, **words: str) -> Any:
+    """A protocol field with named values, `standard`'s first. Underscores in a name become hyphens.
+
+    Positional arguments name the rare values.
+    """
     named = {name.rstrip("_").replace("_", "-"): phrase for name, phrase in words.items()}
-    return declare(next(iter(named)), Convention(named))
+    return declare(next(iter(named)), Convention(named, rare=rare))
 
 
 @dataclass(frozen=True)

@@ -39,6 +39,7 @@ class LabelProtocol(Protocol):
         keep="ignored pixels are counted",
     )
     ignored_class: str = choice(
+        "always-zero",
         skip="an ignored class is left out",
         zero="an ignored class stays in like any other, and so scores 0 once it is predicted",
         always_zero="an ignored class always scores 0",

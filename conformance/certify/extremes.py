@@ -9,7 +9,8 @@ from segcert.conformance.certify.hypotheses import Hypothesis
 from segcert.conformance.certify.ledger import Ledger
 from segcert.conformance.certify.proofs import Proof, contrast, finding, named, shown, smallest
 from segcert.conformance.certify.readings import gap
-from segcert.conformance.certify.suite import Invalid
+from segcert.conformance.certify.report import Finding
+from segcert.conformance.certify.suite import Invalid, Large
 from segcert.conformance.certify.trial import Fit, Probe, Trial
 
 _OUT_OF_REACH = {
@@ -35,7 +36,14 @@ class _Enlargement:
 
     def wrong_keys(self, answer: Answer) -> list[str]:
         atol = self.base.trial.atol
-        return [key for key in self.by_key if not gap(self.expected(key), answer.values.get(key)) <= atol]
+        return [key for key in self.by_key if gap(self.expected(key), answer.values.get(key)) > atol]
+
+    def sound_when_small(self) -> "_Enlargement":
+        """Without the keys that go wrong at twice the size: that is a flaw already found, and not of scale."""
+        rows, columns = self.call.zoom
+        small = replace(self, call=replace(self.base.call, zoom=(min(rows, 2), min(columns, 2))))
+        spoiled = small.wrong_keys(small.ask())
+        return replace(self, by_key={key: each for key, each in self.by_key.items() if key not in spoiled})
 
     def proof(self, answer: Answer, key: str) -> Proof:
         rows, columns = self.call.zoom
@@ -64,53 +72,46 @@ class _Enlargement:
 
 def check_scale(trial: Trial, by_key: Mapping[str, Hypothesis], ledger: Ledger) -> None:
     """A key that fails on one large case fails on larger ones for the same reason."""
-    blamed, stopped, flawed = {}, "", ledger.flawed
+    blamed: dict[str, Finding] = {}
+    stopped, flawed = "", ledger.flawed
     for large in trial.suite.large:
         record = partial(ledger.check, large.name, "scale", large.title)
-        base = trial.probe(large.case(trial.limits))
-        keys = [key for key in trial.keys if large.keys is None or key in large.keys]
-        if not base or not keys or (large.repeat > 1 and not trial.candidate.stateful):
+        grown = _enlargement(trial, large, by_key)
+        if not grown:
             record(0)
-            continue
-        if stopped or (large.thorough and not trial.effort.thorough):
+        elif stopped or (large.thorough and not trial.effort.thorough):
             record(0, not_run=stopped or "it takes --thorough")
-            continue
-        right = {
-            k: by_key[k]
-            for k in keys
-            if k in by_key and base.answered and base.fit(by_key[k], k) is Fit.EXACT
-        }
-        if any(trial.suite.enlarged(each.protocol, 4, 1) is None for each in right.values()):
-            record(
-                0, unsupported="under its conventions the value of a large case is not known by construction"
-            )
-            continue
-        if flawed:
-            # What goes wrong at twice the size is the flaw already found, and no matter of scale.
-            control = _Enlargement(
-                base, replace(base.call, zoom=(min(large.zoom[0], 2), min(large.zoom[1], 2))), right
-            )
-            spoiled = control.wrong_keys(control.ask())
-            right = {key: each for key, each in right.items() if key not in spoiled}
-        if not right:
+        elif not (grown := grown.sound_when_small() if flawed else grown).by_key:
             record(0, not_run="its value is already wrong on the small case")
-            continue
-        # Counters that saturate do so soonest on one thread.
-        threads = 1 if trial.candidate.isolated else None
-        grown = _Enlargement(
-            base, replace(base.call, zoom=large.zoom, repeat=large.repeat, threads=threads), right
-        )
-        answer = grown.ask()
-        if answer.status in (*_OUT_OF_REACH, "adapter"):
+        elif (answer := grown.ask()).status in (*_OUT_OF_REACH, "adapter"):
             stopped = f"{_OUT_OF_REACH.get(answer.status, answer.error)} on {large.name}"
             record(0, not_run=stopped)
-            continue
-        wrong = grown.wrong_keys(answer)
-        if new := [key for key in wrong if key not in blamed]:
-            proof = grown.proof(answer, new[0])
-            found = finding(trial, large.name, "defect", large.title, large.cause, (proof, proof.size))
-            blamed |= dict.fromkeys(new, found)
-        record(1, [blamed[key] for key in wrong])
+        else:
+            wrong = grown.wrong_keys(answer)
+            if new := [key for key in wrong if key not in blamed]:
+                proof = grown.proof(answer, new[0])
+                found = finding(trial, large.name, "defect", large.title, large.cause, (proof, proof.size))
+                blamed |= dict.fromkeys(new, found)
+            record(1, [blamed[key] for key in wrong])
+
+
+def _enlargement(trial: Trial, large: Large, by_key: Mapping[str, Hypothesis]) -> _Enlargement | None:
+    """The large case, if the candidate can take it and its value is known for some key."""
+    base = trial.probe(large.case(trial.limits))
+    if not base or (large.repeat > 1 and not trial.candidate.stateful):
+        return None
+    known = {
+        key: hypothesis
+        for key, hypothesis in by_key.items()
+        if (large.keys is None or key in large.keys)
+        and trial.suite.enlarged(hypothesis.protocol, 4, 1) is not None
+        and base.fit(hypothesis, key) is not Fit.LENIENT
+    }
+    # Counters that saturate do so soonest on one thread.
+    threads = 1 if trial.candidate.isolated else None
+    call = replace(base.call, zoom=large.zoom, repeat=large.repeat, threads=threads)
+    excused = base.answer.status == "raised" and base.traits & trial.refusable
+    return _Enlargement(base, call, known) if known and not excused else None
 
 
 def check_invalid(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None:

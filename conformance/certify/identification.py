@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from segcert.conformance.certify.diagnosis import Diagnosis
 from segcert.conformance.certify.hypotheses import Hypothesis, conventions_of, usual_values
 from segcert.conformance.certify.ledger import Ledger
@@ -98,10 +100,15 @@ def _observed(found: Diagnosis, hypothesis: Hypothesis, keys: Sequence[str], nam
         for other, rival in rivals.items()
         if not any(p.fit(rival, key) > p.fit(hypothesis, key) for p in found.evidence for key in keys)
     ]
-    if rivals and not fits:
+    if len(fits) == len(rivals):
+        return Identified(convention=name, status="not-observable")
+    if not fits:
         return _identified(hypothesis, name, value)
-    narrowed = isinstance(value, str) and len(fits) < len(rivals)
-    return Identified(convention=name, status="not-observable", fits=[value, *fits] if narrowed else [])
+    fitting = [value, *fits] if isinstance(value, str) else []
+    common = [each for each in fitting if each not in hypothesis.protocol.conventions()[name].rare]
+    if len(common) == 1:
+        return msgspec.structs.replace(_identified(hypothesis, name, common[0]), fits=fitting)
+    return Identified(convention=name, status="not-observable", fits=fitting)
 
 
 def _differ(probe: Probe, first: Hypothesis, second: Hypothesis, keys: Sequence[str]) -> bool:

@@ -115,7 +115,8 @@ def smallest(
 
     tries = trial.effort.shrinks if tries is None else tries
     proof = shrink(start.case, proof, trial.suite.smaller, still_fails, tries)
-    return proof, max(proof.size, *(each.size for _, each in failures))
+    sizes = (proof.size, *(each.size for _, each in failures))
+    return proof, max(filter(math.isfinite, sizes), default=math.inf)
 
 
 def finding(

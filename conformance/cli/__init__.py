@@ -1,6 +1,10 @@
 """The `segcert` program. Each command has a module here, which imports its work only when it runs."""
 
+import atexit
+import gc
+import io
 import sys
+import traceback
 from importlib import import_module
 from typing import Annotated
 
@@ -37,10 +41,23 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # Loading Numba and parsing JSON make many objects that all stay alive, and the collector would
+        # spend half a second on them, during the run and at exit.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="segcert")
-    except InputError as error:
+    except (InputError, MemoryError) as error:
         from segcert.conformance.report.terminal import printable
 
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        cause = str(error) if isinstance(error, InputError) else "Out of memory. Try fewer --workers."
+        print(f"error: {printable(cause)}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:
+        # Python would exit 1, which here means a verdict on the user's code.
+        traceback.print_exc()
+        print("error: segcert itself failed, and gives no verdict. Please report this.", file=sys.stderr)
         sys.exit(2)

@@ -43,7 +43,7 @@ def misidentified(candidate, protocol, **options):
     for each in report.identification:
         value = truth[each.convention]
         tiny = isinstance(value, float) and isinstance(each.value, float) and abs(value - each.value) < 3e-4
-        wrong_value = each.status == "identified" and each.value != value and not tiny
+        wrong_value = each.status == "identified" and value not in [each.value, *each.fits] and not tiny
         if wrong_value or each.status == "unexplained":
             problems.append((each.convention, value, each))
     assert {each.convention for each in report.identification} == set(conventions_of(protocol))
