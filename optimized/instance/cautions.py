@@ -9,12 +9,16 @@ import numpy as np
 from segcert.optimized.instance.ranking import in_sizes
 from segcert.optimized.instance.summary import Summary
 from segcert.optimized.instance.tables import Piece, Tables
-from segcert.optimized.official import first_change
+from segcert.optimized.official import Accidents, first_change, to_blame
 from segcert.optimized.readers.coco import UNLISTED
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import InstanceProtocol
 
-_ACCIDENTS = {
+ONLY_CROWDS = (
+    "Every object in the truth is a crowd, so none is counted and every figure is undefined. "
+    "Some tools set iscrowd on every run-length mask: set it to 0 for single objects."
+)
+_REASONS = {
     "id-zero": "An annotation has the id 0, and pycocotools counts no match to it.",
     "repeated-ids": "Annotation ids are repeated, and pycocotools puts the last annotation with an id in "
     "the place of the others.",
@@ -23,6 +27,7 @@ _ACCIDENTS = {
     "result_area": "The results have a bbox, and pycocotools then sizes each result by its box area, not by "
     "its mask.",
 }
+_ACCIDENTS = Accidents("pycocotools", _REASONS, "result_area", standard_value="mask", official_value="box")
 
 
 def cautions(summary: Summary, pieces: Sequence[Piece]) -> list[str]:
@@ -34,24 +39,18 @@ def cautions(summary: Summary, pieces: Sequence[Piece]) -> list[str]:
 
 def _other_preset(summary: Summary) -> Iterator[str]:
     protocol = summary.protocol
-    official = not protocol.faults
-    enabled = {*protocol.faults, *(["result_area"] if protocol.result_area == "box" else [])}
-    suspects = [name for name in _provoked(summary.tables, protocol) if (name in enabled) != official]
 
-    def effect(names: Sequence[str]) -> str:
-        chosen = enabled ^ set(names)
-        area = "box" if "result_area" in chosen else "mask"
-        other = replace(protocol, result_area=area, faults=tuple(chosen - {"result_area"}))
+    def effect(*names: str) -> str:
         try:
-            change = first_change(summary.metrics, replace(summary, protocol=other).metrics)
+            other = replace(summary, protocol=_ACCIDENTS.toggled(protocol, names)).metrics
         except InputError:
             return "refuses this input"
+        change = first_change(summary.metrics, other)
         return change and f"gives {change}"
 
-    if suspects and (outcome := effect(suspects)):
-        causes = [name for name in suspects if len(suspects) > 1 and effect([name])] or suspects
-        reasons = " ".join(_ACCIDENTS[name] for name in causes)
-        yield f"{reasons} --protocol {'pycocotools' if official else 'standard'} {outcome}."
+    suspects = _ACCIDENTS.suspects(protocol, _provoked(summary.tables, protocol))
+    if suspects and (outcome := effect(*suspects)):
+        yield _ACCIDENTS.warning(protocol, to_blame(suspects, effect), outcome)
 
 
 def _provoked(tables: Tables, protocol: InstanceProtocol) -> list[str]:
@@ -65,7 +64,7 @@ def _provoked(tables: Tables, protocol: InstanceProtocol) -> list[str]:
         "result_area": (found.area != found.box_area).any()
         and (in_sizes(found.area, protocol) != in_sizes(found.box_area, protocol)).any(),
     }
-    return [name for name in _ACCIDENTS if possible[name]]
+    return [name for name in _REASONS if possible[name]]
 
 
 def _tied_scores(summary: Summary) -> Iterator[str]:
@@ -88,10 +87,7 @@ def _export(tables: Tables, oddities: Counter[str]) -> Iterator[str]:
             f"and {oddities['unlisted_results']:,} of the results."
         )
     if objects and tables.objects.crowd[listed].all():
-        yield (
-            "Every object in the truth is a crowd, so none is counted and every figure is undefined. "
-            "Some tools set iscrowd on every run-length mask: set it to 0 for single objects."
-        )
+        yield ONLY_CROWDS
     if 2 * oddities["box_area_stated"] > oddities["unlike_box"]:
         yield (
             f"The truth's area field holds the box area, not the mask area ({oddities['box_area_stated']:,} "

@@ -81,6 +81,8 @@ def _mark(edges: Integers, columns: Integers, heights: Integers, owners: Integer
     count = 0
     for edge in range(len(edges)):
         x0, y0, x1, y1 = edges[edge, 0], edges[edge, 1], edges[edge, 2], edges[edge, 3]
+        if x0 == x1:
+            continue
         flat = abs(x1 - x0) >= abs(y1 - y0)
         if (x1 < x0) if flat else (y1 < y0):
             x0, y0, x1, y1 = x1, y1, x0, y0

@@ -82,7 +82,8 @@ def in_sizes(areas: Reals, protocol: InstanceProtocol) -> Flags:
 
 def counted_in(objects: Objects, protocol: InstanceProtocol) -> Flags:
     """By size and object, whether it is there to be found."""
-    return in_sizes(objects.area, protocol) & ~objects.crowd & (objects.category != UNLISTED)
+    listed: Flags = objects.category != UNLISTED
+    return in_sizes(objects.area, protocol) & listed & ~objects.crowd
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def stated_boxes(records: Records) -> NDArray[np.float64]:
 
 def lack_box(records: Records, boxes: NDArray[np.float64]) -> NDArray[np.bool_]:
     """Which records have no box. One that has an unusable box is refused."""
-    lacking: NDArray[np.bool_] = ~np.isfinite(boxes).all(axis=1)
+    lacking = np.asarray(~np.isfinite(boxes).all(axis=1))
     for index in np.flatnonzero(lacking).tolist():
         if box := records.entries[index].bbox:
             raise records.refusal(index, f"has the bbox {list(box)}. Give four numbers: x, y, width, height.")

@@ -155,7 +155,7 @@ def _drawn(curves: Curves) -> list[dict[str, list[float]] | None]:
 
 
 def _share(part: Integers | Reals, whole: Integers) -> Reals:
-    return np.divide(part, whole, out=np.full(part.shape, np.nan), where=whole > 0)
+    return part / np.where(whole > 0, whole, np.nan)
 
 
 def _mean(values: Reals) -> float | None:

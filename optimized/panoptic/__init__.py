@@ -2,29 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import msgspec
 
 from segcert.optimized.accumulator import Accumulator, image_names
-from segcert.optimized.official import first_change
+from segcert.optimized.official import Accidents, first_change, to_blame
 from segcert.optimized.panoptic.matching import Match, Tally, match
 from segcert.optimized.panoptic.qualities import KEYS, means, metrics, pooled, qualities
 from segcert.optimized.panoptic.scene import Scene, scene_of
-from segcert.optimized.readers.coco_panoptic import SegmentMap, read_categories, segment_maps
+from segcert.optimized.readers.coco_panoptic import SegmentMap, paired_maps, read_categories
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import ImageStats, Result, Value
 
 _NEAR_MISSES_LISTED = 100
-_ACCIDENTS = {
-    "area-field": "The area field of a true segment is not its pixel count, and panopticapi trusts the field.",
+_REASONS = {
+    "area-field": "A true segment's area field is not its pixel count, and panopticapi trusts the field.",
     "crowds": "An image has several crowds of one category, and panopticapi lets only the last excuse a "
     "prediction.",
     "filler-collision": "A segment's id is one above the last category id, and the official boundary PQ "
     "fills the interiors of segments with that number.",
 }
+_ACCIDENTS = Accidents("panopticapi", _REASONS, "crowds", standard_value="all", official_value="last")
 
 
 class _Image(msgspec.Struct, frozen=True, gc=False):
@@ -41,9 +41,8 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
     """PQ, SQ and RQ by class, and over all classes, things and stuff.
 
     >>> accumulator = PanopticAccumulator([{"id": 1, "isthing": 1}])
-    >>> listed = [{"id": 5, "category_id": 1}]
-    >>> truth, pred = [[5, 5, 5, 5]], [[5, 5, 5, 0]]
-    >>> accumulator.update([{"ids": truth, "segments_info": listed}], [{"ids": pred, "segments_info": listed}])
+    >>> car = {"segments_info": [{"id": 5, "category_id": 1}]}
+    >>> accumulator.update([car | {"ids": [[5, 5, 5, 5]]}], [car | {"ids": [[5, 5, 5, 0]]}])
     >>> accumulator.compute().metrics["pq"]
     0.75
     """
@@ -60,13 +59,9 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
 
     def update(self, truth: Any, pred: Any, *, image_ids: Any = None) -> None:
         """Add images, each {"ids": array (H, W), "segments_info": [...]}. The id 0 is void."""
-        true, found = segment_maps(truth, "truth"), segment_maps(pred, "pred")
-        if len(true) != len(found):
-            raise InputError(
-                f"There are {len(true)} true images and {len(found)} predicted. Give one of each."
-            )
-        names = image_names(image_ids, len(true))
-        self._add([self._scored(*each) for each in zip(true, found, names, strict=True)], names)
+        pairs = paired_maps(truth, pred)
+        names = image_names(image_ids, len(pairs))
+        self._add([self._scored(*pair, name) for pair, name in zip(pairs, names, strict=True)], names)
 
     def compute(self) -> Result:
         if not self._parts:
@@ -87,22 +82,17 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
         )
 
     def _scored(self, truth: SegmentMap, pred: SegmentMap, name: str | None) -> _Image:
-        protocol = self.protocol
-        scene = scene_of(
-            truth, pred, self._positions, self._stuff if protocol.stuff == "merged" else frozenset()
-        )
-        tallies, near_misses = match(scene, protocol, self._filler)
-        enabled = {*protocol.faults, *(["crowds"] if protocol.crowds == "last" else [])}
+        merged = self._stuff if self.protocol.stuff == "merged" else frozenset()
+        scene = scene_of(truth, pred, self._positions, merged)
+        tallies, near_misses = match(scene, self.protocol, self._filler)
 
-        def counted(toggled: list[str]) -> list[Tally]:
-            chosen = enabled ^ set(toggled)
-            crowds = "last" if "crowds" in chosen else "all"
-            return match(scene, replace(protocol, crowds=crowds, faults=chosen - {"crowds"}), self._filler)[0]
+        def counted(*toggled: str) -> list[Tally]:
+            return match(scene, _ACCIDENTS.toggled(self.protocol, toggled), self._filler)[0]
 
-        suspects = [each for each in self._provoked(scene) if (each in enabled) == bool(protocol.faults)]
-        if not suspects or (otherwise := counted(suspects)) == tallies:
+        suspects = _ACCIDENTS.suspects(self.protocol, list(self._provoked(scene)))
+        if not suspects or (otherwise := counted(*suspects)) == tallies:
             return _Image(name, tallies, near_misses, [], [])
-        causes = [each for each in suspects if len(suspects) > 1 and counted([each]) != tallies] or suspects
+        causes = to_blame(suspects, lambda suspect: counted(suspect) != tallies)
         return _Image(name, tallies, near_misses, causes, otherwise)
 
     def _provoked(self, scene: Scene) -> Iterator[str]:
@@ -113,9 +103,7 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
         crowds = [region.category for region in true.values() if region.crowd]
         if len(set(crowds)) < len(crowds):
             yield "crowds"
-        if self.protocol.overlap == "boundary" and (
-            self._filler in true or self._filler in scene.pred.regions
-        ):
+        if self.protocol.overlap == "boundary" and self._filler in true | scene.pred.regions:
             yield "filler-collision"
 
     def _other_preset(self, values: dict[str, Value]) -> Iterator[str]:
@@ -124,8 +112,7 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
             return
         tallies = (image.otherwise if image.causes else image.tallies for image in self._parts)
         if change := first_change(values, metrics(pooled(tallies, len(self._positions)), self._stuff)):
-            reasons = " ".join(reason for cause, reason in _ACCIDENTS.items() if cause in causes)
-            yield f"{reasons} --protocol {'standard' if self.protocol.faults else 'panopticapi'} gives {change}."
+            yield _ACCIDENTS.warning(self.protocol, causes, f"gives {change}")
 
     def _images(self) -> Iterator[ImageStats]:
         for image in self._parts:

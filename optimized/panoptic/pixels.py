@@ -21,7 +21,7 @@ _LONGEST_RUN = 2**_LENGTH_BITS - 1
 
 def ids_of(colours: NDArray[np.uint8]) -> NDArray[np.int64]:
     """The ids that colours spell."""
-    return colours @ np.array([1, 2**8, 2**16])
+    return np.asarray(colours @ np.array([1, 2**8, 2**16]))
 
 
 def shared_pixels(truth: NDArray[Any], pred: NDArray[Any]) -> Shared:
@@ -43,8 +43,8 @@ def shared_pixels(truth: NDArray[Any], pred: NDArray[Any]) -> Shared:
 
 def _count_colours(truth: NDArray[np.uint8], pred: NDArray[np.uint8]) -> _Columns:
     runs = np.empty(len(truth) // 3, np.int64)
-    words = (side[: len(side) // 8 * 8].view(np.uint64) for side in (truth, pred))
-    return _totals(runs[: _colour_runs(truth, pred, *words, runs)])
+    true_words, found_words = (side[: len(side) // 8 * 8].view(np.uint64) for side in (truth, pred))
+    return _totals(runs[: _colour_runs(truth, pred, true_words, found_words, runs)])
 
 
 def _count_ids(truth: NDArray[Any], pred: NDArray[Any]) -> _Columns:

@@ -72,8 +72,15 @@ def read_categories(categories: Any) -> list[Kind]:
     return [Kind(canonical(kind.id), kind.name, isthing=kind.isthing == 1) for kind in kinds]
 
 
-def segment_maps(images: Any, side: str) -> list[SegmentMap]:
-    """Check a list of {"ids", "segments_info"}; one such dictionary is one image."""
+def paired_maps(truth: Any, pred: Any) -> list[tuple[SegmentMap, SegmentMap]]:
+    """Check two lists of {"ids", "segments_info"}; one such dictionary is one image."""
+    true, found = _segment_maps(truth, "truth"), _segment_maps(pred, "pred")
+    if len(true) != len(found):
+        raise InputError(f"There are {len(true)} true images and {len(found)} predicted. Give one of each.")
+    return list(zip(true, found, strict=True))
+
+
+def _segment_maps(images: Any, side: str) -> list[SegmentMap]:
     listed = images if isinstance(images, Sequence) else [images]
     return [
         image if isinstance(image, SegmentMap) else _segment_map(image, f"{side}[{index}]")

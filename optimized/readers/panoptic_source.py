@@ -22,8 +22,8 @@ from segcert.optimized.readers.coco_panoptic import (
     PanopticResults,
     PanopticTruth,
     SegmentMap,
+    paired_maps,
     read_categories,
-    segment_maps,
 )
 from segcert.optimized.readers.files import File
 from segcert.optimized.readers.images import decode_image
@@ -81,7 +81,10 @@ class PanopticSource(Source):
         if is_path(truth) and is_path(pred) and categories is None:
             self._pairs = self._from_files(truth, pred)
         elif not (is_path(truth) or is_path(pred) or categories is None):
-            self._pairs = self._from_memory(truth, pred, categories)
+            self._kinds = read_categories(categories)
+            self._pairs = [
+                _Pair(str(n), *pair, self._skip) for n, pair in enumerate(paired_maps(truth, pred))
+            ]
         else:
             raise InputError(
                 'Give two JSON files, or two lists of {"ids", "segments_info"} together with categories.'
@@ -110,13 +113,6 @@ class PanopticSource(Source):
         misstated = [name for name in facts if name is not None]
         note = f"The truth states another height or width than its PNG has for {some('image', misstated)}."
         return self._warnings + [f"{note} The PNG was used."] * bool(misstated)
-
-    def _from_memory(self, truth: Any, pred: Any, categories: Any) -> list[_Pair]:
-        self._kinds = read_categories(categories)
-        true, found = segment_maps(truth, "truth"), segment_maps(pred, "pred")
-        if len(true) != len(found):
-            raise InputError(f"truth has {len(true)} images and pred {len(found)}. Give one for each.")
-        return [_Pair(str(n), *sides, self._skip) for n, sides in enumerate(zip(true, found, strict=True))]
 
     def _from_files(self, truth: Any, pred: Any) -> list[_Pair]:
         truth_name, pred_name = name_of(truth, "truth"), name_of(pred, "pred")

@@ -2,10 +2,25 @@
 
 import numpy as np
 
+from segcert.optimized import InstanceAccumulator, PanopticAccumulator
 from segcert.reference.errors import InputError
 from segcert.reference.masks import runs_of, to_string
 from segcert.reference.protocols import InstanceProtocol, PanopticProtocol
 from tests.fixtures.agreement import differences, entries
+
+CATEGORIES = [{"id": 3, "isthing": 1}, {"id": 0, "isthing": 0}, {"id": 4, "isthing": 0}]
+
+
+def fast_instance(truth, pred, protocol=None):
+    accumulator = InstanceAccumulator(protocol)
+    accumulator.update(truth, pred)
+    return accumulator.compute()
+
+
+def fast_panoptic(truth, pred, categories=CATEGORIES, protocol=None, image_ids=None):
+    accumulator = PanopticAccumulator(categories, protocol)
+    accumulator.update(truth, pred, image_ids=image_ids)
+    return accumulator.compute()
 
 
 def pick(rng, *options):
@@ -96,9 +111,6 @@ def instance_protocol(rng):
         dilation_ratio=pick(rng, 0.02, 0.125),
         faults=subset(rng, "headline-cap-100", "id-zero", "repeated-ids"),
     )
-
-
-CATEGORIES = [{"id": 3, "isthing": 1}, {"id": 0, "isthing": 0}, {"id": 4, "isthing": 0}]
 
 
 def panoptic_case(rng):

@@ -63,15 +63,15 @@ def test_an_export_given_back_as_results_is_perfect_and_its_oddities_are_named(d
 
 def test_the_deeplab_team_pair_has_its_published_qualities(data):
     def read(name):
-        return np.asarray(Image.open(data / "deeplab2_eval" / f"team_{name}.png"))
+        return np.asarray(Image.open(data / "deeplab2_eval" / f"team_{name}.png").convert("RGB"))
 
     def image(ids, classes):
         pairs = np.unique(np.stack([ids, classes])[:, ids > 0], axis=1).T
         return [{"ids": ids, "segments_info": [{"id": key, "category_id": kind} for key, kind in pairs]}]
 
-    grey, colours = read("gt_instance"), read("pred_class")[..., :3]
+    grey, colours = read("gt_instance")[..., 0], read("pred_class")
     classes = (colours == (0, 0, 255)).all(axis=-1) + 2 * (colours == (255, 0, 0)).all(axis=-1)
-    found = np.where(classes > 0, 1000 * classes + read("pred_instance"), 0)
+    found = np.where(classes > 0, 1000 * classes + read("pred_instance")[..., 0], 0)
     accumulator = PanopticAccumulator([{"id": 1, "isthing": 1}, {"id": 2, "isthing": 1}])
     accumulator.update(image(grey, np.where(grey == 198, 2, 1)), image(found, classes))
     metrics = accumulator.compute().metrics
@@ -101,4 +101,4 @@ def test_every_json_file_is_read_as_a_truth_or_refused_for_what_it_is(data):
     assert {name for name, why in reasons.items() if why is None} == {*EXPORTS, COCO.format("100")}
     assert all("is not a COCO data set" in why for why in reasons.values() if why)
     cityscapes = next(path for name, path in paths.items() if "cityscapes" in name)
-    assert "needs its PNG files in the folder" in reason("panoptic", cityscapes)
+    assert "missing required field `categories`" in reason("panoptic", cityscapes)

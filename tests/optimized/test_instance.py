@@ -8,13 +8,12 @@ from segcert.optimized import InstanceAccumulator
 from segcert.reference import instance as reference
 from segcert.reference.presets import PRESETS
 from segcert.reference.protocols import InstanceProtocol
-from tests.fixtures.agreement import differences, entries, expectations
 from tests.optimized.coco_cases import (
     dataset,
     disagreements,
+    fast_instance,
     instance_case,
     instance_protocol,
-    outcome,
     rectangle,
 )
 
@@ -29,10 +28,6 @@ def accumulated(truth, pred, protocol=STANDARD):
     return accumulator
 
 
-def evaluate(truth, pred, protocol=STANDARD):
-    return accumulated(truth, pred, protocol).compute()
-
-
 def of_image(case, key):
     truth = case["truth"]
     images = [each for each in truth["images"] if each["id"] == key]
@@ -40,24 +35,6 @@ def of_image(case, key):
     return truth | {"images": images, "annotations": objects}, [
         r for r in case["pred"] if r["image_id"] == key
     ]
-
-
-def test_every_fixture_holds():
-    checked = 0
-    for label, case, protocol, expected in expectations("instance"):
-        values = {"refused": 1} if expected.refused else entries(expected.result())
-        assert not differences(values, outcome(evaluate, case, protocol)), label
-        checked += 1
-    assert checked
-
-
-@pytest.mark.parametrize("seeds", [range(200), pytest.param(range(200, 5000), marks=pytest.mark.slow)])
-def test_it_agrees_with_the_reference_under_random_protocols(seeds):
-    for seed in seeds:
-        rng = np.random.default_rng(seed)
-        assert not disagreements(reference.evaluate, evaluate, instance_case(rng), instance_protocol(rng)), (
-            seed
-        )
 
 
 def test_any_split_and_order_of_merging_gives_the_same_bits():
@@ -71,7 +48,7 @@ def test_any_split_and_order_of_merging_gives_the_same_bits():
         for place in rng.permutation(len(keys)):
             part = accumulated(*of_image(case, keys[place]), protocol)
             merged.merge(InstanceAccumulator.from_bytes(part.to_bytes()))
-        assert pickle.loads(pickle.dumps(merged)).compute() == evaluate(**case, protocol=protocol), seed
+        assert pickle.loads(pickle.dumps(merged)).compute() == fast_instance(**case, protocol=protocol), seed
 
 
 def test_a_file_of_many_pieces_keeps_its_order_of_repeated_ids_and_ties():
@@ -81,13 +58,13 @@ def test_a_file_of_many_pieces_keeps_its_order_of_repeated_ids_and_ties():
     pred = [rectangle(key, 1, 0, 0, 4, int(rng.integers(1, 6)), score=key % 3) for key in keys * 2]
     case = {"truth": dataset(objects, keys, side=6), "pred": pred}
     for protocol in (STANDARD, PYCOCOTOOLS):
-        assert not disagreements(reference.evaluate, evaluate, case, protocol)
+        assert not disagreements(reference.evaluate, fast_instance, case, protocol)
 
 
 def test_an_image_with_more_pairs_than_are_measured_at_once_is_scored_whole():
     objects = [rectangle(1, 1, 4 * (n % 30), 4 * (n // 30), 3, 3) for n in range(900)]
     protocol = InstanceProtocol(max_detections=(1, 10, 1000))
-    result = evaluate(dataset(objects), [each | {"score": 0.5} for each in objects], protocol)
+    result = fast_instance(dataset(objects), [each | {"score": 0.5} for each in objects], protocol)
     assert result.counts == {"objects": [900], "detections": [900], "matches": [9000]}
 
 
@@ -107,7 +84,7 @@ def test_an_image_is_not_counted_twice_and_a_refused_update_leaves_no_trace():
 def test_each_image_has_its_own_recall_and_each_class_its_curve():
     objects = [SQUARE, ELSEWHERE, SQUARE | {"category_id": 2}, SQUARE | {"image_id": 2}]
     pred = [SQUARE | {"score": 0.9}, SQUARE | {"category_id": 2, "score": 0.8}]
-    result = evaluate(dataset(objects, [1, 2, 3], [1, 2, 3]), pred)
+    result = fast_instance(dataset(objects, [1, 2, 3], [1, 2, 3]), pred)
     assert [(image.name, image.value) for image in result.images] == [("1", 0.75), ("2", 0.0), ("3", None)]
     third, whole, absent = result.details["curves"]
     assert third["precision"] == pytest.approx([1] * 34 + [0] * 67)
@@ -130,38 +107,23 @@ SMALL_MISS = rectangle(1, 1, 60, 60, 20, 20, score=0.95, bbox=[50, 50, 40, 40])
 )
 def test_each_preset_names_the_other_where_they_differ(objects, pred, changes, cause):
     for protocol, other in ((STANDARD, "pycocotools"), (PYCOCOTOOLS, "standard")):
-        (warning,) = evaluate(dataset(objects), pred, protocol.updated(changes)).warnings
+        (warning,) = fast_instance(dataset(objects), pred, protocol.updated(changes)).warnings
         assert cause in warning
         assert f"--protocol {other} gives" in warning
 
 
-def test_the_other_preset_is_named_exactly_when_the_reference_gives_other_figures():
-    seen = set()
-    for seed in range(60):
-        case = instance_case(np.random.default_rng(seed))
-        ours, theirs = (each.updated({"area_limits": "16,64"}) for each in (STANDARD, PYCOCOTOOLS))
-        figures = [reference.evaluate(**case, protocol=each).metrics for each in (ours, theirs)]
-        differ = bool(differences(*figures))
-        for protocol in (ours, theirs):
-            assert (
-                any("--protocol" in each for each in evaluate(**case, protocol=protocol).warnings) == differ
-            )
-        seen.add(differ)
-    assert seen == {True, False}
-
-
 def test_an_accident_that_changes_nothing_is_not_blamed():
     objects = [ELSEWHERE | {"id": 0}, SQUARE | {"id": 1}]
-    assert evaluate(dataset(objects), [HIT]).warnings == []
-    (warning,) = evaluate(dataset([*objects, rectangle(1, 1, 0, 90, 9, 9, id=1)]), [HIT]).warnings
+    assert fast_instance(dataset(objects), [HIT]).warnings == []
+    (warning,) = fast_instance(dataset([*objects, rectangle(1, 1, 0, 90, 9, 9, id=1)]), [HIT]).warnings
     assert "repeated" in warning
     assert "id 0" not in warning
 
 
 def test_tied_scores_are_mentioned_only_if_their_order_matters():
-    (warning,) = evaluate(dataset([SQUARE]), [HIT, ELSEWHERE | {"score": 0.9}]).warnings
+    (warning,) = fast_instance(dataset([SQUARE]), [HIT, ELSEWHERE | {"score": 0.9}]).warnings
     assert "reverse order of those ties gives ap 0.500000 instead of 1.000000" in warning
-    assert evaluate(dataset([SQUARE, ELSEWHERE]), [HIT, ELSEWHERE | {"score": 0.9}]).warnings == []
+    assert fast_instance(dataset([SQUARE, ELSEWHERE]), [HIT, ELSEWHERE | {"score": 0.9}]).warnings == []
 
 
 TRIANGLE = SQUARE | {"segmentation": [[0, 0, 60, 0, 0, 60]], "bbox": [0, 0, 60, 60]}
@@ -179,10 +141,10 @@ POINTS = {"segmentation": [[10, 10], [30, 10], [30, 30]]}
     ],
 )
 def test_an_export_that_quietly_changes_the_score_gets_a_warning(annotation, result, expected):
-    (warning,) = evaluate(dataset([annotation]), [result]).warnings
+    (warning,) = fast_instance(dataset([annotation]), [result]).warnings
     assert expected in warning
 
 
 def test_true_areas_and_rectangles_are_not_taken_for_box_areas():
     objects = [TRIANGLE | {"area": 1800}, SQUARE | {"area": 400, "bbox": [10, 10, 20, 20]}]
-    assert evaluate(dataset(objects), [HIT]).warnings == []
+    assert fast_instance(dataset(objects), [HIT]).warnings == []

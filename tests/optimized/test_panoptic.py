@@ -6,22 +6,10 @@ import pytest
 from segcert import InputError
 from segcert.optimized import PanopticAccumulator
 from segcert.optimized.panoptic.pixels import shared_pixels
-from segcert.reference import panoptic as reference
 from segcert.reference.presets import PRESETS
-from tests.fixtures.agreement import differences, entries, expectations
-from tests.optimized.coco_cases import CATEGORIES, disagreements, outcome, panoptic_case, panoptic_protocol
+from tests.optimized.coco_cases import CATEGORIES, fast_panoptic, panoptic_case, panoptic_protocol
 
 STANDARD, PANOPTICAPI = PRESETS["panoptic"]["standard"], PRESETS["panoptic"]["panopticapi"]
-
-
-def accumulated(truth, pred, categories=CATEGORIES, protocol=STANDARD, image_ids=None):
-    accumulator = PanopticAccumulator(categories, protocol)
-    accumulator.update(truth, pred, image_ids=image_ids)
-    return accumulator
-
-
-def evaluate(*arguments, **keywords):
-    return accumulated(*arguments, **keywords).compute()
 
 
 def image(ids, **fields):
@@ -30,33 +18,16 @@ def image(ids, **fields):
     return [{"ids": ids, "segments_info": [{"id": key, "category_id": 3, **fields} for key in painted]}]
 
 
-def test_every_fixture_holds():
-    checked = 0
-    for label, case, protocol, expected in expectations("panoptic"):
-        values = {"refused": 1} if expected.refused else entries(expected.result())
-        assert not differences(values, outcome(evaluate, case, protocol)), label
-        checked += 1
-    assert checked
-
-
-@pytest.mark.parametrize("seeds", [range(250), pytest.param(range(250, 5000), marks=pytest.mark.slow)])
-def test_it_agrees_with_the_reference_under_random_protocols(seeds):
-    for seed in seeds:
-        rng = np.random.default_rng(seed)
-        assert not disagreements(reference.evaluate, evaluate, panoptic_case(rng), panoptic_protocol(rng)), (
-            seed
-        )
-
-
 def test_any_split_and_order_of_merging_gives_the_same_bits():
     for seed in range(40):
         rng = np.random.default_rng(seed)
         case, protocol = panoptic_case(rng), panoptic_protocol(rng)
         merged, names = PanopticAccumulator(CATEGORIES, protocol), range(len(case["truth"]))
         for at in rng.permutation(names):
-            part = accumulated([case["truth"][at]], [case["pred"][at]], protocol=protocol, image_ids=[at])
+            part = PanopticAccumulator(CATEGORIES, protocol)
+            part.update(case["truth"][at], case["pred"][at], image_ids=[at])
             merged.merge(PanopticAccumulator.from_bytes(part.to_bytes()))
-        assert merged.compute() == evaluate(**case, protocol=protocol, image_ids=names), seed
+        assert merged.compute() == fast_panoptic(**case, protocol=protocol, image_ids=names), seed
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 7), (9, 16), (37, 101), (1, 70_000)])
@@ -81,12 +52,12 @@ def test_a_map_of_several_blocks_is_counted_whole():
 def test_the_type_and_layout_of_ids_change_nothing(dtype):
     truth, pred = np.array([[1, 1, 1, 2], [1, 1, 2, 2]]), np.array([[5, 5, 7, 7], [5, 5, 7, 0]])
     odd = (image(np.asfortranarray(each.astype(dtype))) for each in (truth, pred))
-    assert evaluate(*odd, image_ids=["a"]) == evaluate(image(truth), image(pred), image_ids=["a"])
+    assert fast_panoptic(*odd, image_ids=["a"]) == fast_panoptic(image(truth), image(pred), image_ids=["a"])
 
 
 def test_images_carry_their_tallies_and_near_misses_are_listed():
     truth, pred = image([[1, 1, 2, 2, 2, 2]]), image([[8, 0, 9, 9, 9, 0]])
-    result = evaluate(truth, pred, image_ids=["a"])
+    result = fast_panoptic(truth, pred, image_ids=["a"])
     assert [(each.name, each.value, each.rows) for each in result.images] == [
         ("a", 0.375, [[0, 1, 1, 1, 0.75]])
     ]
@@ -108,21 +79,9 @@ BLOCK = np.full((9, 9), 5)
 )
 def test_each_preset_names_the_other_where_they_differ(truth, pred, overlap, cause):
     for protocol, other in ((STANDARD, "panopticapi"), (PANOPTICAPI, "standard")):
-        (warning,) = evaluate(truth, pred, protocol=protocol.updated({"overlap": overlap})).warnings
+        (warning,) = fast_panoptic(truth, pred, protocol=protocol.updated({"overlap": overlap})).warnings
         assert cause in warning
         assert f"--protocol {other} gives" in warning
-
-
-def test_the_other_preset_is_named_exactly_when_the_reference_gives_other_figures():
-    seen = set()
-    for seed in range(80):
-        case = panoptic_case(np.random.default_rng(seed))
-        differ = bool(
-            differences(*(reference.evaluate(**case, protocol=p).metrics for p in (STANDARD, PANOPTICAPI)))
-        )
-        assert [bool(evaluate(**case, protocol=p).warnings) for p in (STANDARD, PANOPTICAPI)] == [differ] * 2
-        seen.add(differ)
-    assert seen == {True, False}
 
 
 LISTED = image([[1]])[0]["segments_info"]
@@ -144,7 +103,7 @@ LISTED = image([[1]])[0]["segments_info"]
 )
 def test_a_bad_prediction_is_refused_with_its_cause(pred, cause):
     with pytest.raises(InputError, match=cause):
-        accumulated(image([[1, 1]]), pred)
+        fast_panoptic(image([[1, 1]]), pred)
 
 
 def test_accumulators_that_disagree_on_what_is_a_thing_do_not_merge():

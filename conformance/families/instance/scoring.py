@@ -1,10 +1,11 @@
-"""How `score` reads COCO files, and shows where AP is lost."""
+"""How `score` reads COCO files, and shows their precision-recall curves."""
 
-from collections.abc import Iterator
-
-from segcert.conformance.scoring.description import Request, Scoring, Section
-from segcert.conformance.scoring.scores import Scores
+from segcert.conformance.scoring.curves import curves_section
+from segcert.conformance.scoring.description import Request, Scoring
+from segcert.optimized.instance.cautions import ONLY_CROWDS
 from segcert.optimized.readers.instance_source import InstanceSource
+
+_NOTE = "The best precision at each recall or beyond, averaged over the IoU thresholds. Its mean is the AP."
 
 
 def _open(request: Request) -> InstanceSource:
@@ -12,8 +13,9 @@ def _open(request: Request) -> InstanceSource:
     return InstanceSource(request.truth, request.pred, skip_unknown_categories=skip)
 
 
-def _sections(scores: Scores) -> Iterator[Section]:
-    yield from ()
-
-
-SCORING = Scoring(_open, frozenset({"skip_unknown_categories"}), _sections)
+SCORING = Scoring(
+    open=_open,
+    options=frozenset({"skip_unknown_categories"}),
+    sections=lambda scores: [curves_section(scores, "ap", _NOTE)],
+    only_warns=lambda result: ONLY_CROWDS in result.warnings,
+)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from segcert.conformance.scoring.description import Request, Scoring, Section
 from segcert.conformance.scoring.scores import Scores
-from segcert.conformance.scoring.summary import plot_label
+from segcert.conformance.scoring.summary import plot_label, scored_classes
 from segcert.optimized.readers.panoptic_source import PanopticSource
 
 _CLASSES_NAMED = 8
@@ -16,7 +16,7 @@ def _open(request: Request) -> PanopticSource:
     return PanopticSource(
         request.truth,
         request.pred,
-        categories=getattr(options, "categories", None),
+        categories=options.categories,
         skip_unknown_categories=options.skip_unknown_categories,
     )
 
@@ -29,24 +29,21 @@ def _sections(scores: Scores) -> Iterator[Section]:
 def _qualities(scores: Scores) -> Section:
     from segcert.conformance.report.html import new_plot
 
-    things = set(scores.settings["things"])
-    points = sorted(
-        (pq, rq, sq, each.name, each.id in things)
-        for each, pq, sq, rq in zip(
-            scores.classes, *(scores.per_class[key] for key in ("pq", "sq", "rq")), strict=True
-        )
-        if pq is not None
-    )
+    things, scored = set(scores.settings["things"]), scored_classes(scores)
+    pq, sq, rq = (scores.per_class[key] for key in ("pq", "sq", "rq"))
     plot = new_plot(8, 4.5)
     axes = plot.subplots()
     for label, marker, isthing in (("things", "o", True), ("stuff", "s", False)):
-        group = [point for point in points if point[4] == isthing]
-        axes.scatter([p[1] for p in group], [p[2] for p in group], marker=marker, alpha=0.7, label=label)
+        group = [at for at in scored if (scores.classes[at].id in things) == isthing]
+        axes.plot(
+            [rq[at] or 0 for at in group], [sq[at] or 0 for at in group], marker, alpha=0.7, label=label
+        )
     axes.set(xlabel="RQ: segments found, and none invented", ylabel="SQ: mean IoU of the matches")
     axes.grid(alpha=0.3)
     plot.legend(loc="outside right upper", frameon=False)
-    lowest = ", ".join(plot_label(point[3]) for point in points[:_CLASSES_NAMED])
-    note = f"One point a class; its PQ is the product of the two. The lowest PQ, in order: {lowest}."
+    lowest = sorted(scored, key=lambda at: pq[at] or 0)[:_CLASSES_NAMED]
+    names = ", ".join(plot_label(scores.classes[at].name) for at in lowest)
+    note = f"One point a class; its PQ is the product of the two. From the lowest PQ up: {names}."
     return Section("Recognition against segmentation", note, plot)
 
 
