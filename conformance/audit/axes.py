@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from segcert.conformance.audit.classes import is_class_name, match_classes
-from segcert.conformance.audit.headings import Heading, merged, read_heading, words
+from segcert.conformance.audit.headings import INITIALS, Heading, merged, read_heading, words
 
 # Beside these, "Dice" and "IoU" name the loss that a model was trained with.
 _LOSSES = re.compile(r"\b(?:w?b?ce|cross entropy|focal|lov[aá]sz|tversky)\b")
@@ -89,8 +89,12 @@ def _numbered(entries: list[Entry]) -> list[Entry]:
 def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[Entry]:
     """The axis that says what is measured: metrics and, if `classes`, classes and their means."""
     entries = []
-    for labels in axis:
-        own, name = _own_label(labels), _candidate(labels, listed=listed) if classes else None
+    names = [_candidate(labels, listed=listed) if classes else None for labels in axis]
+    for at, labels in enumerate(axis):
+        own, name = _own_label(labels), names[at]
+        # Between "Sky" and "Rider", "PR" is short for person.
+        if words(own) in INITIALS and 0 < at < len(axis) - 1 and names[at - 1] and names[at + 1]:
+            name, labels = words(own), [label for label in labels if label != own]
         heading = merged(map(read_heading, labels))
         around = merged(read_heading(label) for label in labels if label != own).rest
         if name:
@@ -109,15 +113,17 @@ def subject_entries(axis: Labels, *, headers: bool) -> list[Entry]:
     Column `headers` are read as in "IoU (ours)". Row labels are mostly the names of methods, such as
     "Mean Teacher" or "IoU-Net", so only those that are nothing but a metric count as one.
     """
-    with_metric = sum(any(read_heading(label).plain for label in labels) for labels in axis)
+    stacks = [[read_heading(label) for label in labels] for labels in axis]
+    with_metric = sum(any(each.plain or each.other for each in stack) for stack in stacks)
     losses = any(_LOSSES.search(words(label)) for labels in axis for label in labels)
-    readable = not losses and (headers or 2 * with_metric >= len(axis))
+    of_metrics = 2 * with_metric >= len(axis) and any(each.plain for stack in stacks for each in stack)
+    readable = not losses and (headers or of_metrics)
 
     def read(label: str) -> Heading:
         heading = read_heading(label)
         if readable and (heading.plain or (headers and "+" not in label)):
             return heading
-        return Heading(rest=words(label), other=heading.other and (headers or not heading.rest.strip("δ∆ ")))
+        return Heading(rest=words(label), other=heading.other and (headers or of_metrics))
 
     names = [[label for label in dict.fromkeys(labels) if read(label).rest] for labels in axis]
     firsts = Counter(each[0] for each in names if each)

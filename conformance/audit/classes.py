@@ -20,6 +20,7 @@ class Match:
         return len(self.classes.names) - len(self.names)
 
 
+@lru_cache(maxsize=1 << 12)
 def _letters(name: str) -> str:
     return re.sub(r"[\W\d_]", "", name)
 
@@ -46,41 +47,45 @@ def _misspells(label: str, name: str) -> bool:
     return label[:1] == name[0] and SequenceMatcher(None, label, name).ratio() >= 0.8
 
 
-_GUESSES: tuple[Callable[[str, str], bool], ...] = (
-    lambda label, name: len(label) > 1 and name.startswith(label),
-    _abbreviates,
-    _misspells,
+Likeness = Callable[[str, str], bool]
+
+
+def _guess(likeness: Likeness) -> Likeness:
+    # "tree" is a class in its own right, and not short for "terrace".
+    return lambda label, name: label not in _KNOWN and any(likeness(label, each) for each in _spellings(name))
+
+
+# The surest first.
+_LIKENESSES: tuple[Likeness, ...] = (
+    lambda label, name: label == _letters(name),
+    lambda label, name: label in _spellings(name),
+    _guess(lambda label, name: len(label) > 1 and name.startswith(label)),
+    _guess(_abbreviates),
+    _guess(_misspells),
 )
 
 
 def _assign(labels: Names, classes: ClassList) -> dict[str, str]:
-    """Pair labels with classes, the surest first, and each at most once."""
+    """Pair labels with classes, each at most once."""
     found: dict[str, str] = {}
     free = list(classes.names)
-
-    def take(fits: Callable[[str, str], bool]) -> None:
-        for label in labels:
-            if label not in found and (name := next((each for each in free if fits(label, each)), None)):
+    for likeness in _LIKENESSES if any(map(is_class_name, labels)) else ():
+        for label in (label for label in labels if label not in found):
+            if name := next((each for each in free if likeness(_letters(label), each)), None):
                 found[label] = name
                 free.remove(name)
-
-    take(lambda label, name: _letters(label) == _letters(name))
-    take(lambda label, name: _letters(label) in _spellings(name))
-    if not found:
-        return found
-    for guess in _GUESSES:
-        take(
-            lambda label, name, guess=guess: (  # type: ignore[misc]
-                # "tree" is a class in its own right, and not short for "terrace".
-                not is_class_name(label) and any(guess(_letters(label), each) for each in _spellings(name))
-            )
-        )
-    return found
+    # A few strange labels that stand exactly where the remaining classes do are those classes.
+    places = [at for at, label in enumerate(labels) if label in found]
+    span = labels[places[0] : places[-1] + 1] if places else ()
+    placed = dict(zip(span, classes.names, strict=False))
+    strange = {label: name for label, name in placed.items() if label not in found}
+    fits = len(span) == len(classes.names) >= 5 * len(free) and list(strange.values()) == free
+    return found | strange if fits else found
 
 
 @lru_cache(maxsize=256)
 def match_classes(labels: Names, metric: str | None) -> Match | None:
-    """The list that most of the labels come from; of several, the one that they fill best.
+    """The list that most of the labels come from; of several, one that they fill, or else the first.
 
     >>> match_classes(("ceil", "floor", "wall", "beam", "col", "windw", "door"), "iou").classes.title
     'S3DIS'
@@ -90,5 +95,5 @@ def match_classes(labels: Names, metric: str | None) -> Match | None:
         for classes in CLASS_LISTS
         if classes.only_for is None or (metric or "").startswith(classes.only_for)
     ]
-    best = max(matches, key=lambda match: (len(match.names), -match.missing))
+    best = max(matches, key=lambda match: (len(match.names), not match.missing))
     return best if len(best.names) >= max(3, 0.7 * len(labels)) else None

@@ -78,9 +78,7 @@ CLASS_LISTS = (
     ClassList("COCO objects", _COCO, unlisted="background"),
     ClassList("ISPRS", _names("impervious surface, building, low vegetation, tree, car"), unlisted="clutter"),
     ClassList(
-        "Synapse",
-        _names("aorta, gallbladder, left kidney, right kidney, liver, pancreas, spleen, stomach"),
-        unlisted="background",
+        "Synapse", _names("aorta, gallbladder, left kidney, right kidney, liver, pancreas, spleen, stomach")
     ),
     *(ClassList(title, _names(names)) for title, names in _FURTHER.items()),
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from segcert.conformance.audit.axes import (
     Entry,
@@ -12,6 +13,7 @@ from segcert.conformance.audit.axes import (
     names_classes,
     subject_entries,
 )
+from segcert.conformance.audit.classes import match_classes
 from segcert.conformance.audit.figures import Figure, is_word, parse_figure
 from segcert.conformance.audit.headings import COUNTS, Heading, merged, metrics_named, read_heading, words
 from segcert.conformance.audit.panels import CLASS_HEADER, Panel, split_panels
@@ -37,7 +39,7 @@ class Fact:
     sheet: int = 0
     """Shared by the panels that continue one another."""
 
-    @property
+    @cached_property
     def figure(self) -> Figure | None:
         """None also for a signed figure, which is a difference."""
         figure = parse_figure(self.cell.text)
@@ -89,10 +91,10 @@ def _orient(rows: Labels, columns: Labels, listed: bool) -> tuple[bool, bool, bo
     if has_mean_of_others(columns):
         return False, True, False
     metric_columns = any(read_heading(label).metric for labels in columns for label in labels)
-    if has_mean_of_others(rows):
-        plain_rows = sum(any(read_heading(label).plain for label in labels) for labels in rows)
-        return True, metric_columns or plain_rows < len(rows), False
-    return not metric_columns, False, False
+    if metric_columns:
+        summarised = has_mean_of_others(rows)
+        return summarised, summarised, False
+    return True, True, False
 
 
 def _combined(subject: Entry, measured: Entry, *, alone: bool) -> Heading:
@@ -108,7 +110,11 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
     holding = [at for at in range(panel.width) if at not in labelling]
     rows, columns = _row_labels(panel, body, labelling), panel.labels_above(holding)
     corner = [labels[-1] for labels in panel.labels_above(labelling) if labels]
-    listed = any(CLASS_HEADER.fullmatch(words(label)) for label in corner[:2])
+    # The corner may also head its row, with a metric in each row below.
+    listed = any(CLASS_HEADER.fullmatch(words(label)) for label in corner[:2]) and not all(
+        any(read_heading(label).plain and read_heading(label).metric for label in labels) and len(labels) == 1
+        for labels in rows
+    )
     by_rows, classes, surely = _orient(rows, columns, listed)
     if by_rows:
         # The title of a section is never the class.
@@ -136,25 +142,25 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
             yield Fact(row[at], table, panel.title, who, what, heading, of_class, ragged)
 
 
+def _class_names(facts: list[Fact]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(fact.measured.name for fact in facts if fact.measured.name))
+
+
 def _continues(sheet: list[Fact], panel: list[Fact]) -> bool:
     """Whether a panel gives further classes or metrics for the same methods."""
-
-    def subjects(facts: list[Fact]) -> set[str]:
-        return {fact.subject.heading.rest for fact in facts}
-
-    def measures(facts: list[Fact]) -> set[Hashable]:
-        return {
-            (fact.heading.metric, fact.measured.name, fact.heading.part)
-            for fact in facts
-            if fact.heading.metric not in COUNTS
-        }
-
-    same_table = sheet[-1].table is panel[0].table
-    if not same_table and (
-        panel[0].table.logged or not all(any(f.of_class for f in each) for each in (sheet, panel))
-    ):
+    subjects = [{fact.subject.heading.rest for fact in each} for each in (sheet, panel)]
+    measures = [
+        {(f.heading.metric, f.measured.name, f.heading.part) for f in each if f.heading.metric not in COUNTS}
+        for each in (sheet, panel)
+    ]
+    if subjects[0] != subjects[1] or measures[0] & measures[1]:
         return False
-    return subjects(sheet) == subjects(panel) and not measures(sheet) & measures(panel)
+    if sheet[-1].table is panel[0].table:
+        return True
+    # Two tables are one only if they are the halves of a known list of classes.
+    first, second = _class_names(sheet), _class_names(panel)
+    match = match_classes(first + second, None) if first and second and not set(first) & set(second) else None
+    return bool(match and not match.missing and {first[-1], second[0]} <= match.names.keys())
 
 
 def read_facts(tables: list[Table]) -> list[Fact]:

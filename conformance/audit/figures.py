@@ -38,7 +38,7 @@ class Interval(NamedTuple):
         return max(self.low - other.high, other.low - self.high, Fraction(0))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Figure:
     text: str
     value: Fraction
@@ -56,10 +56,15 @@ class Figure:
         >>> [float(end) for end in parse_figure("**52.1** ± 0.3").interval(PERCENT)]
         [0.5205, 0.5215]
         """
-        step = max(self.step / unit, _FINEST_STEP)
-        reach = max(step, min(self.coarse_step / unit, POINT / 10)) if loose else step / 2
-        middle = self.value / unit
-        return Interval(max(middle - reach, Fraction(0)), min(middle + reach, max(middle, Fraction(1))))
+        return _interval(self, unit, loose)
+
+
+@lru_cache(maxsize=1 << 16)
+def _interval(figure: Figure, unit: int, loose: bool) -> Interval:
+    step = max(figure.step / unit, _FINEST_STEP)
+    reach = max(step, min(figure.coarse_step / unit, POINT / 10)) if loose else step / 2
+    middle = figure.value / unit
+    return Interval(max(middle - reach, Fraction(0)), min(middle + reach, max(middle, Fraction(1))))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -30,7 +30,7 @@ _PATTERNS = [
     for metric, pattern in _METRICS.items()
 ]
 # Too short to be trusted inside a longer label.
-_INITIALS = {
+INITIALS = {
     **dict.fromkeys(("p", "pr", "pre"), "precision"),
     **dict.fromkeys(("r", "re", "rec", "se", "sen"), "recall"),
     **dict.fromkeys(("n", "# categories", "categories", "# classes"), "classes"),
@@ -94,8 +94,8 @@ def read_heading(text: str) -> Heading:
     ('pq', 'things', 'val')
     """
     label = words(text)
-    if label in _INITIALS:
-        return Heading(_INITIALS[label])
+    if label in INITIALS:
+        return Heading(INITIALS[label])
     metric, found = next(
         ((name, hit) for name, each in _PATTERNS if (hit := each.search(label))), (None, None)
     )

@@ -28,6 +28,13 @@ class _Column:
     def support(self, key: str) -> int:
         return sum(pair.fits[key].holds for pair in self.pairs if key in pair.fits)
 
+    def is_shared(self, key: str) -> bool:
+        """Whether several rows need this way, and no plainer one, to agree."""
+        return (
+            sum(pair.ways[key].key == key and pair.fits[key].holds for pair in self.pairs if key in pair.fits)
+            > 1
+        )
+
     def distance(self, key: str) -> Fraction:
         fits = [pair.fits.get(key, pair.fits[ALL]) for pair in self.pairs if pair.fits]
         return sum((fit.printed.gap(fit.implied) for fit in fits), Fraction(0)) / max(len(fits), 1)
@@ -36,18 +43,12 @@ class _Column:
     def usual(self) -> str:
         """The way that most rows bear out, or failing that, the nearest of the common ones."""
         ways = {key: way for pair in self.pairs for key, way in pair.ways.items()}
-        best = max(ways, key=lambda key: sum(self._fit_of(pair, key) for pair in self.pairs))
-        if any(self._fit_of(pair, best) for pair in self.pairs):
-            return best
-        common = [
-            key for key, way in ways.items() if key == ALL or (way.reading is Reading.SUBSET and not way.rare)
-        ]
-        return min(common, key=self.distance)
-
-    @staticmethod
-    def _fit_of(pair: Pair, key: str) -> int:
-        fit = pair.fits.get(key, pair.fits.get(ALL))
-        return fit.holds + (fit.loosely and (key == ALL or fit.holds)) if fit else 0
+        # Truncation speaks for the plain mean as much as exact agreement in half the rows does for another.
+        truncated = sum(pair.fits[ALL].verdict == "marginal" for pair in self.pairs if pair.fits)
+        scores = {key: 2 * self.support(key) + truncated * (key == ALL) for key in ways}
+        if any(scores.values()):
+            return max(scores, key=scores.__getitem__)
+        return min((key for key, way in ways.items() if key == way.key and way.common), key=self.distance)
 
     def way(self, pair: Pair) -> Way:
         return pair.ways.get(self.usual, pair.ways[ALL])
@@ -57,11 +58,16 @@ class _Column:
         return [pair.fits[self.way(pair).key].loosely for pair in self.pairs if pair.fits]
 
 
+def _is_near(pair: Pair) -> bool:
+    """Whether the mean is in the same table as the classes, or in the same output of a program."""
+    mean, classes = pair.mean.table, pair.series[0].table
+    return pair.link == "beside" or (mean.logged and classes.logged)
+
+
 def _is_plain_mean(pair: Pair) -> bool:
     """Whether heading and place leave no doubt that the figure is meant as the mean of these classes."""
-    first, mean, heading = pair.series[0], pair.mean, pair.mean.heading
-    near = mean.table is first.table or (mean.table.logged and first.table.logged)
-    named = heading.plain or bool(mean.measured.block)
+    heading, near = pair.mean.heading, _is_near(pair)
+    named = heading.plain or bool(pair.mean.measured.block)
     averaged = heading.mean or heading.metric in ("dice", "ap", "pq", "sq", "rq")
     return (
         near and named and averaged and (states_metric(pair) or heading.metric in ("iou", "dice", "ap", "pq"))
@@ -72,7 +78,12 @@ def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
     """Of the columns that might average the same figures, the likeliest for each way of doing so."""
     ranked = sorted(
         (column for column in rivals if column.votes),
-        key=lambda each: (-sum(each.votes), not _is_plain_mean(each.pairs[0]), each.distance(each.usual)),
+        key=lambda each: (
+            -sum(each.votes),
+            -each.support(each.usual),
+            not _is_plain_mean(each.pairs[0]),
+            each.distance(each.usual),
+        ),
     )
     # Columns of unknown names amid several metrics are further metrics, unless some mean bears them out.
     several = len({column.pairs[0].mean.heading.metric for column in rivals}) > 1
@@ -81,7 +92,8 @@ def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
     for best, *_ in grouped(ranked, lambda column: column.usual):
         mean, leader = best.pairs[0], ranked[0].pairs[0]
         alike = (mean.link, mean.mean.heading.metric) == (leader.link, leader.mean.heading.metric)
-        if best is ranked[0] or (alike and (len(best.votes) == 1 or 2 * sum(best.votes) > len(best.votes))):
+        expected = best.way(mean).common and _is_plain_mean(mean)
+        if best is ranked[0] or (alike and (expected or 2 * sum(best.votes) > len(best.votes))):
             yield best
 
 
@@ -121,27 +133,27 @@ class _Case:
         if way.reading is Reading.SUBSET:
             return f"The mean is over {way.key} classes."
         if way.reading:
-            return f"The mean is formed as in the other rows. {way.reading}"
+            return way.reading
         if match and not match.missing and way.key == ALL:
-            scope = self.pair.mean.heading.part or "classes"
-            return f"The mean is over the {scope} of {match.classes.title} that have a value."
-        return "The mean is over the classes shown that have a value."
+            return (
+                f"The mean is over the {self.pair.mean.heading.part or 'classes'} of {match.classes.title}."
+            )
+        return "The mean is over the classes shown."
 
     def _agreement(self, way: Way) -> Check | None:
         """The verdict if some way of forming the mean gives the printed figure."""
         pair, column = self.pair, self.column
         alone = sum(column.votes) <= pair.fits[way.key].loosely
-        others = [
-            each for key, each in pair.ways.items() if not each.rare or alone or column.support(key) > 1
-        ]
+        others = [each for each in pair.ways.values() if not each.rare or column.is_shared(each.key)]
+        rare = [each for each in pair.ways.values() if alone]
+        for each in (way, *others, *rare):
+            if not pair.fits[each.key].holds:
+                continue
+            usual_subset = each is way and each.reading is Reading.SUBSET and not (each.rare and alone)
+            if each.reading is None or usual_subset:
+                return self._check(each, "consistent", self._basis(each))
+            return self._check(each, "conditional", each.reading)
         for each in (way, *others):
-            if pair.fits[each.key].holds:
-                if each.reading is None or (
-                    each is way and each.reading is Reading.SUBSET and not (each.rare and alone)
-                ):
-                    return self._check(each, "consistent", self._basis(each))
-                return self._check(each, "conditional", each.reading)
-        for each in (way, *(each for each in others if alone and not each.rare)):
             if pair.fits[each.key].loosely:
                 return self._check(each, "marginal", f"{MARGINAL} {self._basis(each)}")
         return None
@@ -207,9 +219,11 @@ class _Case:
             return Check(mean, way.members, f"mean of {len(way.members)}", None, "not-checkable", reason)
         if check := self._selection(way) or self._agreement(way):
             return check
-        if (hidden := self._hidden(way)) and pair.fit(way, hidden).loosely:
+        if _is_near(pair) and (hidden := self._hidden(way)) and pair.fit(way, hidden).loosely:
             return self._check(way, "conditional", Reading.HIDDEN, hidden)
         if doubt := self._doubt(way):
+            if doubt is Reading.HIDDEN and not _is_near(pair):
+                return None
             if of_classes or any(self.column.votes):
                 return self._check(way, "conditional", doubt)
             return self._check(way, "not-checkable", "The figures beside it are not known to be its classes.")
@@ -229,7 +243,8 @@ def check_means(facts: list[Fact]) -> Iterator[Check]:
 
     def averaged(pair: Pair) -> Hashable:
         first = pair.series[0]
-        return first.heading.metric, first.measured.block, first.measured.repeat, pair.mean.heading.part
+        series = first.heading.metric, first.measured.block, first.measured.repeat
+        return series, pair.mean.heading.part, pair.link == "beside"
 
     for same_classes in grouped(pairs, listing):
         columns = [

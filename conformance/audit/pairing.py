@@ -15,8 +15,8 @@ from segcert.conformance.audit.figures import Figure, Interval
 from segcert.conformance.audit.headings import COUNTS, metrics_named, words
 
 Link = Literal["beside", "after", "before", "elsewhere"]
-# The lines that may lie between a program's list of classes and its summary.
-_REACH = {"after": 6, "before": 4}
+# Which way a program's summary lies from its list of classes, and at most how many lines away.
+_NEARBY: dict[Link, tuple[int, int]] = {"after": (1, 6), "before": (-1, 4)}
 ALL = "all"
 
 
@@ -34,12 +34,18 @@ class Way:
     """So seldom meant that one row's chance agreement does not outweigh the other rows."""
 
     @property
+    def common(self) -> bool:
+        """Whether a column may be formed this way without a word about it."""
+        return self.reading in (None, Reading.SUBSET) and not self.rare
+
+    @cached_property
     def figures(self) -> list[Figure]:
         figures = [fact.figure for fact in self.members if fact.figure]
         # Programs and spreadsheets print 0.000 as "0", which is then no less exact than its neighbours.
         usual = median_high(figure.step for figure in figures) if figures else Fraction(1)
         return [
-            replace(each, step=min(each.step, usual)) if each.value in (0, 1) else each for each in figures
+            replace(each, step=usual) if each.value in (0, 1) and each.step > usual else each
+            for each in figures
         ]
 
 
@@ -61,37 +67,38 @@ class Pair:
         known = self.match.names if self.match else {}
         return [fact for fact in members if known.get(name := fact.measured.name or "", name) not in dropped]
 
+    def _scopes(self) -> Iterator[Way]:
+        """The sets of classes that the mean may cover, the plainest first."""
+        match, part = self.match, self.mean.heading.part
+        known = match.classes if match and not match.missing else None
+        listed = [f for f in self.series if not (match and known) or f.measured.name in match.names]
+        if part:
+            if known and known.things:
+                stuff = self._except(listed, known.things)
+                yield Way(ALL, stuff if part == "stuff" else [fact for fact in listed if fact not in stuff])
+            return
+        yield Way(ALL, listed)
+        yield Way("with further classes", self.series)
+        for title, dropped in known.subsets.items() if known else ():
+            rare = bool(known and len(known.subsets) > 1)
+            yield Way(title, self._except(listed, dropped), Reading.SUBSET, rare=rare)
+        yield Way("no background", self._except(listed, BACKGROUNDS), Reading.BACKGROUND)
+
     @cached_property
     def ways(self) -> dict[str, Way]:
-        """The plainest first."""
-        match, listed, part = self.match, self.series, self.mean.heading.part
-        if match and not match.missing:
-            listed = [fact for fact in listed if fact.measured.name in match.names]
-        if part:
-            if not match or match.missing or not match.classes.things:
-                return {}
-            stuff = self._except(listed, match.classes.things)
-            listed = stuff if part == "stuff" else [fact for fact in listed if fact not in stuff]
-        ways = [Way(ALL, listed)]
-        if match and not match.missing and not part:
-            ways.append(Way("with further classes", self.series))
-            ways += [
-                Way(title, self._except(listed, dropped), Reading.SUBSET, rare=len(match.classes.subsets) > 1)
-                for title, dropped in match.classes.subsets.items()
-            ]
-        defined = [fact for fact in listed if fact.figure]
-        ways += [
-            Way("no background", self._except(listed, BACKGROUNDS), Reading.BACKGROUND),
-            Way("as zero", defined, Reading.UNDEFINED_AS_ZERO, zeros=len(listed) - len(defined)),
-            Way(
-                "no zeros",
-                [f for f in defined if f.figure and f.figure.value],
-                Reading.ZEROS_LEFT_OUT,
-                rare=True,
-            ),
-        ]
-        differing = [way for way in ways if way.key == ALL or way.zeros or way.members != listed]
-        return {way.key: way for way in differing if way.figures}
+        """Each way by its key. One that comes to the same as a plainer way in this row is that way."""
+        ways = list(self._scopes())
+        for scope in ways[:]:
+            zeros = sum(not fact.figure for fact in scope.members)
+            ways.append(Way(f"{scope.key} as 0", scope.members, Reading.UNDEFINED_AS_ZERO, zeros, scope.rare))
+            scoring = [fact for fact in scope.members if not fact.figure or fact.figure.value]
+            ways.append(Way(f"{scope.key} above 0", scoring, Reading.ZEROS_LEFT_OUT, rare=True))
+        plainest: dict[Hashable, Way] = {}
+        return {
+            way.key: plainest.setdefault((*way.members, way.zeros), way)
+            for way in ways
+            if any(fact.figure for fact in way.members)
+        }
 
     def fit(self, way: Way, hidden: int = 0) -> Fit:
         """The mean against the classes, and against `hidden` more that may have any score."""
@@ -106,7 +113,10 @@ class Pair:
 
     @cached_property
     def fits(self) -> dict[str, Fit]:
-        return {key: self.fit(way) for key, way in self.ways.items()} if self.mean.figure else {}
+        if not self.mean.figure:
+            return {}
+        fits = {key: self.fit(way) for key, way in self.ways.items() if key == way.key}
+        return {key: fits[way.key] for key, way in self.ways.items()}
 
     @property
     def column(self) -> Hashable:
@@ -131,18 +141,18 @@ def _beside(series: list[Fact], means: list[Fact], repeated: bool) -> list[Fact]
 def _nearby(series: list[Fact], sheets: list[list[Fact]]) -> Iterator[tuple[Fact, Link]]:
     """The summaries just after and before a list of classes that has none of its own."""
     first = series[0]
-    for link, step in (("after", 1), ("before", -1)):
+    for link, (step, reach) in _NEARBY.items():
         at = first.sheet + step
         while 0 <= at < len(sheets):
             table = sheets[at][0].table
             apart = max(table.first_line - first.table.last_line, first.table.first_line - table.last_line)
-            if apart > _REACH[link]:
+            if apart > reach:
                 break
             means = [fact for fact in sheets[at] if _may_average(fact, first)]
             if any(fact.measured.name for fact in means):
                 break
             if means and len({fact.owner for fact in means}) == 1:
-                yield from ((mean, link) for mean in means)  # type: ignore[misc]
+                yield from ((mean, link) for mean in means)
                 break
             at += step
 

@@ -14,15 +14,20 @@ from segcert.conformance.audit.checks import (
     plain_check,
 )
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import Interval, parse_count
+from segcert.conformance.audit.figures import PERCENT, Figure, Interval, parse_count
+from segcert.conformance.audit.headings import COUNTS
 from segcert.conformance.audit.rules import FROM_COUNTS, RULES, Relation, Rule
 
 Record = dict[str, Fact]
 
 
+def _exceeds_range(fact: Fact) -> bool:
+    return bool(fact.figure and fact.figure.value > PERCENT and fact.heading.metric not in COUNTS)
+
+
 def _records(facts: list[Fact]) -> Iterator[Record]:
     for group in grouped(
-        (fact for fact in facts if fact.heading.metric),
+        (fact for fact in facts if fact.heading.metric and not _exceeds_range(fact)),
         lambda fact: (
             fact.owner,
             fact.measured.name,
@@ -82,6 +87,10 @@ def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
         yield check
 
 
+def _fit_ratio(figure: Figure, ratio: Fraction, mixed: bool) -> Fit:
+    return fit_figures(figure, [], lambda _: Interval(ratio, ratio), mixed=mixed)
+
+
 def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact], Fit]]:
     inputs = [record[name] for name in ("tp", "fp", "fn", "tn") if name in record]
     counts = [count for fact in inputs if (count := parse_count(fact.cell.text)) is not None]
@@ -100,7 +109,7 @@ def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact]
             for top, bottom in FROM_COUNTS.get(metric, [])
             if (total := sum(map(mul, bottom, counts)))
         ]
-        fits = [fit_figures(fact.figure, [], lambda _, at=at: Interval(at, at), mixed=mixed) for at in ratios]  # type: ignore[misc]
+        fits = [_fit_ratio(fact.figure, ratio, mixed) for ratio in ratios]
         if fits:
             yield fact, inputs, max(fits, key=lambda fit: (fit.holds, fit.loosely))
 

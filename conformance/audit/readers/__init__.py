@@ -31,7 +31,7 @@ def read_tables(text: str, suffix: str) -> list[Table]:
         return tables
     tables = read_latex(lines)
     if suffix != ".tex":
-        tables += read_html(lines) + read_markdown(lines, logged=suffix not in (".md", ".markdown"))
+        tables += read_html(lines) + read_markdown(lines)
         lines = [_LOG_PREFIX.sub("", line) for line in lines]
         tables += (
             read_boxed(lines) + read_separated(lines, whole=False) + read_aligned(lines) + read_pairs(lines)

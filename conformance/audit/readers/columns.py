@@ -4,10 +4,11 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from itertools import groupby
+from statistics import mode
 
 from segcert.conformance.audit.figures import is_undefined, is_word, parse_figure
-from segcert.conformance.audit.headings import read_heading
-from segcert.conformance.audit.panels import figure_columns
+from segcert.conformance.audit.headings import read_heading, words
+from segcert.conformance.audit.panels import CLASS_HEADER, figure_columns
 from segcert.conformance.audit.readers.markup import inline_text
 from segcert.conformance.audit.table import Row, Table, row_of
 
@@ -50,7 +51,7 @@ def read_boxed(lines: list[str]) -> list[Table]:
         rows = [row for row in rows if row]
         if any(map(figure_columns, rows)) and any(len(row) > 1 and not figure_columns(row) for row in rows):
             first, *metrics = (cell.text for cell in rows[0])
-            whole = _is_border(lines[run[-1]]) and all(
+            whole = "-+-" in lines[run[-1]] and all(
                 is_word(row[0].text) or row[0].text.isdigit() for row in rows
             )
             tables.append(
@@ -110,27 +111,35 @@ def _aligned_cells(line: str) -> list[str] | None:
 def _aligned_header(line: str, figures: int) -> list[str] | None:
     """The header's cells, if they can be told apart so that there is one for each column."""
     for cells in (re.split(r"\s{2,}|\t", _BAR.sub("  ", line).strip()), _BAR.sub(" ", line).split()):
-        if len(cells) in (figures, figures + 1) and any(
-            read_heading(cell).plain for cell in cells[-figures:]
-        ):
+        named = any(read_heading(cell).plain for cell in cells[-figures:]) or CLASS_HEADER.fullmatch(
+            words("".join(cells[:1]))
+        )
+        if len(cells) in (figures, figures + 1) and named and not re.search(r"\d\.\d\d|[:=]\s*\d", line):
             return ["", *cells][-figures - 1 :]
     return None
 
 
+def _aligned_rows(lines: list[str], run: list[int]) -> list[Row]:
+    """The header above a run of lines, and those of them that are as wide or that follow directly."""
+    body = {at: cells for at in run if not _is_border(lines[at]) and (cells := _aligned_cells(lines[at]))}
+    if not body or not run[0]:
+        return []
+    width = mode(map(len, body.values()))
+    # A label such as "class 3" ends in a number, which is no figure.
+    numbered = width > 2 and all(cells[1].isdigit() for cells in body.values() if len(cells) == width)
+    if numbered and _aligned_header(lines[run[0] - 1], width - 2):
+        width -= 1
+    header = _aligned_header(lines[run[0] - 1], width - 1)
+    end = max(at for at, cells in body.items() if len(cells) >= width)
+    while end + 1 in body:
+        end += 1
+    rows = [row_of(header, run[0])] if header else []
+    for at, cells in body.items() if header else ():
+        cut = 2 if len(cells) == width + 1 and cells[1].isdigit() else 1
+        rows += [row_of([" ".join(cells[:cut]), *cells[cut:]], at + 1)] * (at <= end)
+    return rows
+
+
 def read_aligned(lines: list[str]) -> list[Table]:
-    tables = []
-    for run in list(_runs(lines, lambda line: bool(_aligned_cells(line)) or _is_border(line))):
-        body = [
-            (at, cells) for at in run if not _is_border(lines[at]) and (cells := _aligned_cells(lines[at]))
-        ]
-        # A label such as "class 3" ends in a number, so the shortest row tells how many figures there are.
-        for figures in sorted({len(cells) - 1 for _, cells in body}) if run[0] else []:
-            if header := _aligned_header(lines[run[0] - 1], figures):
-                rows = [
-                    row_of([" ".join(cells[:cut]), *cells[cut:]], at + 1)
-                    for at, cells in body
-                    for cut in [2 if len(cells) == figures + 2 and cells[1].isdigit() else 1]
-                ]
-                tables.append(_take(lines, [row_of(header, run[0]), *rows]))
-                break
-    return tables
+    runs = list(_runs(lines, lambda line: not line.strip() or _is_border(line) or bool(_aligned_cells(line))))
+    return [_take(lines, rows) for run in runs if (rows := _aligned_rows(lines, run))]

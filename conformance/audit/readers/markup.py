@@ -85,7 +85,7 @@ def _title(lines: list[str], before: int) -> str:
     """The nearest heading above, or else the last line of text."""
     above = [line.strip() for line in reversed(lines[max(before - 60, 0) : before]) if line.strip()]
     heading = next((line for line in above if re.match(r"#+ ", line)), above[0] if above else "")
-    return " ".join(inline_text(heading.lstrip("# ")).split())
+    return " ".join(inline_text(heading.lstrip("# ")[:300]).split())
 
 
 def read_html(lines: list[str]) -> list[Table]:
@@ -103,7 +103,7 @@ def _cells(line: str, number: int) -> Row:
     return row_of(map(inline_text, texts[:-1] if len(texts) > 1 and not texts[-1] else texts), number)
 
 
-def read_markdown(lines: list[str], *, logged: bool) -> list[Table]:
+def read_markdown(lines: list[str]) -> list[Table]:
     if not any(_RULER.fullmatch(line.rstrip()) for line in lines if "|" in line):
         return []
     tables = []
@@ -119,6 +119,8 @@ def read_markdown(lines: list[str], *, logged: bool) -> list[Table]:
             _cells(lines[at], at + 1) for at in range(start, end) if not _RULER.fullmatch(lines[at].rstrip())
         ]
         if rows:
+            # People set a table off with a blank line or a heading; a logger does not.
+            logged = bool(start and re.match(r"\s*[^#\s]", lines[start - 1]))
             tables.append(Table(rows, _title(lines, start), logged))
             lines[start:end] = [""] * (end - start)
     return tables

@@ -12,9 +12,9 @@ from segcert.conformance.audit.table import Table, row_of
 Pair = tuple[str, str]
 
 _NUMBER = r"-?(?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|-?\bnan\b"
-_VALUE = re.compile(
-    rf"(?<![\w.@])({_NUMBER}|(?<=[:=])\d+|(?<=[:=] )\d+(?! *[^\s,;|]))(?![\w.:/]\d|\w)( ?%)?", re.I
-)
+# A whole number is a value only where it cannot be a class's number, as in "mIoU: 52" or "IoU 52".
+_WHOLE = r"(?:(?<=[:=])|(?<=[:=] )|(?<=iou )|(?<=dice )|(?<=acc ))\d+(?= ?%? *(?:$|[,;|\t]|\w+[:=]))"
+_VALUE = re.compile(rf"(?<![\w.@])({_NUMBER}|{_WHOLE})(?![\w.:/]\d|\w)( ?%)?", re.I)
 _QUOTED = re.compile(rf"""["']([^"']+)["']\s*[:,]\s*(?:[\w.]+\()?({_NUMBER}|\d+|null)""", re.I)
 _ARRAY = re.compile(rf"([^\n\[\],:={{]*)[:=]\s*(?:\w+\()?\[((?:\s*(?:{_NUMBER})[\s,]*){{2,}})\]", re.I)
 _SLASHED = re.compile(rf"(\w+(?:/\w+)+)[:= ]+((?:{_NUMBER})(?:/(?:{_NUMBER}))+)", re.I)
@@ -30,11 +30,8 @@ class _Line:
     @property
     def lists_classes(self) -> bool:
         """Whether the line is about classes, and not a summary."""
-        headings = [read_heading(key) for key, _ in self.pairs]
-        return any(
-            not (each.plain and (each.summarises or not each.rest.isdigit())) and not each.summarises
-            for each in headings
-        )
+        headings = (read_heading(key) for key, _ in self.pairs)
+        return any(not each.summarises and (not each.plain or each.rest.isdigit()) for each in headings)
 
 
 def _coco_key(kind: str, thresholds: str, area: str, cap: str) -> str:
@@ -63,7 +60,8 @@ def _pairs(line: str) -> list[Pair]:
         # In "road: IoU 0.9, Acc 0.95" the class is named once.
         if pairs and read_heading(key).plain and not read_heading(key).rest:
             first = read_heading(pairs[0][0])
-            key = f"{first.rest} {key}".strip() if first.metric and not first.other else key
+            name = f"class {first.rest}" if first.rest.isdigit() and not first.summarises else first.rest
+            key = f"{name} {key}".strip() if first.metric and not first.other else key
         pairs.append((key, value[0]))
         end = value.end()
     return pairs
@@ -134,6 +132,8 @@ def read_pairs(lines: list[str]) -> list[Table]:
         if scores := [pair for pair in pairs if _is_score(pair[0], alone=len(pairs) == 1)]:
             found.append(_Line(number, scores))
     for block in _blocks(found):
-        if len(block) > 2 or any(read_heading(key).plain for line in block for key, _ in line.pairs):
+        headings = [read_heading(key) for line in block for key, _ in line.pairs]
+        named = sum(bool(each.metric) or is_class_name(each.rest) for each in headings)
+        if len(block) > 2 or named > 1 or any(each.plain for each in headings):
             tables.append(_table(block, lines))
     return tables
