@@ -9,6 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from segcert.optimized.accumulator import Accumulator
 from segcert.optimized.sources import Shard
 from segcert.optimized.threads import thread_count
@@ -16,6 +18,7 @@ from segcert.reference.errors import InputError
 
 _MOST_IMAGES_A_TASK = 16
 _TASKS_A_THREAD = 8
+_KEPT_BYTES = 30 * 2**20
 
 
 @dataclass
@@ -49,6 +52,9 @@ class Task:
     threads: int
 
     def run(self, stop: threading.Event | None = None) -> Gathered:
+        # glibc hands freed images back to the system, and then faults in each page of the next. Once a
+        # block of this size has been freed, untouched, it keeps smaller ones for reuse.
+        np.empty(_KEPT_BYTES, np.uint8)
         gathered = Gathered(copy.deepcopy(self.empty))
         gathered.accumulator.workers = self.threads
         for shard in self.shards:

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.batches import numbers
+from segcert.optimized.errors import SideError
 from segcert.optimized.readers import npy
 from segcert.optimized.readers.files import File, decoding
 from segcert.optimized.readers.grids import Grid
@@ -42,9 +44,9 @@ class Given:
 
     def array(self) -> NDArray[Any]:
         try:
-            return np.asarray(self.values)
-        except (TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{self} cannot be turned into a NumPy array: {error}") from None
+            return numbers(self.values, "truth")
+        except SideError as error:
+            raise InputError(f"{self} {error.cause}") from None
 
 
 Item: TypeAlias = File | Given

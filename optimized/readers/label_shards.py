@@ -42,7 +42,7 @@ def fingerprint(values: NDArray[Any], *more: object) -> bytes:
 
     A CRC shows an accidental change as surely as is needed, at a twentieth of the cost of SHA-256.
     """
-    content = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
+    content: Any = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
     return ascii((values.shape, values.dtype.str, imagecodecs.deflate_crc32(content), *more)).encode()
 
 

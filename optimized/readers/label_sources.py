@@ -61,8 +61,11 @@ class _LabelSource(Source):
         if isinstance(truth, Mapping):
             return False
         if isinstance(truth, list | tuple):
-            return bool(truth) and Given("truth[0]", truth[0]).array().ndim == 1
-        return Given("truth", truth).array().ndim in self._image_axes
+            files = any(isinstance(item, str | os.PathLike) for item in truth)
+            return bool(truth) and not files and Given("truth[0]", truth[0]).array().ndim == 1
+        shape = Given("truth", truth).array().shape
+        coloured = self._numbering.colours is not None and len(shape) == 3 and shape[-1] in (3, 4)
+        return coloured or len(shape) in self._image_axes
 
 
 class SemanticSource(_LabelSource):

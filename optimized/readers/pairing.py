@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -112,7 +112,7 @@ def _entries(side: Listing, other: Path | None) -> list[_Entry]:
 
 def _passed(side: Listing) -> list[_Entry]:
     """A mapping is named by its keys, and a sequence by position."""
-    if not isinstance(side.given, Sized) or getattr(side.given, "ndim", 1) == 0:
+    if not hasattr(side.given, "__len__") or getattr(side.given, "ndim", 1) == 0:
         raise InputError(f"{side} must be a path, an array, a list or a mapping, not {side.given!r:.60}.")
     digits = len(str(len(side.given) - 1))
     keyed = isinstance(side.given, Mapping)

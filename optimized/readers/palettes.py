@@ -12,6 +12,7 @@ from segcert.reference.errors import InputError
 Legend: TypeAlias = dict[int, int]
 """The colour, as 0xRRGGBB, of each index that an image uses."""
 
+_VISIBLE_GREY = 40
 _WAY_OUT = "Save all files with one palette, or read them by colour with --colours FILE (lines of id,r,g,b)."
 
 
@@ -75,7 +76,8 @@ def recoloured(truth: Legend, pred: Legend) -> bool:
 def hides_greys(legend: Legend) -> bool:
     """Whether the palette looks like grey labels that an optimiser packed: too dark to be meant for eyes."""
     levels = {index: code & 0xFF for index, code in legend.items() if code == (code & 0xFF) * 0x010101}
-    return len(levels) == len(legend) and any(index < level < 40 for index, level in levels.items())
+    dark = any(0 < level < _VISIBLE_GREY for level in levels.values())
+    return dark and len(levels) == len(legend) and any(index != level for index, level in levels.items())
 
 
 def _index_of(legend: Legend) -> dict[int, int]:

@@ -23,7 +23,7 @@ class Picture:
     def rgb(self) -> NDArray[np.uint8]:
         """The colour of each pixel, along a last axis. Alpha is dropped."""
         if self.palette is not None:
-            return self.palette[self.pixels]
+            return self.palette.take(self.pixels, axis=0)
         if self.pixels.dtype != np.uint8:
             raise InputError(
                 f"{self.name} holds {self.pixels.dtype} values, where colours are expected. "

@@ -12,7 +12,8 @@ from segcert.optimized.readers.picture import Picture, full_palette
 from segcert.reference.errors import InputError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_GREY, _PALETTE = 0, 3
+_GREY, _RGB, _PALETTE = 0, 2, 3
+_MOST_UNPACKED = 2**25
 
 
 def decode_png(data: bytes, name: object) -> Picture:
@@ -23,23 +24,41 @@ def decode_png(data: bytes, name: object) -> Picture:
     """
     chunks = _chunks(data, name)
     header = _content(*next(chunks), name)
-    width, height, depth, colour_type = struct.unpack_from(">IIBB", header)
+    width, height, depth, colour_type, interlaced = struct.unpack(">IIBBxxB", header)
     check_pixels(name, (height, width))
     indexed = colour_type == _PALETTE
-    plain = b"IHDR" + header[:9] + bytes([_GREY if indexed else colour_type]) + header[10:]
-    kept: list[bytes | memoryview] = [data[:12], plain, struct.pack(">I", zlib.crc32(plain))]
     palette = None
+    packed: list[bytes | memoryview] = []
     for kind, chunk in chunks:
-        if kind in (b"IDAT", b"IEND"):
-            kept.append(chunk)
+        if kind == b"IDAT":
+            packed.append(chunk)
         elif kind == b"PLTE" and indexed:
             palette = full_palette(_content(kind, chunk, name))
         elif kind == b"fdAT":
             raise InputError(f"{name} is an animated PNG. Save each frame as a file, or all as a TIFF stack.")
-    pixels = imagecodecs.png_decode(b"".join(kept))
+    rgb_bytes = height * (1 + 3 * width)
+    if (depth, colour_type, interlaced) == (8, _RGB, 0) and rgb_bytes <= _MOST_UNPACKED:
+        packed = _unpacked(packed, rgb_bytes)
+    plain = header[:9] + bytes([_GREY if indexed else colour_type]) + header[10:]
+    parts = [SIGNATURE, *_chunk(b"IHDR", plain), *packed, *_chunk(b"IEND", b"")]
+    pixels = imagecodecs.png_decode(b"".join(parts))
     if depth < 8:
         pixels //= 255 // (2**depth - 1)  # libpng stretches small samples to 0..255.
     return Picture(name, pixels, pixels.ndim == 3, palette)
+
+
+def _unpacked(chunks: list[bytes | memoryview], size: int) -> list[bytes | memoryview]:
+    """The pixel data without compression, because libdeflate is much faster than libpng's zlib.
+
+    It takes a sixth off the time of an RGB label image. For a grey one the copies cost what is saved.
+    """
+    rows = imagecodecs.deflate_decode(b"".join(chunk[8:-4] for chunk in chunks), out=size)
+    return _chunk(b"IDAT", bytes(imagecodecs.deflate_encode(rows, level=0)))
+
+
+def _chunk(kind: bytes, content: bytes) -> list[bytes | memoryview]:
+    checksum = imagecodecs.deflate_crc32(content, zlib.crc32(kind))
+    return [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
 
 
 def _chunks(data: bytes, name: object) -> Iterator[tuple[bytes, memoryview]]:

@@ -42,7 +42,8 @@ def _from_data(loaded: Loaded) -> Iterator[tuple[str, Any, Any]]:
         raise InputError(f"{loaded.name} is no table. {_FORM}")
     for key, value in data.items() if isinstance(data, Mapping) else enumerate(data):
         paired = isinstance(data, Sequence) and isinstance(value, list | tuple) and len(value) == 2
-        yield (loaded.name, *value) if paired else (loaded.name, key, value)
+        old, new = value if paired else (key, value)
+        yield loaded.name, old, new
 
 
 def _from_lines(loaded: Loaded) -> Iterator[tuple[str, Any, Any]]:

@@ -14,8 +14,10 @@ from segcert.optimized.readers.limits import LABELS, MAX_TABLE_BYTES
 from segcert.optimized.readers.options import Table
 from segcert.reference.errors import InputError
 
-_WHOLE = re.compile(r"[+-]?[0-9]{1,10}(\.0*)?")
-_COMMENT = re.compile(r"//|sep=.$|#(?![0-9a-f]{6}\b)", re.IGNORECASE)
+# With the exponent that numpy.savetxt writes.
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?([eE][+-][0-9]+)?")
+# Neither a colour nor a spreadsheet's error, such as #REF!, starts a comment.
+_COMMENT = re.compile(r"//|sep=.$|#(?![0-9a-fA-F]{6}(?:[0-9a-fA-F]{2})?\b|[A-Z/0]+[!?]|N/A)")
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def load_table(flag: str, table: Table) -> Loaded:
     if path is None and not isinstance(table, str):
         return Loaded(flag, [], table.tolist() if hasattr(table, "tolist") else table)
     name, text = (str(path), _text(path)) if path else (flag, str(table))
-    if re.match(r"\s*(\{|\[\s*[\"\[{0-9])", text):
+    if name.lower().endswith(".json") or re.match(r"\s*(\{|\[\s*[\"\[{0-9])", text):
         try:
             return Loaded(name, [], json.loads(text))
         except (ValueError, RecursionError) as error:
@@ -99,7 +101,7 @@ def whole(value: Any) -> int | None:
     >>> whole(" 7 "), whole(7.0), whole("7.0"), whole("7.5"), whole("road"), whole(True)
     (7, 7, 7, None, None, None)
     """
-    if isinstance(value, str) and _WHOLE.fullmatch(value.strip()):
+    if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
         value = float(value)
     if isinstance(value, bool) or not isinstance(value, Real):
         return None

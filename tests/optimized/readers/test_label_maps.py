@@ -112,6 +112,13 @@ def test_the_pages_of_a_tiff_are_a_volume(tmp_path, options):
     assert np.array_equal(read(tmp_path / "a.tif").labels, VOLUME)
 
 
+@pytest.mark.parametrize("shape", [(1, 7, 6), (7, 6, 1)])
+def test_spare_axes_of_a_tiff_do_not_matter(tmp_path, shape):
+    labels = np.arange(42).reshape(7, 6)
+    tifffile.imwrite(tmp_path / "a.tif", labels.reshape(shape))
+    assert np.array_equal(read(tmp_path / "a.tif").labels, labels)
+
+
 def test_pages_appended_one_by_one_are_a_volume_and_a_thumbnail_is_no_page(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as writer:
         for page in VOLUME:
@@ -254,6 +261,7 @@ def samples(tmp_path_factory):
     save(folder / "pages.tif", VOLUME[0], save_all=True, append_images=pages)
     for name in ("a.png", "a.tif", "a.bmp", "a.gif"):
         save(folder / name, LABELS, PALETTE)
+    save(folder / "rgb.png", np.dstack([LABELS] * 3))
     for name in ("a.npy", "a.nii", "a.nii.gz"):
         save(folder / name, VOLUME)
     return {path: (path.read_bytes(), read(path).labels) for path in sorted(folder.iterdir())}
@@ -292,5 +300,5 @@ def test_any_damage_gives_a_label_map_or_an_input_error(samples, draws):
 
 
 def test_a_ragged_list_is_refused():
-    with pytest.raises(InputError, match=r"truth\[0\] cannot be turned"):
+    with pytest.raises(InputError, match=r"truth\[0\] cannot be read"):
         read_label_map(Given("truth[0]", [[0, 1], [0]]))

@@ -91,9 +91,14 @@ def test_files_that_each_have_their_own_palette_are_refused(tmp_path):
         semantic(tmp_path)
 
 
-def test_grey_labels_packed_into_a_palette_are_warned_of(tmp_path):
-    save(tmp_path / "gt/a.png", [[0, 1]], [[0, 0, 0], [7, 7, 7]])
-    save(tmp_path / "pred/a.png", [[0, 7]])
+def test_one_array_of_colours_is_one_image():
+    assert score("semantic", PALETTE[LABELS], LABELS, colours=PALETTE).counts["tp"] == [5, 5, 6, 5]
+
+
+@pytest.mark.parametrize("greys", [[0, 7, 8], [0, 1, 255]])
+def test_grey_labels_packed_into_a_palette_are_warned_of(tmp_path, greys):
+    save(tmp_path / "gt/a.png", [[0, 1, 2]], [[grey] * 3 for grey in greys])
+    save(tmp_path / "pred/a.png", [greys])
     assert "dark greys" in semantic(tmp_path).warnings[0]
 
 

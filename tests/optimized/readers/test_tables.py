@@ -18,16 +18,18 @@ RECORDS = [
 ]
 WITH_BOTH = {
     "header": "id,name,r,g,b\n2,car,0,0,255\n0,sky,0,0,0\n1,traffic light,128,64,128\n",
-    "spreadsheet": '\ufeffsep=;\r\nClasses 2024;;\r\n;;\r\nName;Hex;ID\r\nsky;#000000;0\r\n"traffic light";804080;1.0\r\ncar;#0000FF;2\r\n',
+    "spreadsheet": "\ufeffsep=;\r\nClasses 2024;;\r\n;;\r\nName;Hex;ID\r\n"
+    'sky;#000000;0\r\n"traffic light";804080;1.0\r\ncar;#0000FF;2\r\n',
     "by position": "name, r, g, b\nsky, 0, 0, 0\ntraffic light, 128, 64, 128\ncar, 0, 0, 255",
     "tuples": "class\tlabel\tcolor\n0\tsky\t(0, 0, 0)\n1\ttraffic light\t(128, 64, 128)\n2\tcar\t(0, 0, 255)",
     "CamVid": "0 0 0\t\tsky\n128 64 128\ttraffic light\n0 0 255\tcar\n",
     "CVAT": "# label:color_rgb:parts:actions\nsky:0,0,0::\ntraffic light:128,64,128::\ncar:0,0,255::\n",
-    "ITK-SNAP": '####\n    0   0   0   0  0 0 0  "sky"\n    1 128  64 128  1 1 1  "traffic light"\n    2 0 0 255 1 1 1 "car"',
+    "ITK-SNAP": '####\n    0   0   0   0  0 0 0  "sky"\n    1 128  64 128  1 1 1  "traffic light"\n'
+    '    2 0 0 255 1 1 1 "car"',
     "Slicer": "0 sky 0 0 0 0\n1 traffic light 128 64 128 255\n2 car 0 0 255 255\n",
     "COCO": json.dumps({"images": [], "categories": RECORDS}),
     "by name": json.dumps({"sky": [0, 0, 0], "traffic light": [128, 64, 128], "car": "#0000ff"}),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +110,7 @@ def test_a_name_a_line_is_taken_as_it_stands(table, names):
     "content",
     [
         "7,0\n8,1\n255,-1",
+        "7.0e+00 0.0e+00\n8.0e+00 1.0e+00\n2.55e+02 -1.0e+00",
         "Label map\nfrom;to\n7;0\n8;1\n255;ignore",
         "name\ttrainId\tid\nroad\t0\t7\nwalk\t1\t8\nvoid\t-1\t255",
         "7 -> 0  # road\n8: 1\n255 = -1",
@@ -144,6 +147,7 @@ READERS = {
         ("names", "Straße\nb\nc".encode("cp1252"), "not UTF-8"),
         ("names", " \n", "is empty"),
         ("map", "7,0\n7,1", "line 2 maps 7 to 1, but also to 0"),
+        ("map", "from,to\n#REF!,0\n8,1", "line 2"),
         ("map", "7,0,3", "line 1"),
         ("map", "from,to\n7,road", "line 2"),
         ("map", "7,0.5", "not both labels"),
