@@ -71,6 +71,12 @@ class Labels:
         np.copyto(wide, labels, casting="unsafe", where=np.logical_not(ignored))
         return wide
 
+    def check_bytes(self, labels: Array, side: Side) -> None:
+        """A quick check of a few labels from 0 to 255."""
+        highest = max(set(labels.tolist()) - {self.ignore_index}, default=0)
+        if highest >= (self.num_classes or MAX_CLASSES):
+            raise self._stray(side, highest)
+
     def _stray(self, side: Side, label: int) -> SideError:
         classes = f"num_classes={self.num_classes} allows" if self.num_classes else "classes may run from"
         ignored = "no label" if self.ignore_index is None else f"only {self.ignore_index}"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array, flat, slabs
 from segcert.optimized.jit import kernel
-from segcert.optimized.labels import IGNORED, MAX_CLASSES, Labels, class_ids
+from segcert.optimized.labels import IGNORED, MAX_CLASSES, Labels, class_ids, ignored_code
 from segcert.optimized.threads import in_threads
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -21,7 +21,8 @@ _SLAB = 1 << 22
 
 # With rows of 256 cells, the rows of a table would crowd into a few sets of the processor's cache.
 _ROW = 256 + 16
-_WORDS_A_BLOCK = 256
+# The first word of a block is always looked at. The other 256 fill whole vector registers.
+_WORDS_A_BLOCK = 1 + 256
 
 
 def confusion_tables(pairs: Sequence[tuple[Array, Array]], labels: Labels, threads: int) -> list[Integers]:
@@ -42,14 +43,18 @@ def _cut(truth: Array, pred: Array) -> list[tuple[Array, Array]]:
 def _count_slab(truth: Array, pred: Array, labels: Labels) -> Integers:
     if truth.dtype == pred.dtype == np.uint8:
         # Any byte is safe to count, so only the few labels that turn up need checking.
-        true, predicted, pixels = _count_bytes(flat(truth), flat(pred))
-        true, predicted = labels.encode(true, "truth"), labels.encode(predicted, "pred")
+        table = _count_bytes(flat(truth), flat(pred))
+        labels.check_bytes(table[:, 0], "truth")
+        labels.check_bytes(table[:, 1], "pred")
+        ignored = labels.ignore_index
     else:
         truth, pred = flat(labels.encode(truth, "truth")), flat(labels.encode(pred, "pred"))
         if not truth.dtype == pred.dtype == np.uint8:
             return summed(np.column_stack(_runs(truth, pred)))
-        true, predicted, pixels = _count_bytes(truth, pred)
-    return np.column_stack((class_ids(true), class_ids(predicted), pixels.astype(np.int64)))
+        table, ignored = _count_bytes(truth, pred), ignored_code(truth)
+    pairs = table[:, :2]
+    pairs[pairs == ignored] = IGNORED
+    return table
 
 
 def summed(table: Integers) -> Integers:
@@ -77,13 +82,12 @@ def _runs(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
     return class_ids(truth[ends]), class_ids(pred[ends]), np.diff(ends, prepend=-1)
 
 
-def _count_bytes(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
+def _count_bytes(truth: Bytes, pred: Bytes) -> Integers:
     table = np.zeros(256 * _ROW, np.uint32)
     whole = truth.size - truth.size % 8
     _count_words(truth, pred, flat(truth[:whole].view(np.uint64)), flat(pred[:whole].view(np.uint64)), table)
     cells = (table != 0).nonzero()[0]
-    true, predicted = np.divmod(cells, _ROW)
-    return true.astype(np.uint8), predicted.astype(np.uint8), table[cells]
+    return np.array((*np.divmod(cells, _ROW), table[cells]), np.int64).T
 
 
 @kernel
@@ -91,21 +95,22 @@ def _count_words(truth: Bytes, pred: Bytes, true_words: Words, pred_words: Words
     """Look only at the words of eight pixels in which a label changes. The words after one repeat its end."""
     flags, busy = np.ones(_WORDS_A_BLOCK, np.uint8), np.empty(_WORDS_A_BLOCK + 1, np.uint32)
     for first in range(0, true_words.size, _WORDS_A_BLOCK):
-        true, predicted = true_words[first:][:_WORDS_A_BLOCK], pred_words[first:][:_WORDS_A_BLOCK]
-        for word in range(1, true.size):
-            flags[word] = _changes(true[word - 1], true[word]) | _changes(
-                predicted[word - 1], predicted[word]
-            )
+        size = min(_WORDS_A_BLOCK, true_words.size - first)
+        for word in range(1, size):
+            # Unsigned indices spare Numba its test for negative ones, which would prevent vectorising.
+            last, this = np.uint64(first + word - 1), np.uint64(first + word)
+            true, predicted = true_words[this], pred_words[this]
+            flags[word] = _changes(true_words[last], true) | _changes(pred_words[last], predicted)
         # Listed without a branch, because no processor can predict where regions end.
         found = np.uint64(0)
-        for word in range(true.size):
-            busy[found] = first + word
+        for word in range(size):
+            busy[found] = word
             found += flags[word]
-        busy[found] = first + true.size
+        busy[found] = size
         for rank in range(np.int64(found)):
-            repeats = 8 * (busy[rank + 1] - busy[rank] - 1)
+            start, repeats = 8 * (first + busy[rank]), 8 * (busy[rank + 1] - busy[rank] - 1)
             for byte in range(8):
-                pixel = np.uint64(8 * busy[rank] + byte)
+                pixel = np.uint64(start + byte)
                 table[np.uint64(truth[pixel] * _ROW + pred[pixel])] += 1 + repeats * (byte == 7)
     for rest in range(8 * true_words.size, truth.size):
         table[truth[rest] * _ROW + pred[rest]] += 1

@@ -17,7 +17,7 @@ def confusion_of(truth, pred, classes):
 @pytest.mark.parametrize("longest_run", [1, 9, 70, 5000])
 def test_runs_of_any_length_at_any_offset_are_counted_pixel_by_pixel(classes, longest_run):
     rng = np.random.default_rng(longest_run)
-    for size in (1, 7, 8, 9, 2047, 2048, 2049, 2056, 10_003):
+    for size in (1, 7, 8, 9, 2055, 2056, 2057, 2064, 10_003):
         truth, pred = (
             rng.integers(classes, size=size).astype(np.min_scalar_type(classes - 1))[
                 np.cumsum(rng.random(size) < 1 / longest_run) - 1
