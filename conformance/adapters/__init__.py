@@ -81,7 +81,7 @@ ADAPTERS = {
         "scikit-learn",
         "scikit_learn:label_metrics",
         (*FAMILIES["semantic"].metrics, "iou", "f1", "precision", "recall"),
-        "`jaccard_score`, `precision_recall_fscore_support` and `accuracy_score`, given every class as `labels`",
+        "`jaccard_score`, `precision_recall_fscore_support` and `accuracy_score`, given all `labels`",
     ),
     "scikit-learn-ap": Adapter(
         "scikit-learn",

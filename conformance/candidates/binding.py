@@ -221,11 +221,11 @@ def _frame(
     if outline["kind"] == "function":
         return Wiring("candidate", ()), outline["parameters"]
     members: Mapping[str, Sequence[Mapping[str, str]] | None] = outline["members"]
-    for name in filter(None, (over.update, over.compute)):
+    for name in filter(None, (over.call, over.update, over.compute)):
         if name not in members:
             raise InputError(f"it has no method `{name}`")
     takers = [name for name, taken in members.items() if len(_listed(taken or [])) >= 2]
-    update = over.update or _first(takers, ["update", *sorted(_UPDATES)])
+    update = over.call or over.update or _first(takers, ["update", *sorted(_UPDATES)])
     compute = _compute(members, wanted, over)
     if not update:
         update = next(filter(wanted, takers), "") or _first(takers, ["__call__", *_COMPUTES])
@@ -233,7 +233,7 @@ def _frame(
         raise InputError(
             "it is no function, and has no `update` and `compute` (--wire update=NAME compute=NAME)"
         )
-    if wanted(update) and not over.compute:
+    if not over.compute and (wanted(update) or update == over.call):
         compute = ""
     reset = (
         _first([name for name, taken in members.items() if taken == []], sorted(_RESETS)) if compute else ""

@@ -7,8 +7,6 @@ from segcert.conformance.candidates.fits import Grade
 from segcert.conformance.candidates.forms import Examples
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 
-_MOST_CLASSES = 200
-_USUAL_COUNTS = (3, 5, 6, 7, 8, 11, 12, 13, 19, 20, 21, 150)
 _EIGHT_BIT_CLASSES = 16
 
 WithClasses = Callable[[int], Examples]
@@ -24,15 +22,39 @@ def search_with_own_count(smoke: Smoke, with_classes: WithClasses) -> Attempt | 
     answered = [each for each in smoke.attempts if each.sheet and not each.examples.fixed]
     if not answered:
         return smoke.search([with_classes(3)])
-    start = max(answered, key=lambda each: each.grade)
-    return _first_exact(smoke, start, with_classes, [*_evident_counts(start), *_USUAL_COUNTS]) or made
+    start = smoke.likeliest(answered)
+    if not start or start.grade < Grade.MONOTONE:
+        return made
+    if _sees_one_class(smoke, start):
+        return smoke.likeliest([each for each in smoke.attempts if each.examples.fixed]) or made
+    usual = smoke.question.forms.class_counts
+    counts = [*(each for each in _evident_counts(start) if each <= usual[-1]), *usual]
+    return _first_exact(smoke, start, with_classes, counts) or made
+
+
+def _sees_one_class(smoke: Smoke, made: Attempt) -> bool:
+    """It takes every label above 0, or only label 1, for the object."""
+    if made.form.role != "pred":
+        return False
+    case = made.examples.ordinary[1]
+    merged, single = (
+        case | {side: chosen(case[side]).astype(case[side].dtype) for side in ("truth", "pred")}
+        for chosen in (lambda labels: labels > 0, lambda labels: labels == 1)
+    )
+    replies = [smoke.ask(made.wiring, each) for each in (case, merged, single)]
+    return replies[0].status == "value" and replies[0] in replies[1:]
 
 
 def _first_exact(
     smoke: Smoke, start: Attempt, with_classes: WithClasses, counts: list[int]
 ) -> Attempt | None:
-    guesses = (smoke.again(start, examples=with_classes(count)) for count in dict.fromkeys(counts))
-    return next((each for each in guesses if each.grade == Grade.EXACT), None)
+    for examples in map(with_classes, dict.fromkeys(counts)):
+        # One example rules out most counts, at a third of the reference's cost.
+        if smoke.matches(start, examples.ordinary[0]):
+            guess = smoke.again(start, examples=examples)
+            if guess.grade == Grade.EXACT:
+                return guess
+    return None
 
 
 def _evident_counts(made: Attempt) -> Iterator[int]:
@@ -52,7 +74,7 @@ def _with_ceiling(smoke: Smoke, made: Attempt, with_classes: WithClasses) -> Att
     def fits(count: int) -> bool:
         return smoke.matches(made, with_classes(count).ordinary[0]) >= made.exact
 
-    low, high = made.examples.perfect["num_classes"], _MOST_CLASSES
+    low, high = made.examples.perfect["num_classes"], smoke.question.forms.class_counts[-1]
     if fits(high):
         return made
     while high - low > 1:

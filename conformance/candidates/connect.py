@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,11 @@ def connect(
         runner: Runner = InProcess(target) if _is_object(target) else Children(chosen, python and str(python))
         cleanup.callback(runner.close)
         name = re.split(r"[:.]", chosen.name)[-1]
+        if isinstance(target, str) and _needs_an_instance(target, runner):
+            chosen = replace(targets.named_target(target.rpartition(".")[0]), name=chosen.name)
+            runner.close()
+            runner, overrides = Children(chosen, python and str(python)), replace(overrides, call=name)
+            cleanup.callback(runner.close)
         questions = [Question(each, each.part("forms"), asked, overrides, name) for each in families]
         found = _first_wired(chosen, runner, _by_likelihood(questions, runner), num_classes, scratch)
         cleanup.pop_all()
@@ -64,6 +70,12 @@ def connect(
 
 def _is_object(target: object) -> bool:
     return target is not None and not isinstance(target, str | PathLike)
+
+
+def _needs_an_instance(target: str, runner: Runner) -> bool:
+    """It is `Class.method`, so the class must be built first."""
+    first = [each["name"] for each in runner.outline["parameters"][:1]]
+    return first == ["self"] and "." in target.rpartition(":")[2]
 
 
 def _target(target: object, command: str | None, python: StrPath | None) -> Target:
@@ -148,9 +160,6 @@ def _limits(target: Target, question: Question, made: Attempt) -> Limits:
     sides = {each.role for each in question.forms.forms}
     without |= sides - made.wiring.roles
     takes = made.wiring.roles - {"truth", *sides}
-    if any("num_classes" in each.expression for each in made.wiring.arguments if each.is_data):
-        # The number of planes tells it.
-        takes |= {"num_classes"}
     return Limits(takes, {**pinned, **made.examples.fixed}, without)
 
 

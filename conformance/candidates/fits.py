@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.candidates.forms import Examples, squashed
+from segcert.conformance.candidates.forms import Examples, Form, squashed
 from segcert.conformance.candidates.outputs import Pick, places
 from segcert.conformance.candidates.question import IDENTICAL, Question
 from segcert.conformance.candidates.runners import Reply
@@ -37,8 +37,8 @@ class Fit:
 class Sheet:
     """The replies on the ordinary examples and then the perfect one. At least one is a value."""
 
-    def __init__(self, question: Question, examples: Examples, replies: Sequence[Reply]) -> None:
-        self._question = question
+    def __init__(self, question: Question, form: Form, examples: Examples, replies: Sequence[Reply]) -> None:
+        self._question, self._form = question, form
         self._rows = list(zip((*examples.ordinary, examples.perfect), replies, strict=True))
         self._graded: dict[tuple[str, Pick], Fit] = {}
         case, reply = next(row for row in self._rows if row[1].status == "value")
@@ -57,6 +57,12 @@ class Sheet:
     @property
     def names_a_metric(self) -> bool:
         return any(map(self._names, self._places))
+
+    @cached_property
+    def has_a_right_figure(self) -> bool:
+        """Beside the metrics asked for, it gives some other one exactly."""
+        used = {fit.pick.path for fit in self.fits.values()}
+        return any(self.equals(each) for each in self._places if used and each.path not in used)
 
     def equals(self, pick: Pick) -> list[str]:
         """The keys whose known values this place gives."""
@@ -113,7 +119,7 @@ class Sheet:
         return [fit for fit in fits if fit.grade]
 
     def _named(self, key: str) -> Fit | None:
-        """The best place with this key's name. An "accuracy" that is evidently the other one is passed over."""
+        """The best place with this key's name. An "accuracy" that is the other one is passed over."""
 
         def is_namesake(fit: Fit) -> bool:
             inexact = fit.grade < Grade.EXACT and not _spelled_as(key, fit.pick)
@@ -164,13 +170,13 @@ class Sheet:
         )
 
     def _grade(self, key: str, pick: Pick, lower_is_better: bool) -> Fit:
-        found = [self._question.error(case, reply, key, pick) for case, reply in self._rows[:-1]]
+        found = [self._question.error(case, reply, key, pick, self._form) for case, reply in self._rows[:-1]]
         errors = [each for each in found if each is not None]
         if not errors:
             return Fit(pick, Grade.NONE, math.inf)
         mild, bad, *_, perfect = self._levels(pick)
         monotone = mild < bad if lower_is_better else mild > bad
-        ideal = abs(perfect - (not lower_is_better)) < 0.05
+        ideal = -SAME < (perfect if lower_is_better else 1 - perfect) < 0.02 and max(errors) < math.inf
         if len(errors) == len(found) and max(errors) <= SAME:
             return Fit(pick, Grade.EXACT, max(errors))
         if (monotone and ideal) or (min(errors) <= IDENTICAL and mild != bad):

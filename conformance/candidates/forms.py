@@ -35,6 +35,8 @@ class Form:
     """It can only show two classes."""
     one_image: bool = False
     files: bool = False
+    mimics: tuple[str, Any] | None = None
+    """A convention and value that code for another form seems to follow when it is given this one."""
 
     @property
     def role(self) -> str:
@@ -101,11 +103,15 @@ class Forms:
     """The reference, which takes a case as keywords, and `protocol`."""
     plausible: Sequence[Mapping[str, Any]]
     """The changes to `standard` that show on the examples, the most common first."""
+    by_image: Mapping[str, Any] = field(default_factory=dict)
+    """The further change that shows on several images only."""
     examples: Examples
     narrower: Sequence[Examples] = ()
     """For code that cannot take `examples`."""
     with_classes: Callable[[int], Examples] | None = None
     """Examples with so many classes, in a family that has a class count."""
+    class_counts: Sequence[int] = ()
+    """The counts to try on code that may have one written in. The last stands for any number."""
     forms: Sequence[Form]
     """The form of the documented interface first."""
     settings: Sequence[Setting]
@@ -115,6 +121,10 @@ class Forms:
     """The ids along a per-class value; None if a candidate answers for one object."""
     order: Sequence[str] = ()
     """The keys of a sequence of figures that the field writes in a customary order."""
+
+    def changes(self, case: Case) -> list[Mapping[str, Any]]:
+        several = self.by_image and len(case["truth"]) > 1
+        return [*self.plausible, *({**each, **self.by_image} for each in self.plausible if several)]
 
     def ids(self, case: Case) -> Sequence[int]:
         return self.classes(case) if self.classes else ()

@@ -8,7 +8,7 @@ from typing import Any
 from segcert.reference.errors import InputError
 
 _CHOICES = {"array": ("numpy", "torch"), "scale": ("fraction", "percent", "loss"), "batch": ("yes", "no")}
-_NAMES = ("truth", "pred", "form", "pick", "update", "compute")
+_NAMES = ("truth", "pred", "form", "pick", "call", "update", "compute")
 KEYS = (*_NAMES, *_CHOICES)
 
 
@@ -20,6 +20,7 @@ class Overrides:
     pred: str = ""
     form: str = ""
     pick: str = ""
+    call: str = ""
     update: str = ""
     compute: str = ""
     array: str = ""

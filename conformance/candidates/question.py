@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.candidates.forms import Forms
+from segcert.conformance.candidates.forms import Form, Forms
 from segcert.conformance.candidates.outputs import Pick, keys_named
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.runners import Reply
@@ -50,7 +50,7 @@ class Question:
         asked = {key for metric in self.metrics for keys in self.ways(metric) for key in keys}
         return bool(set(self.named(method)) & (asked or set(self.keys)))
 
-    def error(self, case: Case, reply: Reply, key: str, pick: Pick) -> float | None:
+    def error(self, case: Case, reply: Reply, key: str, pick: Pick, form: Form) -> float | None:
         """The distance to the nearest known value; None if the reply has no such value."""
         if reply.status != "value":
             return None
@@ -59,12 +59,13 @@ class Question:
         except ValueError:
             return None
         least, (_, known) = math.inf, _KNOWN.setdefault(id(case), (case, []))
-        for number, changes in enumerate(self.forms.plausible):
+        for number, changes in enumerate(self.forms.changes(case)):
             if number == len(known):
                 known.append(
                     readings_of(self.forms.evaluate(**case, protocol=self.family.protocol(None, changes)))
                 )
-            least = min(least, _distance(known[number][key], reading))
+            if form.mimics not in changes.items():
+                least = min(least, _distance(known[number][key], reading))
             if least <= IDENTICAL:
                 break
         return least

@@ -27,6 +27,7 @@ from segcert.conformance.candidates.standalone.worker import GREETING
 from segcert.conformance.candidates.targets import Target
 from segcert.reference.errors import InputError
 
+START_SECONDS = 60.0
 LOAD_SECONDS = 120.0
 
 
@@ -139,7 +140,7 @@ class _Child:
                 start_new_session=True,
             )
             self.stop = weakref.finalize(self, _stop, self._process)
-            if self._within(LOAD_SECONDS, self._greet) is None or not self._greeted:
+            if self._within(START_SECONDS, self._greet) is None or not self._greeted:
                 self.stop()
                 errors.seek(0)
                 self.complaint = errors.read().decode(errors="replace").strip().rpartition("\n")[2]

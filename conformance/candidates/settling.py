@@ -83,5 +83,5 @@ def _with_volumes(smoke: Smoke, made: Attempt) -> Attempt:
 
 def _is_refusal(smoke: Smoke, made: Attempt, case: Case, reply: Reply) -> bool:
     """It raised, or returned another shape. A hang or crash is no refusal, and is left to the engine."""
-    errors = (smoke.question.error(case, reply, key, fit.pick) for key, fit in made.fits.items())
+    errors = (smoke.question.error(case, reply, key, fit.pick, made.form) for key, fit in made.fits.items())
     return reply.status not in ("timeout", "crashed") and None in errors

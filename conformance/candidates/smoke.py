@@ -20,7 +20,7 @@ _MOST_LOSSES = {"timeout": 2, "crashed": 4}
 _CLOSE = 0.02
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Attempt:
     """One wiring, and how it did on one set of examples."""
 
@@ -71,14 +71,24 @@ class Smoke:
         if not found and not chosen and len(arrays) == 1 and self._best_grade() < Grade.LIKELY:
             # Code can use a tensor's methods without ever naming torch.
             found = self._first_sure(sets, [True])
-        return found or self.likeliest()
+        return found or self.likeliest(self.attempts)
 
-    def likeliest(self) -> Attempt | None:
-        """Of the attempts with the best grade, the plainest whose error is not far above the least."""
-        grade = self._best_grade()
-        rivals = [each for each in self.attempts if each.grade == grade]
-        least = min((each.error for each in rivals), default=0)
-        return next(each for each in rivals if each.error <= 2 * least + SAME) if grade else None
+    def likeliest(self, attempts: Sequence[Attempt]) -> Attempt | None:
+        """The plainest attempt with the best grade, unless another comes very close to a known value.
+
+        A wrong value is what certification looks for, so being somewhat less wrong is no reason to rewire.
+        """
+        graded = [each for each in attempts if each.grade]
+        behaving = (each for each in graded if each.grade >= Grade.MONOTONE)
+        graded = [each for each in behaving if each.sheet and each.sheet.has_a_right_figure] or graded
+        if not graded:
+            return None
+        chosen, plainest = max(graded, key=lambda each: each.grade), self.attempts[0]
+        if plainest.binding.canonical and plainest in graded and plainest.grade >= Grade.MONOTONE:
+            chosen = plainest
+        closest = min(graded, key=lambda each: (each.grade < Grade.LIKELY, each.error))
+        very_close = closest.grade >= Grade.LIKELY and closest.error < min(_CLOSE, chosen.error / 5)
+        return closest if very_close else chosen
 
     def attempt(self, binding: Binding, form: Form, tensors: bool, examples: Examples) -> Attempt:
         """Spell the settings in each way until a value comes, then ask the other examples."""
@@ -93,7 +103,7 @@ class Smoke:
         if made.reply.status == "value" or not self.attempts:
             replies = [made.reply, *(self.ask(made.wiring, case) for case in others)]
             for reply in (each for each in replies if each.status == "value"):
-                made = replace(made, reply=reply, sheet=Sheet(self.question, examples, replies))
+                made = replace(made, reply=reply, sheet=Sheet(self.question, form, examples, replies))
                 break
         self.attempts.append(made)
         return made
@@ -128,7 +138,9 @@ class Smoke:
     def matches(self, made: Attempt, case: Case, reply: Reply | None = None) -> int:
         """How many of its metrics have a known value on one more case."""
         reply = reply or self.ask(made.wiring, case)
-        errors = (self.question.error(case, reply, key, fit.pick) for key, fit in made.fits.items())
+        errors = (
+            self.question.error(case, reply, key, fit.pick, made.form) for key, fit in made.fits.items()
+        )
         return sum(error is not None and error <= SAME for error in errors)
 
     def forms(self, examples: Examples) -> list[Form]:

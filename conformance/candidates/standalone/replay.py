@@ -1,4 +1,4 @@
-"""How a reproducer makes its calls, in its own process or in a new one. It is copied, never imported there."""
+"""How a reproducer makes its calls, in its own process or in a new one."""
 
 from __future__ import annotations
 

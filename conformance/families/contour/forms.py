@@ -47,7 +47,8 @@ _PLANES = _examples(
     _ball(24, (10, 10), (6.4, 5.2)),
     _ball(24, (10.3, 11.4), (6.6, 6.9)),
     _ball(24, (16, 15), (4.3, 6.6)),
-    _ball(24, (12, 9), (8.2, 3.4)),
+    # The hole makes even the largest distance tell rims from filled masks.
+    _ball(24, (10.6, 9.4), (7.2, 5.4)) & ~_ball(24, (10, 10), (1.2, 1.2)),
 )
 
 
@@ -59,10 +60,14 @@ def _arrays() -> Iterator[Form]:
         Form("index", "integer label maps").wrapped("", "{}.astype(np.int64)"),
     ]
     yield from masks
-    yield from (form.wrapped(" with a batch axis", "{}[None]") for form in masks)
-    yield from (form.wrapped(" with batch and channel axes", "{}[None, None]") for form in masks)
     yield Form("binary", "masks of 0 and 255").wrapped("", "({}.astype(np.uint8) * 255)")
-    yield Form("one-hot", "a batch of one-hot planes").wrapped("", "one_hot({}[None], 2, np.float32)")
+    stacked = [
+        *(form.wrapped(" with a batch axis", "{}[None]") for form in masks),
+        *(form.wrapped(" with batch and channel axes", "{}[None, None]") for form in masks),
+        Form("one-hot", "a batch of one-hot planes").wrapped("", "one_hot({}[None], 2, np.float32)"),
+    ]
+    # To code for any number of axes, an axis of length 1 puts every pixel on the rim.
+    yield from (replace(form, mimics=("surface", "filled")) for form in stacked)
     yield Form("points", "the coordinates of the masks' pixels").wrapped("", "np.argwhere({}).copy()")
 
 

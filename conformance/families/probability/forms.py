@@ -90,15 +90,16 @@ _DICES = [
 
 FORMS = Forms(
     evaluate=evaluate,
-    # AP and soft Dice have no convention in common but these two, so one evaluation serves both.
+    # AP and soft Dice have no convention in common but the background, so one evaluation serves both.
     plausible=[
-        {"background": background, "averaging": averaging, **ranking, **dice}
-        for averaging in ("pooled", "classes-then-images")
+        {"background": background, **ranking, **dice}
         for ranking, dice in zip(_RANKINGS, _DICES, strict=True)
         for background in ("include", "exclude")
     ],
+    by_image={"averaging": "classes-then-images"},
     examples=_examples(None),
     with_classes=_examples,
+    class_counts=(3, 5),
     forms=[
         *_ARRAYS,
         *map(Form.without_batch_axis, _ARRAYS),

@@ -80,13 +80,14 @@ _examples = cache(partial(label_examples, lambda truth, pred, classes: {"truth":
 FORMS = Forms(
     evaluate=evaluate,
     plausible=[
-        {"background": background, "averaging": averaging, **smoothing}
+        {"background": background, **smoothing}
         for smoothing in ({}, {"smoothing": 1.0}, {"epsilon": 1.0}, {"smoothing": 0.1})
-        for averaging in ("pooled", "classes-then-images")
         for background in ("include", "exclude")
     ],
+    by_image={"averaging": "classes-then-images"},
     examples=_examples(None),
     with_classes=_examples,
+    class_counts=(3, 5, 6, 7, 8, 11, 12, 13, 19, 20, 21, 150, 200),
     forms=[*_ARRAYS, *map(Form.without_batch_axis, _ARRAYS), *_FLAT, *_LISTS, *_FILES],
     settings=(NUM_CLASSES, IGNORE_INDEX),
     aliases={

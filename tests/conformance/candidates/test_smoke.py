@@ -1,0 +1,186 @@
+"""A buggy metric is wired, so that the engine can prove the bug. Bad wiring is one message."""
+
+import numpy as np
+import pytest
+from scipy.ndimage import binary_erosion
+from scipy.ndimage import distance_transform_edt as edt
+
+from segcert import InputError
+from tests.conformance.candidates import styles
+from tests.conformance.candidates.asking import ask, case
+from tests.conformance.candidates.styles import confusion_matrix, fast_hist
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+def recall(y_true, y_pred, n_classes):
+    hist = fast_hist(y_true, y_pred, n_classes)
+    return np.mean(np.diag(hist) / hist.sum(1))
+
+
+def swapped_recall(y_true, y_pred, n_classes):
+    return recall(y_pred, y_true, n_classes)
+
+
+def union_counted_twice(gt, pred, n_classes):
+    hist = fast_hist(gt, pred, n_classes)
+    return np.mean(np.diag(hist) / (hist.sum(0) + hist.sum(1)))
+
+
+def last_class_forgotten(gt, pred, n_classes):
+    return styles.per_class_iu(fast_hist(gt, pred, n_classes))[:-1].mean()
+
+
+def summed_over_images(gts, preds, n_classes):
+    return sum(confusion_matrix(gt, pred, n_classes) for gt, pred in zip(gts, preds, strict=True))
+
+
+def wrong_mean_beside_right_classes(gt, pred, n_classes):
+    ious = styles.per_class_iu(fast_hist(gt, pred, n_classes))
+    return ious, ious.sum() / (n_classes + 1)
+
+
+def wrong_figure_beside_a_right_one(gt, pred, n_classes):
+    return (gt == pred).mean(), confusion_matrix(gt, pred, n_classes) ** 2
+
+
+def one_hot_without_the_two(y_pred, y_true):
+    return styles.one_hot_planes(y_pred, y_true) / 2
+
+
+def binary_without_the_two(y_pred, y_true):
+    return styles.binary_dice(y_pred, y_true) / 2
+
+
+def constant(truth, pred):
+    return 0.5
+
+
+@pytest.mark.parametrize(
+    ("buggy", "metric", "value"),
+    [
+        (union_counted_twice, "miou", (1 / 3 + 2 / 5) / 2),
+        (last_class_forgotten, "miou", 1 / 2),
+        (wrong_mean_beside_right_classes, "miou", (1 / 2 + 2 / 3) / 3),
+        (wrong_figure_beside_a_right_one, "miou", (7 / 12) ** 2),
+        (one_hot_without_the_two, "mean_dice", (2 / 3 + 4 / 5) / 4),
+        (binary_without_the_two, "mean_dice", 2 / 5),
+        (constant, "miou", 0.5),
+    ],
+)
+def test_a_buggy_metric_is_wired_in_the_form_that_it_means(wired, buggy, metric, value):
+    assert ask(wired(buggy, metrics=[metric])).values == {metric: pytest.approx(value)}
+
+
+def test_an_added_axis_does_not_excuse_a_wrong_rim(wired):
+    def rim_to_mask(gt, seg):
+        pairs = ((gt, seg), (seg, gt))
+        return np.percentile([*(d for a, b in pairs for d in edt(~b)[a & ~binary_erosion(a)])], 95)
+
+    assert "; boolean masks;" in wired(rim_to_mask, metrics=["hd95"]).wiring
+
+
+def test_a_sum_over_images_is_not_excused_as_code_for_one_image(wired):
+    assert "several_images" not in wired(summed_over_images, metrics=["miou"]).limits.without
+
+
+def test_an_eight_bit_index_is_not_excused_as_a_class_count(wired):
+    def narrow(gt, pred):
+        count = int(gt.max()) + 1
+        cells = (gt * count + pred).astype(np.uint8).ravel()
+        return np.nanmean(styles.per_class_iu(np.bincount(cells, minlength=count**2).reshape(count, count)))
+
+    assert wired(narrow, metrics=["miou"]).limits.fixed == {}
+
+
+def test_swapped_arguments_give_one_message_and_can_be_overridden(wired):
+    with pytest.raises(InputError, match=r"arguments look swapped.*prediction in `y_true`"):
+        wired(swapped_recall, metrics=["recall"])
+    candidate = wired(swapped_recall, metrics=["recall"], wiring={"truth": "y_pred"})
+    assert ask(candidate).values == {"mean_accuracy": 0.75}
+
+
+def test_unnamed_arguments_are_tried_in_both_orders(wired):
+    candidate = wired(lambda a, b, n: recall(b, a, n), metrics=["recall"])
+    assert ask(candidate).values == {"mean_accuracy": 0.75}
+
+
+def test_another_metric_under_its_own_name_is_no_bug(wired):
+    with pytest.raises(InputError, match="it computes mean_accuracy, not miou"):
+        wired(recall, metrics=["miou"])
+
+
+def test_a_look_alike_is_wired_and_named(wired):
+    assert (
+        "its miou equals mean_accuracy"
+        in wired(lambda gt, pred, n: recall(gt, pred, n), metrics=["miou"]).wiring
+    )
+
+
+def test_a_second_softmax_is_not_excused_as_a_form(wired):
+    candidate = wired(lambda truth, probs: styles.cross_entropy(probs, truth), metrics=["loss"])
+    assert "logits" in candidate.limits.without
+
+
+def needs_a_mode(gt, pred, mode, classes=3):
+    ious = styles.per_class_iu(fast_hist(gt, pred, classes))
+    return {"macro": [0.0, 100 * ious.mean()]}[mode]
+
+
+def test_overrides_settle_what_the_names_do_not(wired):
+    with pytest.raises(InputError, match="--wire mode=VALUE"):
+        wired(needs_a_mode, metrics=["miou"])
+    wiring = {
+        "mode": "macro",
+        "classes": "2",
+        "pick": "1",
+        "scale": "percent",
+        "batch": "no",
+        "form": "index",
+    }
+    candidate = wired(needs_a_mode, metrics=["miou"], wiring=wiring)
+    assert ask(candidate).values == {"miou": pytest.approx(7 / 12)}
+    assert (candidate.limits.fixed, candidate.limits.without) == ({"num_classes": 2}, {"several_images"})
+
+
+def test_a_setting_can_be_pointed_at_a_parameter(wired):
+    def metric(gt, pred, how_many):
+        return confusion_matrix(gt, pred, how_many)
+
+    assert wired(metric, metrics=["miou"], wiring={"num_classes": "how_many"}).limits.takes == {"num_classes"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"wiring": {"array": "jax"}}, "takes numpy or torch"),
+        ({"wiring": {"colour": "red"}}, "--wire colour names neither"),
+        ({"wiring": {"truth": "absent"}}, "two of its parameters"),
+        ({"wiring": {"form": "round"}}, "--wire form takes index"),
+        ({"num_classes": 1}, "--num-classes takes 2 to"),
+        ({"metrics": []}, "names no metric. Name it with --metric"),
+        ({"python": "python"}, "runs in this process"),
+    ],
+)
+def test_a_bad_option_is_refused(wired, options, message):
+    with pytest.raises(InputError, match=message):
+        wired(confusion_matrix, **{"metrics": ["miou"], **options})
+
+
+def test_a_constant_under_other_names_is_bad_wiring(wired):
+    with pytest.raises(InputError, match=r"it returned 0\.5, which does not behave like miou"):
+        wired(lambda a, b: 0.5, metrics=["miou"])
+
+
+def test_when_nothing_fits_the_template_can_be_completed(wired, write):
+    write("odd.py", "def score(a, b):\n    return (a['seg'] == b['seg']).mean()")
+    options = {"metrics": ["pixel_accuracy"], "scratch": "out"}
+    with pytest.raises(InputError, match=r"(?s)Tried index, one-hot.*IndexError.*out/adapter\.py:adapter"):
+        wired("odd.py:score", **options)
+    draft = write("copy.py").with_name("out") / "adapter.py"
+    completed = draft.read_text().replace("(truth, pred)", "({'seg': truth}, {'seg': pred})")
+    draft.write_text(completed)
+    with pytest.raises(InputError):
+        wired("odd.py:score", **options)
+    assert draft.read_text() == completed
+    assert ask(wired("out/adapter.py:adapter", **options), case()).values == {"pixel_accuracy": 0.75}
