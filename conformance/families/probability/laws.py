@@ -90,6 +90,12 @@ LAWS = (
     laws.in_range(FAMILIES["probability"]),
     laws.perfect(FAMILIES["probability"], _perfected),
     laws.invariance(
+        "shifting",
+        "adding a constant to a pixel's logits changes the result",
+        "The softmax is missing, or runs over another axis than the classes.",
+        _shifted,
+    ),
+    laws.invariance(
         "transposing",
         "transposing the truth and the scores changes the result",
         "The class axis is flattened with the pixels, or height and width are mixed up. "
@@ -113,12 +119,6 @@ LAWS = (
         "renaming_foreground",
         "renaming the foreground classes changes the result",
         lambda ids: ids[:1] + ids[:0:-1],
-    ),
-    laws.invariance(
-        "shifting",
-        "adding a constant to a pixel's logits changes the result",
-        "The softmax is missing, or runs over another axis than the classes.",
-        _shifted,
     ),
     laws.invariance(
         "squeezing",
