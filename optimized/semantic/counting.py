@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array, flat, slabs
 from segcert.optimized.jit import kernel
-from segcert.optimized.labels import IGNORED, MAX_CLASSES, Labels, class_ids, ignored_code
+from segcert.optimized.labels import IGNORED, Labels, class_ids, ignored_code
 from segcert.optimized.threads import in_threads
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -63,17 +63,27 @@ def summed(table: Integers) -> Integers:
     >>> summed(np.array([[1, 0, 5], [-1, 2, 1], [1, 0, 2]])).tolist()
     [[-1, 2, 1], [1, 0, 7]]
     """
-    keys, sums = sum_by_key((table[:, 0] - IGNORED) * (MAX_CLASSES + 1) + table[:, 1] - IGNORED, table[:, 2])
-    true, predicted = np.divmod(keys, MAX_CLASSES + 1)
-    return np.column_stack((true + IGNORED, predicted + IGNORED, sums))
+    return np.column_stack(sum_by_pair(table[:, 0], table[:, 1], table[:, 2:]))
 
 
-def sum_by_key(keys: Integers, amounts: Integers) -> tuple[Integers, Integers]:
-    """The distinct keys, ascending, and the sum of the amounts (or rows of amounts) of each."""
-    order = np.argsort(keys)
-    keys = keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))
-    return keys[starts], np.add.reduceat(amounts[order], starts)
+def sum_by_pair(first: Integers, second: Integers, amounts: Integers) -> tuple[Integers, Integers, Integers]:
+    """The distinct pairs of numbers from IGNORED up, in order, and the sum of each one's `amounts`."""
+    span = second.max(initial=0) + 1 - IGNORED
+    keys = (first - IGNORED) * span + second - IGNORED
+    if keys.max(initial=0) < 4 * keys.size:  # Few enough to list without sorting.
+        present = np.bincount(keys) > 0
+        distinct, groups = np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+    else:
+        distinct, groups = np.unique(keys, return_inverse=True)
+    return distinct // span + IGNORED, distinct % span + IGNORED, sum_by_group(groups, amounts, distinct.size)
+
+
+def sum_by_group(groups: Integers, amounts: Integers, size: int) -> Integers:
+    """The sum of the rows in each group, as integers: `bincount` would add them as floats."""
+    sums = np.zeros((amounts.shape[1], size), np.int64)
+    for total, column in zip(sums, amounts.T, strict=True):
+        np.add.at(total, groups, column)
+    return sums.T
 
 
 def _runs(truth: Array, pred: Array) -> tuple[Array, Array, Array]:

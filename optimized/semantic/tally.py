@@ -7,7 +7,7 @@ import numpy as np
 
 from segcert.optimized.averaging import VALUE_OF, ClassRules, Grid, Integers, Reals, quotient, smoothed
 from segcert.optimized.labels import IGNORED
-from segcert.optimized.semantic.counting import sum_by_key
+from segcert.optimized.semantic.counting import sum_by_group, sum_by_pair
 from segcert.optimized.sums import grouped_sums
 from segcert.reference.protocols import SemanticProtocol
 
@@ -31,22 +31,15 @@ class Tally:
         hits = np.where(true == predicted, pixels, 0)
         counts = np.zeros((2, len(table), 3), np.int64)
         counts[0, :, 0], counts[0, :, 2], counts[1, :, 1] = hits, pixels - hits, pixels - hits
-        return cls._summed(units, np.tile(unit, 2), np.append(true, predicted), counts.reshape(-1, 3))
-
-    @classmethod
-    def _summed(cls, units: int, unit: Integers, label: Integers, counts: Integers) -> "Tally":
-        span = label.max(initial=0) + 1 - IGNORED
-        keys, sums = sum_by_key(unit * span + label - IGNORED, counts)
-        return cls(units, keys // span, keys % span + IGNORED, sums)
+        return cls(units, *sum_by_pair(np.tile(unit, 2), np.append(true, predicted), counts.reshape(-1, 3)))
 
     @cached_property
     def pooled(self) -> "Tally":
-        return self._summed(1, np.zeros_like(self.unit), self.label, self.counts)
+        return Tally(1, *sum_by_pair(np.zeros_like(self.unit), self.label, self.counts))
 
     def pooled_counts(self, classes: int) -> dict[str, list[int]]:
         _, label, counts = self.pooled._of_classes
-        dense = np.zeros((classes, 3), np.int64)
-        dense[label] = counts
+        dense = sum_by_group(label, counts, classes)
         return dict(zip(("tp", "fp", "fn"), dense.T.tolist(), strict=True))
 
     def class_values(self, rules: ClassRules, protocol: SemanticProtocol) -> dict[str, Grid]:
@@ -68,13 +61,13 @@ class Tally:
 
     def overall_values(self, rules: ClassRules, protocol: SemanticProtocol) -> dict[str, Reals]:
         """Each unit's figures that are no means over classes."""
-        hits, _, misses = self._by_unit(self.unit, self.counts)
+        hits, _, misses = sum_by_group(self.unit, self.counts, self.units).T
         unit, label, counts = self._of_classes
         scored = ~rules.left_out[label]
         unit, counts = unit[scored], counts[scored]
         true = counts[:, 0] + counts[:, 2]
         weighted = grouped_sums(true * smoothed(counts[:, 0], counts.sum(axis=1), protocol), unit, self.units)
-        tp, fp, fn = self._by_unit(unit, counts)
+        tp, fp, fn = sum_by_group(unit, counts, self.units).T
         return {
             "pixel_accuracy": quotient(hits, hits + misses),
             "fwiou": quotient(weighted, tp + fn),
@@ -85,9 +78,3 @@ class Tally:
     def _of_classes(self) -> tuple[Integers, Integers, Integers]:
         real = self.label != IGNORED
         return self.unit[real], self.label[real], self.counts[real]
-
-    def _by_unit(self, unit: Integers, counts: Integers) -> Integers:
-        sums = np.zeros((3, self.units), np.int64)
-        for total, column in zip(sums, counts.T, strict=True):
-            np.add.at(total, unit, column)
-        return sums
