@@ -48,10 +48,10 @@ def plot_label(name: str) -> str:
     r"""A class name that fits beside an axis, and that an SVG file can hold.
 
     >>> plot_label("a very long name of a class indeed"), plot_label("a\0")
-    ('a very long name of a…', 'a\\x00')
+    ('a very long nam…indeed', 'a\\x00')
     """
     text = " ".join(printable(name).split())
-    return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: _LONGEST_LABEL - 7]}…{text[-6:]}"
 
 
 def _spelled(value: Any) -> str:
