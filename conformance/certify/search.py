@@ -34,6 +34,9 @@ class Search:
             better = self._better(found, found.neighbours(self.trial.suite))
             if not better and self.wrong(found):
                 better = self._better(found, self._solved(found)) or self._better(found, self._pairs(found))
+            if not better and found.faults:
+                # An unusual number can mimic a fault, as a tolerance of 1.5 mimics distances rounded down.
+                better = self._better(found, self._solved(found.faultless()))
             if not better:
                 break
             found = better

@@ -1,7 +1,7 @@
 """Models of the known mistakes in code that measures contours."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -23,7 +23,9 @@ from segcert.reference.bands import Mask, band_width
 from segcert.reference.contour import Directed, boundary_iou, directed
 from segcert.reference.surfaces import Points, Reals, Spacing, Surface, face_rim, nearest
 
-_BEST = {key: 0.0 if key in FAMILIES["contour"].lower_is_better else 1.0 for key in KEYS}
+# Rounded or stepped distances give the NSD of an honest, larger tolerance, so NSD is never accused of them.
+_DISTANCES = FAMILIES["contour"].lower_is_better
+_BEST = {key: 0.0 if key in _DISTANCES else 1.0 for key in KEYS}
 
 
 def _forgives(*empty_sides: str) -> Wrapper:
@@ -77,7 +79,13 @@ def _cut_points(pair: Scored, truth: Surface, pred: Surface) -> Values:
     return pair.summary(*_both_ways(pair, *cut))
 
 
-def _measured_by(distance: Callable[[Points, Points, Spacing], Reals]) -> Wrapper:
+def _over_one_length(side: int, pair: Scored, truth: Surface, pred: Surface) -> Values:
+    values = pair.summary(*_both_ways(pair, truth, pred))
+    lengths = [float(each.weights.sum()) for each in (truth, pred)]
+    return {key: (values[key] or 0) * sum(lengths) / (2 * lengths[side]) for key in ("assd", "nsd")}
+
+
+def _measured_by(distance: Callable[[Points, Points, Spacing], Reals], keys: Collection[str]) -> Wrapper:
     def measure(pair: Scored, truth: Surface, pred: Surface) -> Values:
         from_truth, from_pred = (
             list(zip(distance(source.points, target.points, pair.spacing), source.weights, strict=True))
@@ -85,7 +93,7 @@ def _measured_by(distance: Callable[[Points, Points, Spacing], Reals]) -> Wrappe
         )
         return pair.summary(from_truth, from_pred)
 
-    return remeasured(measure)
+    return remeasured(measure, keys)
 
 
 def _minkowski(order: float, sources: Points, targets: Points, spacing: Spacing) -> Reals:
@@ -187,22 +195,28 @@ FAULTS = (
         [remeasured(_cut_distances), remeasured(_cut_points)],
     ),
     Fault(
+        "one_length",
+        "both contours are taken to have the same length",
+        "The sum over both is divided by twice the length of one. Divide by the sum of the two lengths.",
+        [remeasured(partial(_over_one_length, side)) for side in (0, 1)],
+    ),
+    Fault(
         "squared_distance",
         "distances are squared",
         "The square root is missing.",
-        [_measured_by(lambda *given: nearest(*given) ** 2)],
+        [_measured_by(lambda *given: nearest(*given) ** 2, KEYS)],
     ),
     Fault(
         "grid_distance",
         "distances are counted in grid steps, not measured in a straight line",
         "A chessboard or city-block transform is used. Use a Euclidean one: distance_transform_edt.",
-        [_measured_by(partial(_minkowski, order)) for order in (math.inf, 1)],
+        [_measured_by(partial(_minkowski, order), _DISTANCES) for order in (math.inf, 1)],
     ),
     Fault(
         "whole_distances",
         "distances lose their fractions",
         "They are stored in an integer array, such as one made by zeros_like. Keep them in floats.",
-        [_measured_by(lambda *given: np.floor(nearest(*given)))],
+        [_measured_by(lambda *given: np.floor(nearest(*given)), _DISTANCES)],
     ),
     Fault(
         "wrong_percentile",

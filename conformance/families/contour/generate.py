@@ -23,8 +23,9 @@ _SETTINGS = {
     "tolerance": (1.0, 1.0, 2.0, 2.0, 1.5, 0.5, 3.0, 5.0, 0.0),
     "dilation_ratio": (0.02, 0.02, 0.05, 0.1, 0.1, 0.125, 0.15, 0.25),
 }
-# Long diagonals tell the usual ratios apart. At 0.02, 0.1 and 0.25, the last three have the width 2.5.
-_BAND_SHAPES = ((12, 90), (90, 12), (10, 160), (160, 10), (35, 120), (15, 20), (6, 8))
+# At a ratio of 0.02 the first six have widths on either side of a whole or a half, so that no other ratio
+# mimics a wrong rounding. At 0.02, 0.1 and 0.25, the last three have a width of exactly 2.5.
+_BAND_SHAPES = ((12, 53), (73, 12), (12, 98), (98, 12), (10, 160), (160, 10), (35, 120), (15, 20), (6, 8))
 # Small enough for a candidate that measures all pairs of points in Python loops.
 _LARGEST_OBJECT = 14
 
@@ -45,7 +46,7 @@ def _draw_shape(rng: Random, limits: Limits) -> tuple[int, ...]:
     if "plane" in limits.without or ("volume" not in limits.without and chance(rng, 0.15)):
         least = 1 if chance(rng, 0.15) else 3
         return tuple(rng.randint(least, 6) for _ in range(3)) if chance(rng, 0.6) else (6, 6, 6)
-    if chance(rng, 0.15):
+    if chance(rng, 0.2):
         return rng.choice(_BAND_SHAPES)
     side, other = rng.randint(5, 12), rng.randint(2, 12)
     shapes = (*[(side, side)] * 15, *[(side, other), (other, side)] * 3, (1, other), (other, 1), (1, 1))

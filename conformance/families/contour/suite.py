@@ -1,6 +1,6 @@
 """The contour family, described to the engine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -68,9 +68,14 @@ def _masks_as(dtype: type[np.number]) -> Callable[[Case], Case | None]:
     return respell
 
 
-def _fillers(case: Case, key: str) -> tuple[float, ...]:
-    """A mean of nothing is often given as 0, which is fair only if no object was missed."""
-    return () if case["truth"].any() or case["pred"].any() else (0.0,)
+class _NotNegative:
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, float) and value >= 0
+
+
+def _fillers(case: Case, key: str) -> Container[float]:
+    """With no object at all, code gives 0 as its mean of nothing, or its penalty for any empty mask."""
+    return () if case["truth"].any() or case["pred"].any() else _NotNegative()
 
 
 SUITE = Suite(

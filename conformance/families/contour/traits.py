@@ -133,12 +133,6 @@ TRAITS = (
         lambda case: any(mask.sum() == 1 for mask in _masks(case)),
     ),
     Trait(
-        "unequal_contours",
-        "the two contours differ in length",
-        "The two directions are paired point by point, or divided by the length of the other contour.",
-        lambda case: any(face_rim(truth).sum() != face_rim(pred).sum() for truth, pred in pairs(case)),
-    ),
-    Trait(
         "wide_band",
         "the boundary band is wider than one pixel",
         "The width is fixed, or is taken for the size of the kernel. Erode `width` times by a 3×3 square.",
