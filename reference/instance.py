@@ -4,12 +4,13 @@ Overlaps, thresholds and the recall grid are doubles, because their rounding dec
 """
 
 import math
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate, pairwise, zip_longest
+from functools import lru_cache
+from itertools import accumulate, groupby, pairwise, zip_longest
 from statistics import fmean
 from typing import TypeAlias, cast
 
@@ -61,15 +62,16 @@ def box_overlap(detected: Box, true: Box, crowd: bool) -> float:
     return shared / (width * height if crowd else width * height + true_width * true_height - shared)
 
 
-def overlap(detection: Region, true: Object, protocol: InstanceProtocol) -> float:
-    """Boundary overlap is the smaller of the masks' IoU and their bands'. A crowd has no band."""
-    if protocol.overlap == "box":
-        return box_overlap(cast(Box, detection.shape), cast(Box, true.shape), true.crowd)
-    masks = cast(Runs, detection.shape).pixels(), cast(Runs, true.shape).pixels()
-    whole = mask_overlap(*masks, true.crowd)
-    if protocol.overlap == "mask" or true.crowd or not whole:
+@lru_cache(maxsize=4096)
+def overlap(detected: Runs | Box, true: Runs | Box, crowd: bool, dilation_ratio: float | None) -> float:
+    """Given a ratio, the smaller of the masks' IoU and their bands'. A crowd has no band."""
+    if not isinstance(detected, Runs) or not isinstance(true, Runs):
+        return box_overlap(cast(Box, detected), cast(Box, true), crowd)
+    masks = detected.pixels(), true.pixels()
+    whole = mask_overlap(*masks, crowd)
+    if dilation_ratio is None or crowd or not whole:
         return whole
-    width = band_width(masks[0].shape, protocol.dilation_ratio)
+    width = band_width(masks[0].shape, dilation_ratio)
     return min(whole, mask_overlap(band(masks[0], width), band(masks[1], width), crowd=False))
 
 
@@ -123,11 +125,12 @@ def scenes_by_category(annotations: Annotations, protocol: InstanceProtocol) -> 
     for detection in sorted(annotations.detections, key=lambda each: -each.score):
         detections[detection.image, detection.category].append(detection)
 
+    ratio = protocol.dilation_ratio if protocol.overlap == "boundary" else None
+
     def scene(key: tuple[Id, Id]) -> Scene:
         kept = detections[key][: max(protocol.max_detections)]
-        return Scene(
-            objects[key], kept, [[overlap(one, true, protocol) for true in objects[key]] for one in kept]
-        )
+        rows = [[overlap(one.shape, true.shape, true.crowd, ratio) for true in objects[key]] for one in kept]
+        return Scene(objects[key], kept, rows)
 
     present = objects.keys() | detections.keys()
     return [
@@ -157,9 +160,9 @@ def average_precision(hits: Sequence[bool], objects: int, grid: Sequence[float] 
 
 @dataclass(frozen=True)
 class Curve:
-    """One category at one threshold, in one range of areas."""
+    """One category in one range of areas, at one or more thresholds that give the same matches."""
 
-    threshold: float
+    thresholds: list[float]
     objects: int
     ranked: list[tuple[int, bool]]
     """The detections of all images by falling score: rank within the image, and whether it is a hit."""
@@ -167,14 +170,25 @@ class Curve:
     def hits(self, cap: int) -> list[bool]:
         return [hit for rank, hit in self.ranked if rank < cap]
 
+    def matches(self, cap: int) -> int:
+        """True positives, summed over the thresholds."""
+        return sum(self.hits(cap)) * len(self.thresholds)
+
 
 def curves(scenes: Sequence[Scene], areas: AreaRange, protocol: InstanceProtocol) -> list[Curve]:
-    """A category's curve at each threshold; none if it has no counted object, whatever was detected."""
+    """A category's curves; none if it has no counted object, whatever was detected."""
     objects = sum(sum(scene.counted(areas)) for scene in scenes)
+    if not objects:
+        return []
     loses_id_zero = "id-zero" in protocol.faults
+    overlaps = sorted({each for scene in scenes for row in scene.overlaps for each in row})
 
-    def curve(threshold: float) -> Curve:
-        least = min(threshold, HIGHEST_THRESHOLD)
+    def least_passing(threshold: float) -> float:
+        """Thresholds with no overlap between them need to be matched only once."""
+        return (*overlaps, math.inf)[bisect_left(overlaps, min(threshold, HIGHEST_THRESHOLD))]
+
+    found = []
+    for least, thresholds in groupby(protocol.iou_thresholds, least_passing):
         points = [
             (scene.detections[rank].score, rank, outcome)
             for scene in scenes
@@ -182,15 +196,15 @@ def curves(scenes: Sequence[Scene], areas: AreaRange, protocol: InstanceProtocol
             if outcome is not None
         ]
         points.sort(key=lambda point: -point[0])
-        return Curve(threshold, objects, [(rank, hit) for _, rank, hit in points])
-
-    return [curve(threshold) for threshold in protocol.iou_thresholds] if objects else []
+        found.append(Curve(list(thresholds), objects, [(rank, hit) for _, rank, hit in points]))
+    return found
 
 
 def mean_precision(chosen: Sequence[Curve], cap: int | None, grid: Sequence[float]) -> Value:
     if not chosen or cap is None:
         return None
-    return fmean(average_precision(curve.hits(cap), curve.objects, grid) for curve in chosen)
+    values = [average_precision(curve.hits(cap), curve.objects, grid) for curve in chosen]
+    return fmean(values, weights=[len(curve.thresholds) for curve in chosen])
 
 
 def mean_recall(chosen: Sequence[Curve], cap: int | None) -> Value:
@@ -198,8 +212,8 @@ def mean_recall(chosen: Sequence[Curve], cap: int | None) -> Value:
         return None
     # Over a common denominator, because adding fractions one by one is slow.
     common = math.lcm(*(curve.objects for curve in chosen))
-    found = sum(sum(curve.hits(cap)) * (common // curve.objects) for curve in chosen)
-    return Fraction(found, common * len(chosen))
+    total = sum(curve.matches(cap) * (common // curve.objects) for curve in chosen)
+    return Fraction(total, common * sum(len(curve.thresholds) for curve in chosen))
 
 
 def summary_caps(protocol: InstanceProtocol) -> tuple[int | None, int]:
@@ -228,7 +242,9 @@ def evaluate(
 
     metrics = {"ap": mean_precision(overall, headline_cap, recall_grid)}
     for key, threshold in (("ap50", 0.5), ("ap75", 0.75)):
-        at_threshold = [curve for curve in overall if curve.threshold == threshold]
+        at_threshold = [
+            replace(each, thresholds=[threshold]) for each in overall if threshold in each.thresholds
+        ]
         metrics[key] = mean_precision(at_threshold, cap, recall_grid)
     first_caps = zip_longest(("ar1", "ar10", "ar100"), protocol.max_detections[:3])
     recalls = {key: mean_recall(overall, each) for key, each in first_caps}
@@ -241,7 +257,7 @@ def evaluate(
     counts = {
         "objects": [each[0].objects if each else 0 for each in by_category],
         "detections": [sum(len(scene.detections) for scene in each) for each in scenes],
-        "matches": [sum(sum(curve.hits(largest_cap)) for curve in each) for each in by_category],
+        "matches": [sum(curve.matches(largest_cap) for curve in each) for each in by_category],
     }
     per_class = [mean_precision(each, largest_cap, recall_grid) for each in by_category]
     return Result(metrics | recalls, {"ap": per_class}, counts)

@@ -34,13 +34,13 @@ def _regular(case: Case) -> list[Record]:
 
 
 def _distinct(listed: list[Record]) -> list[Record]:
-    """Without the copies that differ only in score, of which there may be hundreds."""
-    return list({repr(record | {"score": 0}): record for record in listed}.values())
+    """Without the copies of a mask, of which there may be hundreds."""
+    return list({(str(record["segmentation"]), records.place(record)): record for record in listed}.values())
 
 
-def _scenes(case: Case) -> Iterator[Scene]:
-    """Under every overlap that the candidate may be using."""
-    for overlap in [case["overlap"]] if "overlap" in case else ["mask", "box", "boundary"]:
+def _scenes(case: Case, *overlaps: str) -> Iterator[Scene]:
+    """Under the case's overlap, or else under each of these."""
+    for overlap in [case["overlap"]] if "overlap" in case else overlaps:
         protocol = InstanceProtocol(overlap=overlap, dilation_ratio=case.get("dilation_ratio", 0.02))
         for scenes in scenes_by_category(read(case["truth"], _distinct(case["pred"]), protocol), protocol):
             yield from scenes
@@ -49,13 +49,15 @@ def _scenes(case: Case) -> Iterator[Scene]:
 def _has_tied_overlaps(case: Case) -> bool:
     return _repeats(list(map(records.place, objects(case)))) and any(
         _repeats([overlap for overlap in row if overlap >= 0.5])
-        for scene in _scenes(case)
+        for scene in _scenes(case, "mask", "box", "boundary")
         for row in scene.overlaps
     )
 
 
 def _on_a_threshold(case: Case) -> bool:
-    twentieths = (20 * overlap for scene in _scenes(case) for row in scene.overlaps for overlap in row)
+    twentieths = (
+        20 * overlap for scene in _scenes(case, "mask") for row in scene.overlaps for overlap in row
+    )
     return any(10 <= each < 20 and abs(each - round(each)) < 1e-9 for each in twentieths)
 
 

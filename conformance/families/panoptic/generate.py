@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 
 from segcert.conformance.candidates.calls import Limits
-from segcert.conformance.families import label_maps, matching
+from segcert.conformance.families import matching
 from segcert.conformance.families.categories import category_ids, draw_ids
 from segcert.conformance.families.label_maps import Labels, chance
 from segcert.conformance.families.panoptic import segments
@@ -158,14 +158,16 @@ def _spelled(image: Image) -> str:
     listed = [
         f"{each['id']}: category {each['category_id']}{remark(each)}" for each in image["segments_info"]
     ]
-    return f"{label_maps.listed(image['ids'][None])} ({', '.join(listed) or 'all void'})"
+    ids = image["ids"]
+    shown = ids.tolist() if ids.size <= 96 else f"a map of {len(ids)} × {len(ids[0])}"
+    return f"{shown} ({', '.join(listed) or 'all void'})"
 
 
 def describe(case: Case) -> str:
     truth, pred = (" and ".join(map(_spelled, case[side])) for side in SIDES)
     maps = (
         f"truth = pred = {truth}"
-        if truth == pred and "an array" not in truth
+        if truth == pred and "a map" not in truth
         else f"truth = {truth}, pred = {pred}"
     )
     kinds = ", ".join(
