@@ -55,7 +55,9 @@ def _candidate(labels: list[str], *, listed: bool = False) -> str | None:
         return name
     if listed and " " in name and not (own.metric or own.summarises):
         return name
-    if own.other or own.summarises or (own.plain and not _NUMBERED.search(words(" ".join(labels)))):
+    # "IoU 3" is that of class 3, but "AP 25" is at another threshold.
+    numbered = _NUMBERED.search(words(" ".join(labels))) or (name.isdigit() and own.metric in ("iou", "dice"))
+    if own.other or own.summarises or (own.plain and not numbered):
         return None
     return name or None
 

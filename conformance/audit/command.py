@@ -34,9 +34,7 @@ def _read_text(path: str, name: str) -> str:
             f"{name} cannot be read: {error.strerror}. Name the files that hold the tables."
         ) from None
     except UnicodeDecodeError:
-        raise InputError(
-            f"{name} is not UTF-8 text. Save it as UTF-8; from a spreadsheet or a PDF, export the table as CSV."
-        ) from None
+        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8, and a spreadsheet as CSV.") from None
 
 
 def _checks(facts: list[Fact]) -> Iterator[Check]:

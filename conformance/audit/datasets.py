@@ -52,7 +52,8 @@ _FURTHER = {
     "CamVid": "sky, building, pole, road, sidewalk, tree, sign symbol, fence, car, pedestrian, bicyclist",
     "SUN RGB-D": "wall, floor, cabinet, bed, chair, sofa, table, door, window, bookshelf, picture, counter, "
     "blinds, desk, shelves, curtain, dresser, pillow, mirror, floor mat, clothes, ceiling, books, fridge, "
-    "tv, paper, towel, shower curtain, box, whiteboard, person, night stand, toilet, sink, lamp, bathtub, bag",
+    "tv, paper, towel, shower curtain, box, whiteboard, person, night stand, toilet, sink, lamp, "
+    "bathtub, bag",
     "S3DIS": "ceiling, floor, wall, beam, column, window, door, table, chair, sofa, bookcase, board, clutter",
     "ScanNet": "wall, floor, cabinet, bed, chair, sofa, table, door, window, bookshelf, picture, counter, "
     "desk, curtain, refrigerator, shower curtain, toilet, sink, bathtub, other furniture",

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from segcert.conformance.audit.axes import (
     Entry,
@@ -70,31 +71,54 @@ def _label_columns(panel: Panel, body: list[Row]) -> list[int]:
     return [at for at in range(panel.width) if is_label(at)]
 
 
-def _row_labels(panel: Panel, body: list[Row], columns: list[int]) -> Labels:
+def _row_labels(panel: Panel, body: list[Row], columns: list[int], *, class_last: bool = False) -> Labels:
+    """Each row's labels and section; with `class_last`, in rising likelihood of being the class."""
+
+    def likelihood(at: int) -> tuple[bool, int]:
+        headed = any(CLASS_HEADER.fullmatch(words(label)) for label in panel.labels_above([at])[0])
+        return headed and not body[0][at].text.isdigit(), len({row[at].text for row in body})
+
+    order = sorted(columns, key=likelihood) if class_last else columns
     axis: Labels = []
     carried = ""
     for row, section in zip(body, panel.sections, strict=True):
-        labels = [row[at].text for at in columns]
+        texts = {at: row[at].text for at in columns}
         # A method named once for its several metrics or classes.
-        if len(labels) > 1 and labels[1]:
-            labels[0] = carried = labels[0] or carried
-        axis.append([*filter(None, labels), *([section] if section else [])])
+        if len(columns) > 1 and texts[columns[1]]:
+            texts[columns[0]] = carried = texts[columns[0]] or carried
+        labels = [texts[at] for at in order]
+        axis.append(list(filter(None, [section, *labels] if class_last else [*labels, section])))
     return axis
 
 
-def _orient(rows: Labels, columns: Labels, listed: bool) -> tuple[bool, bool, bool]:
-    """Whether the rows say what is measured, whether that axis lists classes, and whether surely."""
+class _Layout(NamedTuple):
+    by_rows: bool
+    """Whether the rows, and not the columns, say what is measured."""
+    classes: bool
+    """Whether that axis lists things that a mean may be taken over."""
+    surely: bool = False
+    """Whether those are known to be classes."""
+    listed: bool = False
+    """Whether a header calls them so."""
+
+
+def _layout(rows: Labels, columns: Labels, corner: list[str]) -> _Layout:
     if names_classes(columns):
-        return False, True, True
-    if names_classes(rows) or listed:
-        return True, True, True
+        return _Layout(False, True, True)
+    # The corner may instead head its row, with a metric in each row below.
+    of_metrics = all(
+        len(each) == 1 and read_heading(each[0]).plain and read_heading(each[0]).metric for each in rows
+    )
+    headers = [name for name in map(words, corner[:2]) if CLASS_HEADER.fullmatch(name) and not of_metrics]
+    # "Category", "Label" and "Structure" also head kinds of method, shares of labels and networks.
+    sure = names_classes(rows) or any(re.search("class|organ|类别", name) for name in headers)
+    if sure or (headers and len(corner) == 1):
+        return _Layout(True, True, sure or has_mean_of_others(rows), bool(headers))
     if has_mean_of_others(columns):
-        return False, True, False
-    metric_columns = any(read_heading(label).metric for labels in columns for label in labels)
-    if metric_columns:
-        summarised = has_mean_of_others(rows)
-        return summarised, summarised, False
-    return True, True, False
+        return _Layout(False, True)
+    if any(read_heading(label).metric for labels in columns for label in labels):
+        return _Layout(by_rows=has_mean_of_others(rows), classes=has_mean_of_others(rows))
+    return _Layout(True, True)
 
 
 def _combined(subject: Entry, measured: Entry, *, alone: bool) -> Heading:
@@ -108,21 +132,14 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
     body = [panel.cells(row) for row in panel.body]
     labelling = _label_columns(panel, body)
     holding = [at for at in range(panel.width) if at not in labelling]
+    # Words after the last figure are remarks.
+    labelling = [at for at in labelling if at < max(holding, default=0)] or labelling
     rows, columns = _row_labels(panel, body, labelling), panel.labels_above(holding)
     corner = [labels[-1] for labels in panel.labels_above(labelling) if labels]
-    # The corner may also head its row, with a metric in each row below.
-    listed = any(CLASS_HEADER.fullmatch(words(label)) for label in corner[:2]) and not all(
-        any(read_heading(label).plain and read_heading(label).metric for label in labels) and len(labels) == 1
-        for labels in rows
-    )
-    by_rows, classes, surely = _orient(rows, columns, listed)
+    by_rows, classes, surely, listed = _layout(rows, columns, corner)
     if by_rows:
-        # The title of a section is never the class.
-        rows = [
-            [*each[-1:], *each[:-1]] if section else each
-            for each, section in zip(rows, panel.sections, strict=True)
-        ]
-    measured = measured_entries(rows if by_rows else columns, classes=classes, listed=listed and by_rows)
+        rows = _row_labels(panel, body, labelling, class_last=True)
+    measured = measured_entries(rows if by_rows else columns, classes=classes, listed=listed)
     subjects = subject_entries(columns if by_rows else rows, headers=by_rows)
     implied = metrics_named(" ".join(corner)) or metrics_named(panel.title)
     stated = any(entry.heading.metric for entry in (*measured, *subjects))

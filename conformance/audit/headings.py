@@ -9,7 +9,8 @@ from functools import lru_cache
 _ACCURACY = r"acc(?:u|uracy|uracies)?"
 # The first that matches wins, so the longer names come first. Digits are words of their own.
 _METRICS = {
-    "pixel accuracy": rf"(?:a|all|o|p|pix|pixel|overall|global|total) ?{_ACCURACY}|oa|global(?: avg| average)?",
+    "pixel accuracy": rf"(?:a|all|o|p|pix|pixel|overall|global|total) ?{_ACCURACY}"
+    "|oa|global(?: avg| average)?",
     "ap": r"ap (?:iou )?(?:0 )?50? (?:0 0?5 )?(?:0 )?95",
     "ap50": r"ap (?:iou )?(?:50|0 50?|5)",
     "ap75": r"ap (?:iou )?(?:0 )?75",
@@ -38,7 +39,7 @@ INITIALS = {
 COUNTS = ("tp", "fp", "fn", "tn", "classes")
 
 _MEAN = re.compile(r"\b(?:mean|avg|ave|average|averaged|macro)\b|平均值?")
-_WHOLE = re.compile(r"\b(?:all|overall|total|summary)\b")
+_WHOLE = re.compile(r"\b(?:all|overall|total|sum|summary)\b")
 _PART = re.compile(r"\b(?:things?|stuff|th|st)\b")
 _FILLER = re.compile(
     r"\b(?:scores?|values?|results?|coefficient|coeff?|index|per|wise|class|classes|cls|metrics?|of|is)\b"
@@ -46,12 +47,13 @@ _FILLER = re.compile(
 # Neither a class nor one of the metrics above, even where one of their names is part of the label.
 _OTHER = re.compile(
     r"""[#δ∆]|time\b|\b(?:
-    fps|hz|ms\ img|speed|latency|throughput|\w*params?|parameters|\w*flops?|\w?macs|mem|memory|gpus?|size|resolution
-    |epochs?|iters?|iterations?|lr|batch|year|seed|rank|id|no|num|number|count|support|images|instances|pixels
-    |loss|error|std|sd|stdev|var|variance|median|min|max|best|delta|gain|gap|diff|difference|drop|improvement
-    |fw|f?w\ ?iou|fwavacc|freq|frequency|weighted|weights?|micro|[bnihc]\ ?iou|boundary\ ?(?:iou|f|ap|dice)|trimap
-    |(?:surface|cl|soft|generali[sz]ed)\ dice|(?:iou|miou)\ cat\w+|cat\w+\ m?iou|harmonic|dagger|threshold|thr
-    |hd|hausdorff|as?sd|nsd|mae|specificity|spec?|auc|kappa|mcc|f\ 2|a[pr]\ ?(?:[sml]|small|medium|large)
+    fps|hz|ms\ img|speed|latency|throughput|\w*params?|parameters|\w*flops?|\w?macs|mem|memory|gpus?|size
+    |resolution|epochs?|iters?|iterations?|lr|batch|year|seed|rank|id|no|num|number|count|support|images
+    |instances|pixels|loss|error|std|sd|stdev|var|variance|median|min|max|best|delta|gain|gap|diff
+    |difference|drop|improvement|fw|f?w\ ?iou|fwavacc|freq|frequency|weighted|weights?|micro|[bnihc]\ ?iou
+    |boundary\ ?(?:iou|f|ap|dice)|trimap|(?:surface|cl|soft|generali[sz]ed)\ dice|m?iou\ categor\w+
+    |categor\w+\ m?iou|harmonic|dagger|threshold|thr|hd|hausdorff|as?sd|nsd|mae|specificity|spec?|auc
+    |kappa|mcc|f\ 2|a[pr]\ ?(?:[sml]|small|medium|large)
     )\b""",
     re.VERBOSE,
 )

@@ -178,7 +178,8 @@ class _Case:
     def _hidden(self, way: Way) -> int:
         """How many classes the table itself suggests are in the mean without a figure."""
         pair, match = self.pair, self.pair.match
-        dashed = sum(not fact.figure and not is_undefined(fact.cell.text) for fact in way.members)
+        # Only from an evaluator does NaN surely mean that there is no value, rather than none at hand.
+        dashed = sum(not f.figure and not (f.table.logged and is_undefined(f.cell.text)) for f in way.members)
         stated = max(map(int, re.findall(r"\b\d{1,3}\b", pair.mean.heading.rest)), default=0)
         unlisted = bool(match and match.classes.unlisted) and not (pair.mean.heading.metric or "").startswith(
             "ap"
@@ -215,7 +216,8 @@ class _Case:
         texts = [fact.cell.text for fact in way.members if not fact.figure]
         unread = [text for text in texts if not is_omitted(text) and not is_undefined(text)]
         if unread or not pair.fits:
-            reason = f"The cell {(unread or [mean.cell.text])[0]!r} is not a figure."
+            text = unread[0] if unread else mean.cell.text
+            reason = f"The cell {text!r} is not a figure." if text else "The mean is blank."
             return Check(mean, way.members, f"mean of {len(way.members)}", None, "not-checkable", reason)
         if check := self._selection(way) or self._agreement(way):
             return check

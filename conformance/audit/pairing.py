@@ -11,7 +11,7 @@ from segcert.conformance.audit.checks import Fit, Reading, fit_figures, grouped
 from segcert.conformance.audit.classes import Match, match_classes
 from segcert.conformance.audit.datasets import BACKGROUNDS
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import Figure, Interval
+from segcert.conformance.audit.figures import PERCENT, Figure, Interval
 from segcert.conformance.audit.headings import COUNTS, metrics_named, words
 
 Link = Literal["beside", "after", "before", "elsewhere"]
@@ -106,7 +106,7 @@ class Pair:
         def imply(inputs: list[Interval]) -> Interval:
             count = len(inputs) + way.zeros + hidden
             lows, highs = zip(*inputs, strict=True)
-            return Interval(sum(lows) / count, (sum(highs) + hidden) / count)
+            return Interval(Fraction(sum(lows), count), Fraction(sum(highs) + hidden, count))
 
         assert self.mean.figure
         return fit_figures(self.mean.figure, [way.figures], imply, mixed=True)
@@ -125,6 +125,8 @@ class Pair:
 
 
 def _may_average(mean: Fact, first: Fact) -> bool:
+    if mean.figure and mean.figure.value > PERCENT:
+        return False
     metrics = (mean.heading.metric, first.heading.metric)
     return metrics[0] not in ("pixel accuracy", *COUNTS) and (None in metrics or metrics[0] == metrics[1])
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from segcert.conformance.audit.figures import is_omitted, is_word, parse_figure
+from segcert.conformance.audit.figures import is_word, parse_figure
 from segcert.conformance.audit.headings import read_heading, words
 from segcert.conformance.audit.table import Cell, Row, Table, row_of
 
@@ -81,13 +81,14 @@ def _numbers_classes(row: Row) -> bool:
 def _heads(row: Row, below: Row, *, first: bool) -> bool:
     """Whether a row without figures labels those of the row below."""
     columns = figure_columns(below)
-    labels = [row[at].text for at in columns if at < len(row) and not is_omitted(row[at].text)]
+    labels = [row[at].text for at in columns if at < len(row) and row[at].text]
+    labels = [label for label in labels if is_word(label) or label.isdigit()]
     if len(_texts(row)) < 2 and (row[0].text and len(_texts(below)) > 1):
         return False
     if first:
         return bool(labels)
     distinct = len(set(labels)) > 1 or any(read_heading(label).metric for label in labels)
-    return distinct and 2 * len(labels) > len(columns) and any(map(is_word, labels))
+    return distinct and 2 * len(labels) > len(columns)
 
 
 def _open_panel(above: list[Row], below: Row, title: str, *, first: bool) -> Panel | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from segcert.conformance.audit.checks import (
     Check,
@@ -14,7 +15,7 @@ from segcert.conformance.audit.checks import (
 )
 from segcert.conformance.audit.datasets import PANOPTIC_SPLITS
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import parse_count
+from segcert.conformance.audit.figures import POINT, parse_count
 from segcert.conformance.audit.headings import words
 from segcert.conformance.audit.rules import Relation
 
@@ -24,11 +25,12 @@ _BETWEEN = Relation("between things and stuff", min, max, "A mean over all class
 
 def _weighted(split: Split) -> Relation:
     things, stuff = split
-    return Relation(
-        f"{things} things + {stuff} stuff",
-        *[lambda first, second: (things * first + stuff * second) / (things + stuff)] * 2,
-        f"There are {things} thing and {stuff} stuff classes.",
-    )
+
+    def mean(of_things: Fraction, of_stuff: Fraction) -> Fraction:
+        return (things * of_things + stuff * of_stuff) / (things + stuff)
+
+    assumption = f"There are {things} thing and {stuff} stuff classes."
+    return Relation(f"{things} things + {stuff} stuff", mean, mean, assumption)
 
 
 @dataclass(frozen=True)
@@ -85,19 +87,22 @@ def _judge(triples: list[_Triple]) -> Iterator[Check]:
     usual = (
         _weighted(stated) if stated else max(known, key=lambda each: sum(t.fit(each).holds for t in triples))
     )
-    votes = [triple.fit(usual).loosely for triple in triples]
-    borne_out = votes.count(True) >= max(3, 3 * votes.count(False))
-    for triple, agrees in zip(triples, votes, strict=True):
-        # A title may name the data set of pre-training, and an unnamed one may change from row to row.
-        elsewhere = not (stated and any(votes)) and any(triple.fit(each).holds for each in known)
-        if triple.fit(usual).holds or (agrees and (stated or borne_out)):
+    fits = [triple.fit(usual) for triple in triples]
+    agreeing = sum(fit.holds for fit in fits)
+    borne_out = agreeing >= max(3, 3 * sum(not fit.loosely for fit in fits))
+    # A title may name the data set of pre-training, or one with other classes, so another row must agree.
+    named = stated and agreeing and not is_systematic(fit.loosely for fit in fits)
+    for triple, fit in zip(triples, fits, strict=True):
+        # An unnamed data set may change from row to row, or merely have similar numbers of classes.
+        stands_out = fit.printed.gap(fit.implied) > POINT / 2 and not any(
+            triple.fit(each).holds for each in known
+        )
+        if fit.holds or triple.counted or named or (borne_out and stands_out) or (stated and fit.loosely):
             yield triple.check(usual)
-        elif not (triple.fit(_BETWEEN).loosely and (stated or borne_out)):
-            yield triple.check(_BETWEEN)
-        elif triple.counted or not (is_systematic(votes) or elsewhere):
-            yield triple.check(usual)
-        else:
+        elif stated and triple.fit(_BETWEEN).loosely:
             yield replace(triple.check(usual), verdict="conditional", assumption=Reading.OTHER_SETS)
+        else:
+            yield triple.check(_BETWEEN)
 
 
 def check_panoptic(facts: list[Fact]) -> Iterator[Check]:

@@ -1,5 +1,6 @@
 """Find scores that lie outside the range of their metric. Those inside it are not worth a claim."""
 
+import re
 from collections.abc import Iterator
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ from segcert.conformance.audit.checks import Check, Fit, grouped
 from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.figures import FRACTION, PERCENT, Figure, Interval, parse_figure
-from segcert.conformance.audit.headings import COUNTS
+from segcert.conformance.audit.headings import COUNTS, words
 
 
 def _scores(sheet: list[Fact]) -> Iterator[tuple[Fact, Figure]]:
@@ -21,10 +22,10 @@ def _scores(sheet: list[Fact]) -> Iterator[tuple[Fact, Figure]]:
         # Among the counts of PQ, "IoU" is a sum over the matches.
         if not figure or metric in COUNTS or (metric == "iou" and {"pq", "tp"} <= metrics):
             continue
-        if fact.of_class and (is_class_name(fact.measured.name or "") or (metric and not named)):
-            yield fact, figure
-        # A lone "P" or "R" may be parameters or a resolution.
-        elif fact.heading.plain and not fact.measured.name and len(fact.measured.label) > 1 and metric:
+        of_class = fact.of_class and (is_class_name(fact.measured.name or "") or (metric and not named))
+        # A lone "P" or "R" may be parameters or a resolution, and a total may be a sum.
+        doubtful = re.fullmatch(r"\w|.*\b(?:total|sum)\b.*", words(fact.measured.label))
+        if of_class or (metric and fact.heading.plain and not fact.measured.name and not doubtful):
             yield fact, figure
 
 

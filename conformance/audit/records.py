@@ -55,7 +55,8 @@ def _fit(relation: Relation, facts: list[Fact], mixed: bool) -> Fit:
 
 def _bounded(rule: Rule, facts: list[Fact], fit: Fit) -> Check:
     fact, *inputs = facts
-    one_class = fact.of_class and all(each.table is fact.table for each in inputs)
+    # "mIoU" in a class's row may be the mean of that class and its background.
+    one_class = fact.of_class and all(each.table is fact.table and not each.heading.mean for each in facts)
     worst = rule.within_class if one_class else rule.between_means
     if fit.loosely or worst == "inconsistent":
         return plain_check(fact, inputs, rule.bounds.name, fit, rule.bounds.reason)
@@ -119,7 +120,9 @@ def _count_checks(records: list[Record], mixed: bool) -> Iterator[Check]:
     for column in grouped(cases, lambda case: case[0].heading.metric):
         averaged = is_systematic(fit.loosely for _, _, fit in column)
         for fact, inputs, fit in column:
-            if not fit.loosely and (averaged or fact.heading.summarises):
+            # A method's counts may be totals beside means, unless another of its figures follows from them.
+            pooled = fact.of_class or any(other.holds for _, given, other in cases if given == inputs)
+            if not fit.loosely and (averaged or fact.heading.summarises or not pooled):
                 yield Check(fact, inputs, "from counts", fit, "conditional", Reading.PER_IMAGE)
             else:
                 yield plain_check(fact, inputs, "from counts", fit, "The figure comes from these counts.")

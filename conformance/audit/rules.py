@@ -13,7 +13,7 @@ Formula = Callable[..., Fraction]
 
 @dataclass(frozen=True)
 class Relation:
-    """Bounds that never fall as an input rises, so that the ends of the inputs give the ends of the result."""
+    """Bounds that never fall as an input rises, so that the inputs' ends give the ends of the result."""
 
     name: str
     low: Formula

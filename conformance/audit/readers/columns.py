@@ -44,19 +44,21 @@ def _boxed_cells(line: str) -> list[str]:
     return [inline_text(cell.strip()) for cell in (cells[1:-1] if not cells[-1] else cells[not cells[0] :])]
 
 
+def _is_mmsegmentation(rows: list[Row], last_line: str) -> bool:
+    """Whether this is its table of classes, down to the closing border and with none elided."""
+    first, *rest = (cell.text for cell in rows[0])
+    metrics = set(rest)
+    whole = "-+-" in last_line and all(is_word(row[0].text) or row[0].text.isdigit() for row in rows)
+    return whole and first == "Class" and metrics <= _MMSEG_COLUMNS and bool(metrics & {"Acc", "Fscore"})
+
+
 def read_boxed(lines: list[str]) -> list[Table]:
     tables = []
     for run in list(_runs(lines, lambda line: bool(_BAR.search(line)) or _is_border(line))):
         rows = [row_of(_boxed_cells(lines[at]), at + 1) for at in run if not _is_border(lines[at])]
         rows = [row for row in rows if row]
         if any(map(figure_columns, rows)) and any(len(row) > 1 and not figure_columns(row) for row in rows):
-            first, *metrics = (cell.text for cell in rows[0])
-            whole = "-+-" in lines[run[-1]] and all(
-                is_word(row[0].text) or row[0].text.isdigit() for row in rows
-            )
-            tables.append(
-                _take(lines, rows, pooled=whole and first == "Class" and set(metrics) <= _MMSEG_COLUMNS)
-            )
+            tables.append(_take(lines, rows, pooled=_is_mmsegmentation(rows, lines[run[-1]])))
     return tables
 
 

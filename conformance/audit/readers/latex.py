@@ -168,7 +168,7 @@ def _bodies(source: str) -> Iterator[tuple[int, int]]:
 def _caption(source: str, start: int, end: int) -> str:
     opening = max(source.rfind(r"\begin{table", 0, start), source.rfind(r"\begin{subtable", 0, start))
     closing = source.find(r"\end{table", max(opening, 0))
-    captions = list(_CAPTION.finditer(source, opening, closing)) if 0 <= opening and end <= closing else []
+    captions = list(_CAPTION.finditer(source, opening, closing)) if opening >= 0 and end <= closing else []
     nearest = min(captions, key=lambda each: max(start - each.end(), each.start() - end), default=None)
     return " ".join(latex_text(nearest[1]).split()) if nearest else ""
 

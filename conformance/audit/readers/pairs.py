@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.headings import read_heading
@@ -16,8 +16,8 @@ _NUMBER = r"-?(?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|-?\bnan\b"
 _WHOLE = r"(?:(?<=[:=])|(?<=[:=] )|(?<=iou )|(?<=dice )|(?<=acc ))\d+(?= ?%? *(?:$|[,;|\t]|\w+[:=]))"
 _VALUE = re.compile(rf"(?<![\w.@])({_NUMBER}|{_WHOLE})(?![\w.:/]\d|\w)( ?%)?", re.I)
 _QUOTED = re.compile(rf"""["']([^"']+)["']\s*[:,]\s*(?:[\w.]+\()?({_NUMBER}|\d+|null)""", re.I)
-_ARRAY = re.compile(rf"([^\n\[\],:={{]*)[:=]\s*(?:\w+\()?\[((?:\s*(?:{_NUMBER})[\s,]*){{2,}})\]", re.I)
-_SLASHED = re.compile(rf"(\w+(?:/\w+)+)[:= ]+((?:{_NUMBER})(?:/(?:{_NUMBER}))+)", re.I)
+_ARRAY = re.compile(rf"([\w ()%-]{{1,40}})[:=]\s*(?:\w+\()?\[(\s*+(?:(?>{_NUMBER})[\s,]*+){{2,}}+)\]", re.I)
+_SLASHED = re.compile(rf"\b(\w++(?:/\w++)+)[:= ]+((?:{_NUMBER})(?:/(?:{_NUMBER}))+)", re.I)
 _PROGRESS = re.compile(r"\b(?:epoch|iter\w*|step)\b(?:\(\w+\))?[\s:=\[]*\d++(?!\.)[\d/\[\]]*", re.I)
 _COCO = re.compile(r"\((A[PR])\) *@\[ *IoU=([\d.:]+) *\| *area= *(\w+) *\| *maxDets= *(\d+).*\] *= *(\S+)")
 
@@ -64,7 +64,8 @@ def _pairs(line: str) -> list[Pair]:
             key = f"{name} {key}".strip() if first.metric and not first.other else key
         pairs.append((key, value[0]))
         end = value.end()
-    return pairs
+    # A key before a run of figures names them all, and not the first.
+    return [pair for pair, (following, _) in pairwise([*pairs, ("end", "")]) if following]
 
 
 def _is_score(key: str, alone: bool) -> bool:

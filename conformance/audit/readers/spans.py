@@ -14,7 +14,7 @@ class Span(NamedTuple):
 
 
 def lay_out(rows: list[list[Span]], *, placeholders: bool) -> list[Row]:
-    """Repeat each cell wherever it reaches. LaTeX keeps empty `placeholders` under a tall cell; HTML does not."""
+    """Repeat each cell wherever it reaches. Only LaTeX keeps empty `placeholders` under a tall cell."""
     reaching: dict[tuple[int, int], Cell] = {}
     grid = []
     for down, spans in enumerate(rows):

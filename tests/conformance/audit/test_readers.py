@@ -104,11 +104,13 @@ def test_a_log_from_which_classes_were_cut_is_not_accused(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        '{"epoch": 2, "mIoU": 0.5001, "IoU.rust": 0.4001, "IoU.moss": 0.6001, "IoU.bolt": 0.5001, "IoU.x": NaN}',
+        '{ "mIoU": 0.5001, "IoU.rust": 0.4001, "IoU.moss": 0.6001, "IoU.bolt": 0.5001, "IoU.x": NaN}',
         "MeanIU: 0.5001, Pixel_Acc: 0.9601, Class IoU:\n[0.4001 0.6001\n 0.5001]\n",
-        "\x1b[32mIoU avg 0.500\x1b[0m\nIoU class 1 [car] = 0.400\nIoU class 2 [a] = 0.600\nIoU class 3 [b] = 0.500",
+        "\x1b[32mIoU avg 0.500\x1b[0m\nIoU class 1 [car] = 0.400\n"
+        "IoU class 2 [a] = 0.600\nIoU class 3 [b] = 0.500",
         "Evaluation results for segm:\n| AP |\n|:--:|\n| 50.0 |\nPer-category segm AP:\n"
-        "| category | AP | category | AP |\n|:--|:--|:--|:--|\n| fig | 40.0 | date | 60.0 |\n| nut | 50.0 | | |\n",
+        "| category | AP | category | AP |\n|:--|:--|:--|:--|\n"
+        "| fig | 40.0 | date | 60.0 |\n| nut | 50.0 | | |\n",
     ],
     ids=["JSON line", "array", "summary first", "detectron2"],
 )
@@ -116,6 +118,10 @@ def test_a_logged_mean_is_found_with_its_classes(tmp_path, text):
     assert [found[1:] for found in means(claims_of(tmp_path, text, "run.log"))] == [
         ("mean of 3", "consistent")
     ]
+
+
+def test_an_array_that_a_log_cuts_off_is_left_alone():
+    assert grids("Class IoU: [" + "0.98051424 " * 40) == []
 
 
 def test_boxes_and_masks_of_a_coco_log_are_checked_apart(tmp_path):

@@ -28,7 +28,9 @@ def table(*rows):
         (table("model,PQ,SQ,RQ", "Net,41.0,80.0,50.0"), "SQ+RQ-1<=PQ<=min(SQ,RQ)", "consistent"),
         # (80 * 58.0 + 53 * 44.0) / 133 = 52.42
         (table("COCO", "model,PQ,PQth,PQst", "Net,52.4,58.0,44.0"), "80 things + 53 stuff", "consistent"),
-        (table("COCO", "model,PQ,PQth,PQst", "Net,51.0,58.0,44.0"), "80 things + 53 stuff", "inconsistent"),
+        (table("COCO", "model,PQ,PQth,PQst", "Net,51.0,58.0,44.0"), "80 things + 53 stuff", "conditional"),
+        (table("model,TP,FP,FN,Dice", "Net,18,4,2,0.80"), "from counts", "conditional"),
+        (table("Structure,IoU,Dice", "baseline,0.600,0.800"), "J<=mean Dice<=2J/(1+J)", "conditional"),
         (table("model,PQ,PQth,PQst", "Net,51.0,58.0,44.0"), "between things and stuff", "consistent"),
         (table("model,PQ,PQth,PQst", "Net,59.0,58.0,44.0"), "between things and stuff", "inconsistent"),
         (table(",PQ,N", "All,51.0,4", "Things,58.0,1", "Stuff,44.0,3"), "1 things + 3 stuff", "inconsistent"),
@@ -52,11 +54,19 @@ def test_a_rule_gives_its_verdict(tmp_path, text, rule, verdict):
         pytest.param(table("class,IoU gain", "road,-3.1", "sky,+2.0"), id="differences"),
         pytest.param(table("model,P,mIoU", "Net,120.5,70.0"), id="parameters as P"),
         pytest.param(table("model,AP,APs,APm,APl,AR100", "Net,50.0,10.0,20.0,30.0,40.0"), id="AP by size"),
+        pytest.param(
+            table("class,IoU", "void,-1", "road,60.0", "Sum,160.0"), id="a sum and an undefined class"
+        ),
         pytest.param(table("model,SQ", "Net,31.0"), id="mean SQ below 50"),
     ],
 )
 def test_figures_that_no_rule_relates_give_no_claim(tmp_path, text):
     assert claims_of(tmp_path, text, "t.csv") == []
+
+
+def test_a_row_that_agrees_confirms_the_data_set_of_the_title(tmp_path):
+    text = table("COCO", "model,PQ,PQth,PQst", "A,52.4,58.0,44.0", "B,51.0,58.0,44.0")
+    assert [claim.verdict for claim in claims_of(tmp_path, text, "t.csv")] == ["consistent", "inconsistent"]
 
 
 def test_the_one_class_that_breaks_an_identity_which_the_others_obey_is_conditional(tmp_path):
