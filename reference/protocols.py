@@ -152,7 +152,7 @@ class ContourProtocol(Protocol):
     )
     background: str = choice(exclude="class 0 is left out", include="background is included")
     tolerance: float = declare(
-        1.0, Convention({}, "the NSD tolerance is {}", usual=(0.5, 1.0, 2.0, 3.0, 5.0))
+        1.0, Convention({}, "the NSD tolerance is {}", usual=(0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 10.0))
     )
     dilation_ratio: float = declare(0.02, _DILATION)
 

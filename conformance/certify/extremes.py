@@ -39,7 +39,7 @@ class _Enlargement:
         return [key for key in self.by_key if gap(self.expected(key), answer.values.get(key)) > atol]
 
     def sound_when_small(self) -> "_Enlargement":
-        """Without the keys that go wrong at twice the size: that is a flaw already found, and not of scale."""
+        """Without the keys that go wrong at twice the size: that is a flaw already found."""
         rows, columns = self.call.zoom
         small = replace(self, call=replace(self.base.call, zoom=(min(rows, 2), min(columns, 2))))
         spoiled = small.wrong_keys(small.ask())

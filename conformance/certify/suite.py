@@ -5,7 +5,7 @@ invalid inputs share one name space in a family. A `title` says what is wrong wh
 `cause` is the glossary's entry: the likely mistake, and how to mend it.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -161,7 +161,7 @@ class Suite:
     """The same case in other types, by phrase ("uint8 labels"); None where it does not fit."""
     dtype_cause: str = "A sum, product or index overflows the input's type. Cast to int64 or float64 first."
 
-    fillers: Callable[[Case, str], Collection[float]] = lambda case, key: ()
+    fillers: Callable[[Case, str], Container[float]] = lambda case, key: ()
     """What a candidate may report for a key where the protocol gives no value; doing so is a note."""
     settled: Callable[[Case, Any], bool] = lambda case, protocol: True
     """False where honest code under this protocol may answer anything, or raise."""

@@ -1,7 +1,7 @@
 """One candidate under examination: the cases that it was given, its answers, and how they fit."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -109,7 +109,7 @@ class Probe:
         return Fit.LENIENT if lenient else Fit.WRONG
 
 
-def _unfilled(expected: Any, observed: Any, fillers: Iterable[float]) -> Any:
+def _unfilled(expected: Any, observed: Any, fillers: Container[float]) -> Any:
     if isinstance(expected, list) and isinstance(observed, list) and len(expected) == len(observed):
         return [_unfilled(*pair, fillers) for pair in zip(expected, observed, strict=True)]
     return None if expected is None and observed in fillers else observed

@@ -1,5 +1,27 @@
 """segcert compare"""
 
+from pathlib import Path
+from typing import Annotated
 
-def compare() -> None:
-    raise NotImplementedError
+import typer
+
+import segcert
+from segcert.conformance.cli.shell import Json, Out, finish, pairs
+
+
+def compare(
+    base: Annotated[Path, typer.Argument(help="The scores.json that was accepted.")],
+    new: Annotated[Path, typer.Argument(help="The scores.json to judge.")],
+    max_drop: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=AMOUNT", help="How much worse a value may get: miou=0.005, iou:road=0.02."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap.")] = 0,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Compare two outputs of score, and fail if the model got worse."""
+    from segcert.conformance.report.comparison import show
+
+    found = segcert.compare(base, new, max_drop=pairs("--max-drop", max_drop), seed=seed, out=out)
+    finish(found, as_json, show, found.verdict == "pass")

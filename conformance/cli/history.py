@@ -1,5 +1,21 @@
 """segcert history"""
 
+from pathlib import Path
+from typing import Annotated
 
-def history() -> None:
-    raise NotImplementedError
+import typer
+
+import segcert
+from segcert.conformance.cli.shell import Json, Out, finish
+
+
+def history(
+    files: Annotated[list[Path], typer.Argument(help="Score files or folders of them, or one CSV file.")],
+    metric: Annotated[str | None, typer.Option(metavar="KEY", help="What decides the best epoch.")] = None,
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Find the best epoch of a training run, and the classes that overfit. --out writes the plots."""
+    from segcert.conformance.report.history import show
+
+    finish(segcert.history(files, metric=metric, out=out), as_json, show)

@@ -1,9 +1,13 @@
 """The document that `score` gives."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from segcert.conformance.documents import StrPath, read_document
+from segcert.reference.errors import InputError
 from segcert.reference.results import ImageStats
 
 FORMAT = "segcert.scores/1"
@@ -33,3 +37,11 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True):
     """Rows give a class by its position in `classes`."""
     details: dict[str, Any]
     run: dict[str, Any]
+
+
+def read_scores(path: StrPath) -> Scores:
+    """A stored scores.json, or the one in a folder."""
+    scores = read_document(Path(path, "scores.json") if os.path.isdir(path) else path, Scores, FORMAT)
+    if any(len(values) != len(scores.classes) for values in scores.per_class.values()):
+        raise InputError(f"{path} is damaged: per_class lacks one value for each class. Write it again.")
+    return scores

@@ -1,0 +1,28 @@
+"""Panoptic Quality of resampled images, from each image's matches."""
+
+import numpy as np
+
+from segcert.conformance.gate.bootstrap import Reals, Resampler, by_image, over_classes
+from segcert.conformance.scoring.scores import Scores
+from segcert.optimized.averaging import quotient
+
+
+def _resampling(scores: Scores) -> Resampler:
+    table = by_image(scores, np.zeros(4))[..., :-1]
+    things = np.array([each.id in scores.settings["things"] for each in scores.classes])
+    groups = {"": np.ones_like(things), "_things": things, "_stuff": ~things}
+
+    def resampled(weights: Reals) -> dict[str, Reals]:
+        tp, fp, fn, iou = weights @ table
+        size = tp + (fp + fn) / 2
+        sq = np.where(size > 0, iou / np.maximum(tp, 1), np.nan)
+        by_class = {"pq": quotient(iou, size), "sq": sq, "rq": quotient(tp, size)}
+        means = {
+            key + name: over_classes(by_class[key][:, groups[name]]) for key in by_class for name in groups
+        }
+        return means | {f"{key}[]": values for key, values in by_class.items()}
+
+    return resampled
+
+
+RESAMPLING = _resampling

@@ -1,0 +1,52 @@
+"""The semantic metrics of resampled images, from each image's TP, FP and FN."""
+
+from typing import Any
+
+import numpy as np
+
+from segcert.conformance.families import FAMILIES
+from segcert.conformance.gate.bootstrap import Reals, Resampler, by_image, over_classes, over_images
+from segcert.conformance.scoring.scores import Scores
+from segcert.optimized.averaging import ClassRules, quotient
+from segcert.optimized.labels import IGNORED
+from segcert.optimized.semantic.tally import Tally
+
+_FAMILY = FAMILIES["semantic"]
+
+
+def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]:
+    """The values by class and the overall ones of each unit, from counts of 3 × units × classes."""
+    _, units, slots = counts.shape
+    unit, slot = np.nonzero(counts.any(axis=0))
+    label = np.where(slot == slots - 1, IGNORED, slot)
+    tally = Tally(units, unit, label, counts[:, unit, slot].T.astype(np.int64))
+    found = tally.overall_values(rules, protocol)
+    for key, grid in tally.class_values(rules, protocol).items():
+        found[f"{key}[]"] = np.tile(grid.fill, (units, 1))
+        found[f"{key}[]"][grid.unit, grid.label] = grid.values
+    return found | {"f1[]": found["dice[]"]}
+
+
+def _resampling(scores: Scores) -> Resampler:
+    protocol, ignore = _FAMILY.protocol(changes=scores.protocol), scores.settings["ignore_index"]
+    rules = ClassRules.of(protocol, len(scores.classes), IGNORED if ignore is None else ignore)
+    counts = by_image(scores, np.zeros(3))
+    images = {} if protocol.averaging == "pooled" else _values(counts, rules, protocol)
+
+    def resampled(weights: Reals) -> dict[str, Reals]:
+        found = {key: over_images(weights, values) for key, values in images.items()}
+        found = found or _values(weights @ counts, rules, protocol)
+        for key, mean in _FAMILY.per_class.items():
+            each = images.get(f"{key}[]", np.empty(0))
+            if protocol.averaging == "classes-then-images":
+                found[mean] = over_images(weights, over_classes(each))
+            elif protocol.averaging == "flat":
+                found[mean] = quotient(weights @ np.nansum(each, 1), weights @ (~np.isnan(each)).sum(1))
+            else:
+                found[mean] = over_classes(found[f"{key}[]"])
+        return found
+
+    return resampled
+
+
+RESAMPLING = _resampling
