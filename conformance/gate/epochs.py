@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
@@ -106,7 +107,7 @@ def _csv_points(path: Path, notes: list[str]) -> Iterator[Point]:
         notes.append(f"These columns are no metric keys, and were not read: {', '.join(unread)}.")
     skipped = set()
     for line in lines[start + 1 :]:
-        cells = line.cells(delimiter)
+        cells = [unicodedata.normalize("NFKC", cell) for cell in line.cells(delimiter)]
         if any(cells[len(header) :]):
             raise InputError(
                 f"{line.where} has more cells than the header. Quote those that hold {delimiter!r}."
@@ -119,7 +120,7 @@ def _csv_points(path: Path, notes: list[str]) -> Iterator[Point]:
                 f"{line.where} has epoch {row['epoch']!r} and split {row['split']!r}. "
                 "Give both, the epoch as a whole number."
             )
-        if (split := _SPLITS.get(row["split"].lower())) is None:
+        if (split := _SPLITS.get(column_name(row["split"]))) is None:
             skipped.add(row["split"])
             continue
         name = None if row.get("class", "").lower() in _NO_CLASS else row["class"]

@@ -165,6 +165,8 @@ def _curves(series: _Series, metric: str, notes: list[str]) -> dict[str | None, 
         if any(rows):
             notes.append(f"The {split} {metric} is the mean of the classes given.")
         epochs = {epoch for row in rows for epoch in row}
+        if uneven := sorted(epoch for epoch in epochs if not all(epoch in row for row in rows if row)):
+            notes.append(f"In {len(uneven)} epochs, from {uneven[0]} on, that mean lacks a class.")
         return {epoch: fmean(row[epoch] for row in rows if epoch in row) for epoch in epochs}
 
     by_class = {

@@ -76,7 +76,7 @@ def _plot(history: History, curves: Sequence[Curve], columns: int, height: float
             axes.axvspan(turns[curve.name], history.epochs[-1], color="red", alpha=0.08, label="overfitting")
         axes.set(title=plot_label(curve.name or history.metric), xlabel="epoch")
         axes.grid(alpha=0.3)
-        if place == 1:
+        if curve.name is None:
             axes.legend(fontsize=8)
     return plot_source(plot)
 
