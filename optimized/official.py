@@ -41,8 +41,9 @@ class Accidents:
         return f"{reasons} --protocol {'standard' if protocol.faults else self.preset} {outcome}."
 
     def _enabled(self, protocol: Rules) -> set[str]:
-        official = getattr(protocol, self.convention) == self.official_value
-        return {*protocol.faults, *[self.convention] * official}
+        if getattr(protocol, self.convention) == self.official_value:
+            return {*protocol.faults, self.convention}
+        return set(protocol.faults)
 
 
 def to_blame(suspects: Sequence[str], matters_alone: Callable[[str], object]) -> list[str]:

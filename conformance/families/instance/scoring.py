@@ -5,7 +5,10 @@ from segcert.conformance.scoring.description import Request, Scoring
 from segcert.optimized.instance.cautions import ONLY_CROWDS
 from segcert.optimized.readers.instance_source import InstanceSource
 
-_NOTE = "The best precision at each recall or beyond, averaged over the IoU thresholds. Its mean is the AP."
+_NOTE = (
+    "The best precision at each recall or beyond, averaged over the IoU thresholds; its mean is the AP. "
+    "The matches in the table above are summed over those thresholds."
+)
 
 
 def _open(request: Request) -> InstanceSource:
