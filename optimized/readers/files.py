@@ -27,6 +27,8 @@ class File(os.PathLike[str]):
                 return stream.read(size)
         except OSError as error:
             raise InputError(f"{self} cannot be read: {error.strerror}. Check the path.") from None
+        except ValueError:
+            raise InputError(f"{self._shown!a} holds a character that no path can. Correct it.") from None
 
 
 def damaged(name: object, cause: str) -> InputError:

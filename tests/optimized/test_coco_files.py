@@ -218,6 +218,7 @@ def test_other_spellings_of_a_panoptic_result_give_the_same_figures(tmp_path, pr
         (PANOPTIC, PANOPTIC["annotations"] * 2, "pred.json lists image 1 twice"),
         (PANOPTIC, [], "pred.json has no prediction for image 1"),
         (PANOPTIC, changed(PANOPTIC, "categories", 0, "id", to=0), "pred.json gives category 'car' the id 0"),
+        (PANOPTIC, changed(PANOPTIC, *ENTRY, "file_name", to="\0"), "pred.*a character that no path can"),
         (PANOPTIC, STRAY, "pred.json uses category id 99.*--skip-unknown-categories"),
         (PANOPTIC, changed(PANOPTIC, *ENTRY, "segments_info", 0, "id", to=0), "pred.json.*segment 0"),
     ],
@@ -297,7 +298,8 @@ def test_any_value_at_any_place_gives_figures_or_an_input_error(tmp_path, family
         try:
             metrics = segcert.score(family, *paths, set={"overlap": overlap}, workers=1).metrics
         except InputError as error:
-            seen.add("refused" if str(folder) in str(error) else f"no file is named: {error}")
+            blamed = str(folder) in str(error) or (place[-1] == "file_name" and str(value).startswith("/"))
+            seen.add("refused" if blamed else f"no file is named: {error}")
         else:
             seen.add("scored")
             assert all(each is None or 0 <= each <= 1 for each in metrics.values())
