@@ -5,7 +5,7 @@ It is a descent: change one thing while that explains more; when stuck, solve fo
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from segcert.conformance.certify.hypotheses import Hypothesis, conventions_of, usual_values
@@ -25,10 +25,14 @@ class Search:
     trial: Trial
     probes: list[Probe]
     keys: Sequence[str]
+    wary: bool = False
+    """A mismatch costs in full even where the protocol leaves the case unsettled."""
 
     def best(self, starts: Sequence[Hypothesis]) -> Hypothesis:
         """The best explanation. Where the answers allow, it keeps the values of the first start."""
-        found = self._better(starts[0], starts[1:]) or starts[0]
+        # Wary at first, or a protocol would gain by leaving many cases unsettled rather than explaining them.
+        found = replace(self, wary=True)._descended(starts)
+        found = self._better(found, starts) or found
         for _ in range(30):
             self.probes.sort(key=lambda probe: (self._cost_of(probe, found) == 0, probe.size))
             better = self._better(found, found.neighbours(self.trial.suite))
@@ -42,6 +46,13 @@ class Search:
             found = better
         return self._refined(self._pruned(found, starts[0]))
 
+    def _descended(self, starts: Sequence[Hypothesis]) -> Hypothesis:
+        found = self._better(starts[0], starts[1:]) or starts[0]
+        self.probes.sort(key=lambda probe: (self._cost_of(probe, found) == 0, probe.size))
+        while better := self._better(found, found.neighbours(self.trial.suite)):
+            found = better
+        return found
+
     def wrong(self, hypothesis: Hypothesis) -> list[Probe]:
         return [p for p in self.probes if any(p.fit(hypothesis, key) is Fit.WRONG for key in self.keys)]
 
@@ -49,7 +60,8 @@ class Search:
         cost = 0.0
         for key in self.keys:
             fit = probe.fit(hypothesis, key)
-            if fit is Fit.WRONG:
+            excused = fit is Fit.LENIENT and not self.trial.suite.settled(probe.case, hypothesis.protocol)
+            if fit is Fit.WRONG or (self.wary and excused):
                 off = min(max(gap(probe.expected(hypothesis, key), probe.observed(key)), 1e-5), 1)
                 cost += 2 + math.log10(off) / 5
             elif fit is Fit.LENIENT:
