@@ -5,7 +5,6 @@ import numpy as np
 from tests.conformance.honest.probability import (
     by_class,
     mean_ap,
-    nanmean,
     rows,
     softmax,
     step_ap,

@@ -103,15 +103,17 @@ def smoothed_dice_of_each_image(truth, probs):
 
 @follows("loss", averaging="pooled")
 class RunningLoss:
-    def __init__(self):
+    def __init__(self, ignore_index):
+        self.ignore_index = ignore_index
         self.reset()
 
     def reset(self):
         self.total, self.pixels = 0.0, 0
 
     def update(self, truth, probs):
-        self.total -= np.log(true_probs(truth, probs).clip(1e-7, 1 - 1e-7)).sum(dtype=float)
-        self.pixels += truth.size
+        true = true_probs(truth, probs, self.ignore_index)
+        self.total -= np.log(true.clip(1e-7, 1 - 1e-7)).sum(dtype=float)
+        self.pixels += true.size
 
     def compute(self):
-        return self.total / self.pixels
+        return self.total / self.pixels if self.pixels else np.nan
