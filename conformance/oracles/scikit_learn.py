@@ -66,8 +66,11 @@ class _Samples:
         if self.protocol.ignored_class == "always-zero":
             table = np.where(np.arange(self.classes) == self.ignore, 0.0, table)
         table = np.where(self.scored, table, np.nan)
-        first_axis = {"flat": (), "classes-then-images": 1}.get(self.protocol.averaging, 0)
-        return [_mean(column) for column in table.T], _mean(np.nanmean(table, axis=first_axis))
+        by_class = [_mean(column) for column in table.T]
+        if self.protocol.averaging == "flat":
+            return by_class, _mean(table)
+        first_axis = 1 if self.protocol.averaging == "classes-then-images" else 0
+        return by_class, _mean(np.nanmean(table, axis=first_axis))
 
 
 @contextmanager

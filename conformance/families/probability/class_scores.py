@@ -60,7 +60,7 @@ def with_logits(case: Case, logits: Scores, units: int = 2**16) -> Case:
 
 
 def one_hot(labels: NDArray[np.integer], classes: int) -> NDArray[np.bool_]:
-    return np.moveaxis(labels[..., None] == np.arange(classes), -1, 1)
+    return np.moveaxis(np.asarray(labels[..., None] == np.arange(classes)), -1, 1)
 
 
 def positives(case: Case) -> NDArray[np.bool_]:

@@ -75,7 +75,7 @@ def _draw_probabilities(
         certain = noise.random(len(truth)) < rng.choice((0.5, 0.7, 1.0))
         shares[certain] = np.eye(classes)[shares[certain].argmax(axis=1)]
     rows = _rounded(shares / shares.sum(axis=1, keepdims=True), _UNITS)
-    return np.moveaxis(rows.reshape(*case["truth"].shape, classes), -1, 1)
+    return np.asarray(np.moveaxis(rows.reshape(*case["truth"].shape, classes), -1, 1))
 
 
 def _rounded(probs: Scores, units: int) -> Scores:

@@ -20,7 +20,7 @@ from segcert.optimized.accumulator import Accumulator
 from segcert.reference.probability import evaluate
 
 
-def _accumulate(case: Case, protocol: Any) -> Accumulator:
+def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
     settings = {name: case.get(name) for name in ("num_classes", "ignore_index", "class_weights")}
     accumulator = optimized.ProbabilityAccumulator(**settings, protocol=protocol)
     accumulator.update(case["truth"], case.get("probs"), logits=case.get("logits"))
