@@ -16,7 +16,7 @@ _METRICS = {
     "ap75": r"ap (?:iou )?(?:0 )?75",
     **{f"ar{cap}": rf"ar (?:max )?{cap}" for cap in (1, 10, 100, 300, 1000)},
     "ap ": r"ap|average precision",
-    "iou": r"ious?|iu|jaccard|jacc?|intersection over union",
+    "iou": r"io ?us?|iu|jaccard|jacc?|intersection over union",
     "dice": r"dice(?: similarity)?|dsc",
     "f1": r"f 1|f ?score|f 1 ?score|f measure",
     "precision": r"precision|prec|ppv",
