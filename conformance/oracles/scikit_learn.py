@@ -66,7 +66,7 @@ class _Samples:
         if self.protocol.ignored_class == "always-zero":
             table = np.where(np.arange(self.classes) == self.ignore, 0.0, table)
         table = np.where(self.scored, table, np.nan)
-        by_class = [_mean(column) for column in table.T]
+        by_class: list[Value] = [_mean(column) for column in table.T]
         if self.protocol.averaging == "flat":
             return by_class, _mean(table)
         first_axis = 1 if self.protocol.averaging == "classes-then-images" else 0

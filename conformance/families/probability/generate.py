@@ -75,12 +75,12 @@ def _draw_probabilities(
         certain = noise.random(len(truth)) < rng.choice((0.5, 0.7, 1.0))
         shares[certain] = np.eye(classes)[shares[certain].argmax(axis=1)]
     rows = _rounded(shares / shares.sum(axis=1, keepdims=True), _UNITS)
-    return np.asarray(np.moveaxis(rows.reshape(*case["truth"].shape, classes), -1, 1))
+    return np.moveaxis(rows.reshape(*case["truth"].shape, classes), -1, 1)
 
 
 def _rounded(probs: Scores, units: int) -> Scores:
     """Probabilities in whole units. Rounding their running sum keeps the total at 1."""
-    return np.diff(np.round(probs.cumsum(axis=1) * units), axis=1, prepend=0) / units
+    return np.asarray(np.diff(np.round(probs.cumsum(axis=1) * units), axis=1, prepend=0) / units)
 
 
 def _with_drawn_offsets(rng: Random, noise: np.random.Generator, case: Case) -> Case:
