@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=sys.executable, help="an interpreter that has the libraries")
     parser.add_argument(
-        "--reports", type=Path, default=ROOT / "build" / "atlas", help="where reports are kept"
+        "--reports", type=Path, default=ROOT / "segcert-report" / "atlas", help="where reports are kept"
     )
     parser.add_argument("adapters", nargs="*", help="certify only these, and keep the others' last reports")
     options = parser.parse_args()

@@ -37,10 +37,8 @@ def _sees_one_class(smoke: Smoke, made: Attempt) -> bool:
     if made.form.role != "pred":
         return False
     case = made.examples.ordinary[1]
-    merged, single = (
-        case | {side: chosen(case[side]).astype(case[side].dtype) for side in ("truth", "pred")}
-        for chosen in (lambda labels: labels > 0, lambda labels: labels == 1)
-    )
+    merged = case | {side: case[side].clip(0, 1) for side in ("truth", "pred")}
+    single = case | {side: case[side] * (case[side] == 1) for side in ("truth", "pred")}
     replies = [smoke.ask(made.wiring, each) for each in (case, merged, single)]
     return replies[0].status == "value" and replies[0] in replies[1:]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -46,22 +46,24 @@ def connect(
     template is written into `scratch`. The caller must close the candidate.
     """
     overrides = Overrides.parse(wiring or {})
-    if num_classes is not None and not 2 <= num_classes <= _MOST_CLASSES:
-        raise InputError(f"--num-classes takes 2 to {_MOST_CLASSES}. Code for binary masks has 2 classes.")
     chosen = _target(target, command, python)
     asked = list(dict.fromkeys(metrics)) or list(chosen.adapter.metrics if chosen.adapter else ())
     families = [family_of(asked)] if asked else list(FAMILIES.values())
     if chosen.adapter and families[0] is not family_of(chosen.adapter.metrics):
         raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
     with ExitStack() as cleanup:
-        runner: Runner = InProcess(target) if _is_object(target) else Children(chosen, python and str(python))
-        cleanup.callback(runner.close)
         name = re.split(r"[:.]", chosen.name)[-1]
-        if isinstance(target, str) and _needs_an_instance(target, runner):
-            chosen = replace(targets.named_target(target.rpartition(".")[0]), name=chosen.name)
-            runner.close()
-            runner, overrides = Children(chosen, python and str(python)), replace(overrides, call=name)
-            cleanup.callback(runner.close)
+        runner: InProcess | Children
+        if _is_object(target):
+            runner = InProcess(target)
+        else:
+            runner = cleanup.enter_context(closing(_children(chosen, python)))
+            if _needs_an_instance(str(target), runner):
+                runner.close()
+                owner = replace(targets.named_target(str(target).rpartition(".")[0]), name=chosen.name)
+                runner = cleanup.enter_context(closing(_children(owner, python)))
+                overrides = replace(overrides, call=name)
+            chosen = runner.target
         questions = [Question(each, each.part("forms"), asked, overrides, name) for each in families]
         found = _first_wired(chosen, runner, _by_likelihood(questions, runner), num_classes, scratch)
         cleanup.pop_all()
@@ -70,6 +72,17 @@ def connect(
 
 def _is_object(target: object) -> bool:
     return target is not None and not isinstance(target, str | PathLike)
+
+
+def _children(target: Target, python: StrPath | None) -> Children:
+    """A package's `__init__` often imports a whole framework, which its metrics do not need."""
+    try:
+        return Children(target, python)
+    except InputError as error:
+        with suppress(InputError):
+            if target.alone and "ModuleNotFoundError" in str(error):
+                return Children(replace(target, source=target.alone), python)
+        raise
 
 
 def _needs_an_instance(target: str, runner: Runner) -> bool:
@@ -128,7 +141,10 @@ def _wired(target: Target, runner: Runner, question: Question, num_classes: int 
     except InputError as error:
         raise _Unwired(str(error)) from None
     smoke = Smoke(runner, question, binding, program=target.is_program)
-    made = settling.wire(smoke, num_classes or binding.fixed.get("num_classes"))
+    count = binding.fixed.get("num_classes") if num_classes is None else num_classes
+    if count is not None and not 2 <= count <= _MOST_CLASSES:
+        raise InputError(f"--num-classes takes 2 to {_MOST_CLASSES}. Code for binary masks has 2 classes")
+    made = settling.wire(smoke, count)
     if not made:
         raise _Unwired(sentences.why_nothing_fits(smoke))
     _refuse_another_metric(question, made)

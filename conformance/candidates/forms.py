@@ -41,7 +41,7 @@ class Form:
     @property
     def role(self) -> str:
         """The entry of the case from which the prediction is made."""
-        return re.findall(r"(?<!')\b(?:pred|probs|logits)\b", self.pred)[0]
+        return str(re.findall(r"(?<!')\b(?:pred|probs|logits)\b", self.pred)[0])
 
     def wrapped(self, phrase: str, truth: str, pred: str | None = None) -> "Form":
         """The form with a template, such as "{}[:, None]", applied to each side."""

@@ -105,7 +105,7 @@ def _lists(pick: Pick, length: int, classes: Sequence[int]) -> Iterator[Pick]:
 
 def _gathered(result: list[Any] | dict[str, Any], classes: Sequence[int], path: Any) -> Iterator[Pick]:
     """Values by class that are spread over keys or records."""
-    items = dict(enumerate(result)) if isinstance(result, list) else result
+    items: dict[Any, Any] = dict(enumerate(result)) if isinstance(result, list) else result
     numbered = [re.fullmatch(r"(.*?)(\d+)", key) for key in items if isinstance(key, str)]
     groups: dict[str | None, list[Any]] = {}
     for match in filter(None, numbered):

@@ -64,7 +64,7 @@ class Question:
                 known.append(
                     readings_of(self.forms.evaluate(**case, protocol=self.family.protocol(None, changes)))
                 )
-            if form.mimics not in changes.items():
+            if not (form.mimics and form.mimics in changes.items()):
                 least = min(least, _distance(known[number][key], reading))
             if least <= IDENTICAL:
                 break

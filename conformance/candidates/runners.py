@@ -25,6 +25,7 @@ from segcert.conformance.candidates.excerpts import STANDALONE
 from segcert.conformance.candidates.standalone import outline, replay, session, shaping
 from segcert.conformance.candidates.standalone.worker import GREETING
 from segcert.conformance.candidates.targets import Target
+from segcert.conformance.documents import StrPath
 from segcert.reference.errors import InputError
 
 START_SECONDS = 60.0
@@ -190,11 +191,11 @@ class Children:
 
     isolated = True
 
-    def __init__(self, target: Target, python: str | None) -> None:
+    def __init__(self, target: Target, python: StrPath | None) -> None:
         found = shutil.which(os.path.expanduser(python)) if python else sys.executable
         if not found:
             raise InputError(f"--python {python} is not found or not executable. Name a Python with NumPy.")
-        self._target, self._python, self._folder = target, os.path.abspath(found), os.getcwd()
+        self.target, self._python, self._folder = target, os.path.abspath(found), os.getcwd()
         self._children: dict[tuple[int | None, int | None], _Child] = {}
         loaded = self._start(None, None)
         if loaded.status != "value":
@@ -230,17 +231,15 @@ class Children:
             return Reply(
                 "adapter", error=f"{self._python} did not run the worker ({child.complaint or 'no output'})"
             )
-        request = {"source": self._target.source, "seed": fresh or 0, "threads": threads}
+        request = {"source": self.target.source, "seed": fresh or 0, "threads": threads}
         loaded = child.exchange("load", request, LOAD_SECONDS)
         if loaded.status != "value":
             child.stop()
         return loaded
 
     def _advice(self, loaded: Reply) -> str:
-        if self._target.adapter and "ModuleNotFoundError" in loaded.error:
-            return (
-                f"Install {self._target.adapter.distribution}, or give --python an interpreter that has it."
-            )
+        if self.target.adapter and "ModuleNotFoundError" in loaded.error:
+            return f"Install {self.target.adapter.distribution}, or give --python an interpreter that has it."
         if "ModuleNotFoundError" in loaded.error or loaded.error.startswith(self._python):
             return "Give --python an interpreter (3.9 or later) that has NumPy and all that the code imports."
         if loaded.error.startswith(("ImportError: cannot import name", "AttributeError", "KeyError")):

@@ -4,7 +4,7 @@ import pprint
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from segcert.conformance.candidates.wiring import Wiring
 
 _HELPERS = [STANDALONE / f"{name}.py" for name in ("shaping", "session", "picking", "replay")]
 _WIDTH = 100
+_HANG_SECONDS = 30
 
 
 class _Spelled:
@@ -80,18 +81,29 @@ def _body(request: Mapping[str, Any]) -> list[str]:
     return [*lines, *lap, *([f"result = {compute}"] if compute else [])]
 
 
-def reproducer(
-    target: Target, wiring: Wiring, pick: Pick, calls: Sequence[tuple[Call, Sequence[int]]]
-) -> str:
-    """Each call comes with the class ids of its case."""
+class Replayed(NamedTuple):
+    """A call for a reproducer to make."""
+
+    call: Call
+    classes: Sequence[int]
+    fatal: bool
+    """It was seen to hang or crash, so the script must outlive it."""
+
+    def run(self, function: str) -> str:
+        seed, threads = self.call.fresh, self.call.threads
+        if seed is None and threads is None and not self.fatal:
+            return f"tried({function})"
+        limit = f", seconds={_HANG_SECONDS}" if self.fatal else ""
+        return f"apart({function}, seed={seed or 0}, threads={threads}{limit})"
+
+
+def reproducer(target: Target, wiring: Wiring, pick: Pick, calls: Sequence[Replayed]) -> str:
+    """Source that leaves `observed` and `changed`, with one entry a call."""
     functions, runs = [], []
-    for number, (call, classes) in enumerate(calls, 1):
-        lines = [*_body(wiring.request(call)), f"return {pick.source('plain(result)', classes)}"]
+    for number, each in enumerate(calls, 1):
+        lines = [*_body(wiring.request(each.call)), f"return {pick.source('plain(result)', each.classes)}"]
         functions.append(f"def call_{number}():\n" + textwrap.indent("\n".join(lines), "    "))
-        apart = call.fresh is not None or call.threads
-        runs.append(
-            f"apart(call_{number}, {call.fresh or 0}, {call.threads})" if apart else f"tried(call_{number})"
-        )
+        runs.append(each.run(f"call_{number}"))
     ending = f"observed, changed = map(list, zip(*[{', '.join(runs)}]))"
     if any(each.startswith("apart") for each in runs):
         listed = ", ".join(f"call_{number + 1}" for number in range(len(runs)))

@@ -29,6 +29,8 @@ class Target:
     """Python that leaves it in the variable `candidate`."""
     adapter: Adapter | None = None
     is_program: bool = False
+    alone: str = ""
+    """For a file in a package, source that loads it without the package."""
 
 
 def named_target(text: str) -> Target:
@@ -46,8 +48,8 @@ def named_target(text: str) -> Target:
     if not _is_dotted(attribute):
         raise InputError(f"{text}: {attribute!r} is not the name of a function or class.")
     if place.endswith(".py") or not _is_dotted(place):
-        return Target(f"{Path(place).name}:{attribute}", _from_file(Path(place).expanduser(), attribute))
-    return Target(text, _importing(place, attribute, [Path()], []))
+        return _file_target(Path(place).expanduser(), attribute)
+    return Target(text, _importing(place, attribute, ["."], []))
 
 
 def program_target(command: str) -> Target:
@@ -73,7 +75,7 @@ def object_target(candidate: object) -> Target:
     module = sys.modules.get(getattr(candidate, "__module__", ""))
     file, short = getattr(module, "__file__", None), attribute.rpartition("<locals>.")[2]
     if module and file and getattr(module, attribute, None) is candidate and module.__name__ != "__main__":
-        return Target(f"{Path(file).name}:{short}", _from_file(Path(file), attribute))
+        return _file_target(Path(file), attribute)
     return Target(short, _quoted(candidate, short))
 
 
@@ -99,20 +101,27 @@ def _is_dotted(name: str) -> bool:
     return all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split("."))
 
 
-def _from_file(path: Path, attribute: str) -> str:
-    if not path.is_file():
-        raise InputError(f"{path} is not a file. Give the path from the current folder.")
-    path = Path(os.path.abspath(path))
-    root = _import_root(path)
+def _file_target(given: Path, attribute: str) -> Target:
+    if not given.is_file():
+        raise InputError(f"{given} is not a file. Give the path from the current folder.")
+    path = Path(os.path.abspath(given))
+
+    def shown(*paths: Path) -> list[str]:
+        """Relative to the current folder where that is natural, so a reproducer moves with the project."""
+        near = not given.is_absolute() or path.is_relative_to(Path.cwd())
+        return [Path(os.path.relpath(each) if near else each).as_posix() for each in paths]
+
+    root, name = _import_root(path), f"{path.name}:{attribute}"
     project = [each for each in root.parents if any((each / mark).exists() for mark in _PROJECT_MARKS)]
-    first, last = [root, Path()], [path.parent, root.parent, *project[:1]]
+    first, last = [*shown(root), "."], shown(path.parent, root.parent, *project[:1])
+    head, dot, rest = attribute.partition(".")
+    loading = f"candidate = runpy.run_path({shown(path)[0]!r})[{head!r}]{dot}{rest}"
+    alone = f"import runpy\n{_search_path([], [*first, *last])}\n{loading}"
     module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
     taken = module.partition(".")[0] in {*sys.stdlib_module_names, "numpy", "__main__"}
-    if path.suffix == ".py" and _is_dotted(module) and "." not in path.stem and not taken:
-        return _importing(module, attribute, first, last)
-    head, dot, rest = attribute.partition(".")
-    loading = f"candidate = runpy.run_path({_shown(path)!r})[{head!r}]{dot}{rest}"
-    return f"import runpy\n{_search_path([], [*first, *last])}\n{loading}"
+    if path.suffix != ".py" or not _is_dotted(module) or "." in path.stem or taken:
+        return Target(name, alone)
+    return Target(name, _importing(module, attribute, first, last), alone=alone if "." in module else "")
 
 
 def _import_root(path: Path) -> Path:
@@ -124,20 +133,12 @@ def _import_root(path: Path) -> Path:
     return root
 
 
-def _importing(module: str, attribute: str, first: list[Path], last: list[Path]) -> str:
+def _importing(module: str, attribute: str, first: list[str], last: list[str]) -> str:
     head = attribute.partition(".")[0]
     return f"{_search_path(first, last)}\nfrom {module} import {head}\n\ncandidate = {attribute}"
 
 
-def _search_path(first: list[Path], last: list[Path]) -> str:
-    before = list(dict.fromkeys(map(_shown, first)))
-    after = [each for each in dict.fromkeys(map(_shown, last)) if each not in before]
+def _search_path(first: list[str], last: list[str]) -> str:
+    before = list(dict.fromkeys(first))
+    after = [each for each in dict.fromkeys(last) if each not in before]
     return f"import sys\n\nsys.path = {before!r} + sys.path" + (f" + {after!r}" if after else "")
-
-
-def _shown(path: Path) -> str:
-    """Relative to the current folder, so that a reproducer moves with the project."""
-    try:
-        return Path(os.path.relpath(path)).as_posix()
-    except ValueError:  # On another drive.
-        return str(path)

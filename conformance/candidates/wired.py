@@ -1,6 +1,7 @@
 """A candidate whose wiring is settled."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from segcert.conformance.candidates import scripts
 from segcert.conformance.candidates.calls import Answer, Call, Limits
@@ -25,6 +26,7 @@ class Wired:
         wiring: str,
     ) -> None:
         self._target, self._runner, self._forms, self._plan, self._picks = target, runner, forms, plan, picks
+        self._fatal: list[dict[str, Any]] = []
         self.name = target.name
         self.keys = tuple(picks)
         self.limits = limits
@@ -40,6 +42,8 @@ class Wired:
         except ValueError as error:
             return Answer("adapter", error=str(error))
         reply = self._runner.run(request, timeout, call.fresh, call.threads)
+        if reply.status in ("timeout", "crashed"):
+            self._fatal.append(call.stored())
         if reply.status != "value":
             # The system kills the largest process when memory runs out.
             starved = reply.status == "crashed" and "SIGKILL" in reply.error and call.zoom != (1, 1)
@@ -51,7 +55,9 @@ class Wired:
         return Answer("value", values, changed_inputs=reply.changed)
 
     def script(self, calls: Sequence[Call], key: str) -> str:
-        described = [(call, self._classes(call)) for call in calls]
+        described = [
+            scripts.Replayed(call, self._classes(call), call.stored() in self._fatal) for call in calls
+        ]
         return scripts.reproducer(self._target, self._plan, self._picks[key], described)
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ NUM_CLASSES = Setting(
     names(
         "num_classes n_classes nb_classes num_class n_class num_cls n_cls n_cl class_num classes_num "
         "class_count number_of_classes no_of_classes n_labels num_labels num_categories n_categories "
-        "total_classes num_seg_classes classes labels class_ids class_list class_labels label_list nc n c k"
+        "total_classes num_seg_classes classes labels class_ids class_list class_labels label_list nc n c k m"
     ),
     neutral=2,
     spellings=("num_classes", "list(range(num_classes))"),

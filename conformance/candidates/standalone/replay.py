@@ -45,13 +45,21 @@ def tried(call: Callable[[], Any]) -> Any:
         return f"{type(error).__name__}: {error}", False
 
 
-def apart(call: Callable[[], Any], seed: int, threads: int | None) -> Any:
+def apart(call: Callable[[], Any], seed: int, threads: int | None, seconds: float | None = None) -> Any:
     """Make the call in a new process, which runs this file again."""
     settings = {**environment(seed, threads), "ONLY_CALL": call.__name__}
-    done = subprocess.run([sys.executable, sys.argv[0]], env=settings, stdout=subprocess.PIPE)
-    if done.returncode:
-        return f"the process ended with status {done.returncode}", False
-    return json.loads(done.stdout.splitlines()[-1])
+    try:
+        done = subprocess.run(
+            [sys.executable, sys.argv[0]], env=settings, stdout=subprocess.PIPE, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        return f"no answer in {seconds} s", False
+    _, answered, answer = done.stdout.rpartition(b"\nanswer: ")
+    return (
+        json.loads(answer.splitlines()[0])
+        if answered
+        else (f"the process ended with {done.returncode}", False)
+    )
 
 
 def answer_if_apart(*calls: Callable[[], Any]) -> None:
@@ -62,5 +70,5 @@ def answer_if_apart(*calls: Callable[[], Any]) -> None:
             np.random.seed(seed)
             if "torch" in sys.modules:
                 sys.modules["torch"].manual_seed(seed)
-            print("\n" + json.dumps(tried(call)))
+            print("\nanswer: " + json.dumps(tried(call)))
             sys.exit()

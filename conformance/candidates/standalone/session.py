@@ -14,13 +14,15 @@ import numpy as np
 
 def plain(value: Any, depth: int = 6) -> Any:
     """A result as numbers, lists and dicts. Anything else becomes the name of its type."""
+    if isinstance(value, Mapping):
+        return {str(key): plain(item, depth - 1) for key, item in value.items()} if depth > 0 else "<dict>"
     if hasattr(value, "detach"):
         value = value.detach().cpu()
     if hasattr(value, "_asdict"):
-        value = value._asdict()
-    elif hasattr(value, "to_dict"):
-        value = value.to_dict()
-    elif hasattr(value, "tolist") and np.prod(getattr(value, "shape", 1)) <= 100_000:
+        return plain(value._asdict(), depth)
+    if hasattr(value, "to_dict"):
+        return plain(value.to_dict(), depth)
+    if hasattr(value, "tolist") and np.prod(getattr(value, "shape", 1)) <= 100_000:
         value = value.tolist()
     elif hasattr(value, "numpy") and not hasattr(value, "tolist"):
         value = value.numpy().tolist()
@@ -30,8 +32,6 @@ def plain(value: Any, depth: int = 6) -> Any:
         return float(value)
     if depth and isinstance(value, (list, tuple, type({}.values()))):
         return [plain(item, depth - 1) for item in value]
-    if depth and isinstance(value, Mapping):
-        return {str(key): plain(item, depth - 1) for key, item in value.items()}
     names = getattr(value, "__dict__", None) or getattr(value, "__slots__", ())
     if depth > 4 and names:
         return {name: plain(getattr(value, name, None), depth - 1) for name in names if name[0] != "_"}

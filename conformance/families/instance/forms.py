@@ -27,7 +27,8 @@ def _shape(top: int, left: int, height: int, width: int) -> Case:
 
 def _case(loss: float, categories: int, images: int = 1) -> Case:
     """Each object is found without up to this share of its rows."""
-    objects, results = [], []
+    objects: list[Case] = []
+    results = []
     for image in range(1, images + 1):
         for number, (top, left, side) in enumerate(_OBJECTS, len(objects) + 1):
             common = {"image_id": image, "category_id": number % categories + 1}

@@ -219,6 +219,17 @@ def nine_planes(gt, scores):
     return from_logits(scores, gt)
 
 
+@style("miou", "n_classes=num_classes, output=pred, anno=truth; ")
+def count_first(n_classes, output, anno, k=1):
+    return from_logits(output, anno) * k
+
+
+@style("recall", "y=pred", "mean_accuracy")
+def x_and_y(x, y, n):
+    hist = fast_hist(x, y, n)
+    return np.nanmean(np.diag(hist) / hist.sum(1))
+
+
 @style("miou", "b=truth")
 def nameless_with_void(a, b, n, void=255):
     return prediction_first(a, b, n, void)

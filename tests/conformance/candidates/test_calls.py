@@ -130,6 +130,13 @@ def test_a_reproducer_gives_what_the_calls_gave(wired, write):
     assert changed == [False, False, True, False]
 
 
+def test_a_reproducer_outlives_a_crash(wired, write):
+    write("metric.py", "import os\ndef f(truth, pred):\n    return os._exit(0) if truth.size == 4 else 0.5")
+    candidate = wired("metric.py:f", **PIXEL_ACCURACY)
+    assert ask(candidate).status == "crashed"
+    assert reproduced(candidate, [Call([case()])], "pixel_accuracy", write)[0] == ["the process ended with 0"]
+
+
 def test_a_reproducer_keeps_every_bit_of_a_score(wired, write):
     write("metric.py", "def loss(truth, probs):\n    return float(probs.astype(float).std())")
     candidate = wired("metric.py:loss", metrics=["loss"])

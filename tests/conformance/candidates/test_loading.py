@@ -38,11 +38,22 @@ METHOD = "class Metrics:\n    def right(self, truth, pred):\n        return (tru
             "my repo/02-métrics.py:accuracy",
             {"my repo/02-métrics.py": "\ufeff" + ACCURACY.replace("\n", "\r\n")},
         ),
+        ("pkg/metrics.py:accuracy", {"pkg/__init__.py": "import absent_module", "pkg/metrics.py": ACCURACY}),
         ("repo/types.py:accuracy", {"repo/types.py": ACCURACY}),
         ("pkg.metrics:Metrics.accuracy", {"pkg/metrics.py": CLASS}),
         ("metrics.py:Metrics.right", {"metrics.py": METHOD}),
     ],
-    ids=["sibling", "package", "no-init", "repo-root", "odd-name", "stdlib-name", "dotted", "method"],
+    ids=[
+        "sibling",
+        "package",
+        "no-init",
+        "repo-root",
+        "odd-name",
+        "heavy-init",
+        "stdlib-name",
+        "dotted",
+        "method",
+    ],
 )
 def test_a_target_is_imported_as_its_repository_would(wired, write, target, files):
     for name, text in files.items():

@@ -154,7 +154,7 @@ def test_a_setting_can_be_pointed_at_a_parameter(wired):
     ("options", "message"),
     [
         ({"wiring": {"array": "jax"}}, "takes numpy or torch"),
-        ({"wiring": {"colour": "red"}}, "--wire colour names neither"),
+        ({"wiring": {"colour": "red"}}, "--wire colour=red names neither"),
         ({"wiring": {"truth": "absent"}}, "two of its parameters"),
         ({"wiring": {"form": "round"}}, "--wire form takes index"),
         ({"num_classes": 1}, "--num-classes takes 2 to"),
