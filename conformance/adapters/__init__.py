@@ -59,9 +59,6 @@ ADAPTERS = {
         ("hausdorff",),
         "`functional.segmentation.hausdorff_distance`",
     ),
-    "torchmetrics-map": Adapter(
-        "torchmetrics", "torchmetrics:mask_ap", _COCO, "`detection.MeanAveragePrecision` on masks"
-    ),
     "torchmetrics-pq": Adapter(
         "torchmetrics",
         "torchmetrics:PanopticQuality",
@@ -95,7 +92,8 @@ ADAPTERS = {
         "surface-distance",
         "surface_distance:distances",
         ("hausdorff", "hd95", "nsd"),
-        "`compute_robust_hausdorff` and `compute_surface_dice_at_tolerance`",
+        "`compute_robust_hausdorff` and `compute_surface_dice_at_tolerance` "
+        "(on an empty mask it raises because NumPy 2 has no `np.Inf`)",
     ),
     "ignite": Adapter(
         "pytorch-ignite",

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.adapters.coco_apis import STATS
 from segcert.conformance.candidates.standalone.shaping import one_hot, tensor
 
 
@@ -74,38 +73,6 @@ def hausdorff(truth: Any, pred: Any, spacing: Any) -> Any:
 
     planes = [tensor(one_hot(each[None], 2, bool)) for each in (pred, truth)]
     return {"hausdorff": hausdorff_distance(*planes, num_classes=2, spacing=list(spacing))}
-
-
-def image_record(records: list[Any], image: Any, fields: dict[str, str]) -> dict[str, Any]:
-    """One image's objects or results, as tensors."""
-    from pycocotools import mask
-
-    size = image["height"], image["width"]
-    own = [each for each in records if each["image_id"] == image["id"]]
-    masks = np.zeros((len(own), *size), bool)
-    for number, shape in enumerate(each["segmentation"] for each in own):
-        if isinstance(shape, list):
-            shape = mask.merge(mask.frPyObjects(shape, *size))
-        elif isinstance(shape["counts"], list):
-            shape = mask.frPyObjects(shape, *size)
-        masks[number] = mask.decode(shape)
-    types = {"labels": np.int64, "iscrowd": np.int64, "area": np.float64, "scores": np.float64}
-    columns = {name: np.array([each[key] for each in own], types[name]) for name, key in fields.items()}
-    return dict(tensor({"masks": masks, **columns}))
-
-
-def mask_ap(truth: Any, pred: Any) -> Any:
-    from torchmetrics.detection import MeanAveragePrecision
-
-    images = sorted(truth["images"], key=lambda each: each["id"])
-    objects = {"labels": "category_id", "iscrowd": "iscrowd", "area": "area"}
-    metric = MeanAveragePrecision(iou_type="segm")
-    metric.update(
-        [image_record(pred, image, {"labels": "category_id", "scores": "score"}) for image in images],
-        [image_record(truth["annotations"], image, objects) for image in images],
-    )
-    result = {key.replace("_", ""): value for key, value in metric.compute().items()}
-    return {key: result["m" + key.replace("_", "")] for key in STATS}
 
 
 def category_and_instance(image: Any, void: int) -> Any:

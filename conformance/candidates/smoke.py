@@ -159,6 +159,20 @@ class Smoke:
         sheet = next((each.sheet for each in self.attempts if each.sheet), None)
         return bool(sheet and not self.question.metrics and not sheet.names_a_metric)
 
+    def _would_excuse(self, form: Form) -> bool:
+        """Code with the documented names that runs on the documented layout is held to it.
+
+        The same data laid out otherwise would only make up for a wrong reshape or a wrong axis.
+        """
+        if not self.attempts or not self.binding.canonical or self.question.overrides.form or self._program:
+            return False
+        plainest = self.attempts[0]
+        # `pred` may also be planes or scores, on which label maps give nonsense without an error.
+        runs = plainest.grade >= (Grade.MONOTONE if plainest.form.role == "pred" else Grade.READABLE)
+        rearranged = form.name in (plainest.form.name, "flat", "lists") or form.mimics is not None
+        kept = form.binary or form in (plainest.form, plainest.form.without_batch_axis())
+        return runs and rearranged and not kept
+
     def _best_grade(self) -> Grade:
         return max((each.grade for each in self.attempts), default=Grade.NONE)
 
@@ -177,6 +191,8 @@ class Smoke:
                 for form in self.forms(examples):
                     if self._is_nameless():
                         return
+                    if self._would_excuse(form):
+                        continue
                     if not tensors or (self._has_torch and not form.files):
                         yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
 

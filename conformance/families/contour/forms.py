@@ -81,7 +81,7 @@ FORMS = Forms(
         for percentile, mean, nsd, tolerance, ratio in (
             ("max-directed", "pooled", "pooled", 1, 0.02),
             ("pooled", "mean-of-means", "mean-of-shares", 1, 0.05),
-            ("pooled", "pred-to-truth", "pooled", 2, 0.1),
+            ("pooled", "pred-to-truth", "pooled", 2, 0.05),
         )
     ],
     examples=replace(_PLANES, volume=_VOLUMES.ordinary[0]),

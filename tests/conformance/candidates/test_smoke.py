@@ -80,6 +80,14 @@ def test_an_added_axis_does_not_excuse_a_wrong_rim(wired):
     assert "; boolean masks;" in wired(rim_to_mask, metrics=["hd95"]).wiring
 
 
+def test_a_wrong_reshape_is_not_excused_as_another_layout(wired):
+    def loss(truth, probs, num_classes):
+        return -np.log(probs.reshape(-1, num_classes)[np.arange(truth.size), truth.ravel()]).mean()
+
+    assert "probabilities; loss" in wired(loss, metrics=["loss"]).wiring
+    assert "flattened" in wired(loss, metrics=["loss"], wiring={"form": "flat"}).wiring
+
+
 def test_a_sum_over_images_is_not_excused_as_code_for_one_image(wired):
     assert "several_images" not in wired(summed_over_images, metrics=["miou"]).limits.without
 
