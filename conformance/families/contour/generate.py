@@ -24,8 +24,8 @@ _SETTINGS = {
     "dilation_ratio": (0.02, 0.02, 0.05, 0.1, 0.1, 0.125, 0.15, 0.25),
 }
 # At a ratio of 0.02 the first six have widths on either side of a whole or a half, so that no other ratio
-# mimics a wrong rounding. At 0.02, 0.1 and 0.25, the last three have a width of exactly 2.5.
-_BAND_SHAPES = ((12, 53), (73, 12), (12, 98), (98, 12), (10, 160), (160, 10), (35, 120), (15, 20), (6, 8))
+# mimics a wrong rounding. At 0.1 and 0.25, the last two have a width of exactly 2.5.
+_BAND_SHAPES = ((12, 53), (73, 12), (12, 98), (98, 12), (10, 160), (160, 10), (15, 20), (6, 8))
 # Small enough for a candidate that measures all pairs of points in Python loops.
 _LARGEST_OBJECT = 14
 
@@ -173,8 +173,19 @@ def _thinned(masks: NDArray[Any]) -> Iterator[NDArray[Any]]:
         yield thinned
 
 
+def _spelled(masks: NDArray[Any]) -> str:
+    """Small masks in full, and of a large one where its pixels lie."""
+    if masks.size <= 96 or len(masks) > 1:
+        return label_maps.listed(masks.astype(int))
+    axes, size = np.nonzero(masks[0]), " × ".join(map(str, masks.shape[1:]))
+    if not masks.any():
+        return f"an empty mask of {size}"
+    box = ", ".join(f"{indices.min()}:{indices.max() + 1}" for indices in axes)
+    return f"a mask of {size} with {len(axes[0])} set in [{box}]"
+
+
 def describe(case: Case) -> str:
-    truth, pred = (label_maps.listed(case[name].astype(int)) for name in MASKS)
+    truth, pred = (_spelled(case[name]) for name in MASKS)
     same = np.array_equal(case["truth"], case["pred"])
     parts = [f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"]
     if label_maps.count_images(case) > 1:

@@ -38,7 +38,21 @@ def _long_contours(limits: Limits) -> Case | None:
     return generate.adapt({"truth": truth, "pred": pred}, limits)
 
 
+def _width_of_two_and_a_half(limits: Limits) -> Case | None:
+    """The diagonal is 125, the shortest on which the usual ratio tells the ways of rounding halves apart."""
+    truth, pred = np.zeros((2, 1, 35, 120), bool)
+    truth[0, 2:14, 2:14] = pred[0, 4:16, 3:17] = True
+    return generate.adapt({"truth": truth, "pred": pred}, limits)
+
+
 LARGE = (
+    Large(
+        "band_tie",
+        "the boundary band has the wrong width when that falls on a half",
+        "Halves are rounded up. Boundary IoU rounds them to even, so an image of 375 × 500 has the width 12.",
+        _width_of_two_and_a_half,
+        keys=traits.BAND_KEYS,
+    ),
     Large(
         "far_apart",
         "the result is wrong once the masks lie over 255 pixels apart",

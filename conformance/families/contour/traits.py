@@ -52,7 +52,7 @@ def _is_volume(case: Case) -> bool:
     return len(_shape(case)) == 3
 
 
-_BAND_KEYS = ("boundary_iou", "boundary_iou[]")
+BAND_KEYS = ("boundary_iou", "boundary_iou[]")
 
 TRAITS = (
     Trait(
@@ -137,7 +137,7 @@ TRAITS = (
         "the boundary band is wider than one pixel",
         "The width is fixed, or is taken for the size of the kernel. Erode `width` times by a 3×3 square.",
         _has_wide_band,
-        keys=_BAND_KEYS,
+        keys=BAND_KEYS,
     ),
     Trait(
         "wide_band_in_volume",
@@ -145,7 +145,7 @@ TRAITS = (
         "Boundary IoU was defined for images, so a volume's width may come from two axes or from three.",
         lambda case: _is_volume(case) and _has_wide_band(case),
         unsettled=True,
-        keys=_BAND_KEYS,
+        keys=BAND_KEYS,
     ),
     Trait(
         "flat_volume",

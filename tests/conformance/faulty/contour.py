@@ -189,6 +189,11 @@ def width_from_the_longer_side(truth, pred, dilation_ratio):
     return band_iou(truth, pred, max(1, round(dilation_ratio * max(truth.shape))))
 
 
+@caught_by("contour.band_tie", "boundary_iou")
+def halves_rounded_up(truth, pred):
+    return band_iou(truth, pred, max(1, int(0.02 * np.linalg.norm(truth.shape) + 0.5)))
+
+
 @caught_by("contour.band_shape", "boundary_iou")
 def erodes_by_a_cross(truth, pred, dilation_ratio):
     return band_iou(truth, pred, max(1, round(dilation_ratio * np.linalg.norm(truth.shape))), connectivity=1)
