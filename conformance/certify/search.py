@@ -32,7 +32,6 @@ class Search:
         """The best explanation. Where the answers allow, it keeps the values of the first start."""
         # Wary at first, or a protocol would gain by leaving many cases unsettled rather than explaining them.
         found = replace(self, wary=True)._descended(starts)
-        found = self._better(found, starts) or found
         for _ in range(30):
             self.probes.sort(key=lambda probe: (self._cost_of(probe, found) == 0, probe.size))
             better = self._better(found, found.neighbours(self.trial.suite))
@@ -47,8 +46,10 @@ class Search:
         return self._refined(self._pruned(found, starts[0]))
 
     def _descended(self, starts: Sequence[Hypothesis]) -> Hypothesis:
-        found = self._better(starts[0], starts[1:]) or starts[0]
-        self.probes.sort(key=lambda probe: (self._cost_of(probe, found) == 0, probe.size))
+        self.probes.sort(key=lambda probe: (self._cost_of(probe, starts[0]) == 0, probe.size))
+        # Another start must beat the best single change: one that is merely less wrong leads astray.
+        rivals = [*starts[1:], *starts[0].neighbours(self.trial.suite)]
+        found = self._better(starts[0], rivals) or starts[0]
         while better := self._better(found, found.neighbours(self.trial.suite)):
             found = better
         return found
