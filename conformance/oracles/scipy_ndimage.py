@@ -38,7 +38,7 @@ def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtoco
     if protocol.surface != "filled":
         connectivity = 1 if protocol.surface == "face-rim" else truth.ndim
         truth, pred = (_peeled(mask, connectivity, 1, protocol) for mask in (truth, pred))
-    empty_masks = [truth.any(), pred.any()].count(False)
+    empty_masks = sum(not mask.any() for mask in (truth, pred))
     if not empty_masks:
         return Measured(values | _distances(truth, pred, spacing, protocol))
     distance = _distance_when_empty(truth, pred, spacing, protocol)

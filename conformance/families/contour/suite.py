@@ -17,7 +17,7 @@ from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 
 
-def _accumulate(case: Case, protocol: Any) -> Accumulator:
+def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
     settings = {name: value for name, value in case.items() if name not in generate.MASKS}
     accumulator = optimized.ContourAccumulator(**settings, protocol=protocol)
     for truth, pred in zip(case["truth"], case["pred"], strict=True):

@@ -32,7 +32,7 @@ def _shape(case: Case) -> tuple[int, ...]:
 
 
 def _has_pair(case: Case, *, truth: bool, pred: bool) -> bool:
-    return any((pair.truth.any(), pair.pred.any()) == (truth, pred) for pair in pairs(case))
+    return any(pair.truth.any() == truth and pair.pred.any() == pred for pair in pairs(case))
 
 
 def has_empty_mask(case: Case) -> bool:
