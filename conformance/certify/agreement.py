@@ -6,6 +6,7 @@ from segcert.conformance.certify import laws
 from segcert.conformance.certify.causes import Cause
 from segcert.conformance.certify.diagnosis import Diagnosis
 from segcert.conformance.certify.hypotheses import Hypothesis
+from segcert.conformance.certify.identification import Claim
 from segcert.conformance.certify.ledger import Ledger
 from segcert.conformance.certify.proofs import Proof, Test, against, finding, smallest
 from segcert.conformance.certify.readings import gap
@@ -16,6 +17,7 @@ from segcert.conformance.certify.trial import Fit, Probe
 _UNKNOWN = (
     "No known convention or fault gives these values. Compare the formula with the metric's definition."
 )
+_SLIGHTLY = 0.005
 _FAILURES = {
     "timeout": ("it hangs on a valid input", "A loop does not end on this input."),
     "crashed": ("its process dies on a valid input", "Native code reads or writes out of bounds, or aborts."),
@@ -25,10 +27,10 @@ _RAISES = ("it raises on a valid input", "The code assumes something that valid 
 
 
 class Agreement:
-    def __init__(self, diagnosis: Diagnosis, ledger: Ledger, claimed_faults: set[str]) -> None:
+    def __init__(self, diagnosis: Diagnosis, ledger: Ledger, claim: Claim) -> None:
         self.found, self.trial, self.ledger = diagnosis, diagnosis.trial, ledger
         self.laws = laws.all_laws(self.trial.suite)
-        self.known = {fault.name: self._known(fault, claimed_faults) for fault in self.trial.suite.faults}
+        self.known = {fault.name: self._known(fault, claim) for fault in self.trial.suite.faults}
         self.unknown: list[tuple[Cause, Finding]] = []
         for cause in diagnosis.causes:
             self.unknown.append((cause, self._unknown(cause)))
@@ -107,21 +109,27 @@ class Agreement:
             for position in range(len(fault.models) or 1)
         )
 
-    def _known(self, fault: Fault, claimed: set[str]) -> Finding | None:
+    def _known(self, fault: Fault, claim: Claim) -> Finding | None:
+        source = "one rule for all gives" if fault.convention else "it should be"
+
         def test(probe: Probe) -> Proof | None:
             for key, hypothesis in self.found.by_key.items():
                 if probe.answered and _shows(probe, hypothesis, fault.name, key):
-                    return against(probe, hypothesis.with_fault(fault.name, None), key, "it should be")
+                    return against(probe, hypothesis.with_fault(fault.name, None), key, source)
             return None
 
         # A preset may reproduce a fault to match a tool, and then the fault is what was asked for.
-        kind: Kind = "note" if fault.name in claimed else "defect"
+        kind: Kind = "note" if fault.name in claim.hypothesis.fault_names else "defect"
+        if fault.convention:
+            kind = "departure" if fault.convention in claim.held else "note"
         proven = smallest(self.trial, self.found.answered, test)
         return proven and finding(self.trial, fault.name, kind, fault.title, fault.cause, proven)
 
     def _unknown(self, cause: Cause) -> Finding:
         """Shown through a broken law if there is one, or else a crash, or else the values alone."""
-        for law in self.laws:
+        hint = self._near_miss(cause)
+        # A rounded or slightly damped value is no 1 for a perfect prediction, and no defect either.
+        for law in (each for each in self.laws if not (hint and each.name == "perfect")):
             if proven := smallest(self.trial, self.found.subjects, self._breaks(law, cause)):
                 return self._finding(law.name, "defect", law.title, law.cause, cause, proven)
         crashing = [probe for probe in cause.probes if not probe.answered]
@@ -140,8 +148,27 @@ class Agreement:
             return self._finding("crash", "defect", title, why, cause, proven)
         name = f"cases.{cause.trait.name}" if cause.trait else "agreement"
         return self._finding(
-            name, "unexplained", "no known convention gives its values", _UNKNOWN, cause, proven
+            name, "unexplained", "no known convention gives its values", hint or _UNKNOWN, cause, proven
         )
+
+    def _near_miss(self, cause: Cause) -> str | None:
+        """What explains the values, if they are another metric's or only just off."""
+        wrong = [(p, key) for p in cause.probes for key in self.found.keys_that_fit(p, Fit.WRONG)]
+        if cause.trait or not wrong:
+            return None
+        by_key, atol = self.found.by_key, self.trial.atol
+        largest = max(gap(probe.expected(by_key[key], key), probe.observed(key)) for probe, key in wrong)
+        if largest <= _SLIGHTLY:
+            return (
+                f"Every value is within {largest:.1g} of these conventions, as with rounding, "
+                f"float16 or an epsilon. If that is intended, run with --atol {1.5 * largest:.1g}."
+            )
+        plain = Hypothesis(self.trial.family.protocol())
+        for other in self.trial.family.metrics:
+            same = sum(gap(probe.expected(plain, other), probe.observed(key)) <= atol for probe, key in wrong)
+            if other not in self.trial.keys and same > max(len(wrong) / 2, 10):
+                return f"Most of its values are those of {other}. Check the formula, or use --metric {other}."
+        return None
 
     def _breaks(self, law: Law, cause: Cause) -> Test:
         others = [each for each in self.found.causes if each is not cause and each.trait]

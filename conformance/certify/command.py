@@ -156,5 +156,4 @@ def _prepared(
     asked = {
         name: claimed.as_dict()[name] for name in options["set"] if name in (candidate.limits.takes or ())
     }
-    trial.limits = replace(trial.limits, fixed={**trial.limits.fixed, **asked})
-    return trial, claim
+    return trial.given(asked), claim

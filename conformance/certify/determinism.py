@@ -120,7 +120,7 @@ def _variations(trial: Trial) -> Iterator[Variation]:
     yield Variation(
         "batch_split",
         "the split into batches changes the result",
-        "Each batch's value is averaged or summed, so the batch size moves the result. "
+        "Each batch's value is averaged or summed, or scores are rescaled batch by batch. "
         "Accumulate counts in update, and divide once in compute.",
         {
             "with one image a batch": split(lambda count: [[image] for image in range(count)]),

@@ -5,6 +5,7 @@ from typing import Any
 
 from segcert.conformance.certify import determinism, extremes, identification
 from segcert.conformance.certify.agreement import Agreement
+from segcert.conformance.certify.built_ins import built_in
 from segcert.conformance.certify.diagnosis import diagnose
 from segcert.conformance.certify.identification import Claim
 from segcert.conformance.certify.laws import all_laws
@@ -39,13 +40,15 @@ def examine(trial: Trial, claim: Claim, options: dict[str, Any]) -> Report:
     # The candidate would not have been connected without passing it.
     ledger.check("smoke", "smoke", "wrong wiring, on ordinary cases", 1)
     with progress(f"Certifying {trial.family.name}", 5) as advance:
+        if written_in := built_in(trial, claim.hypothesis):
+            trial = trial.given(written_in)
         chosen = [*trial.fixtures(), *trial.draw("search", min(40, trial.effort.cases))]
         asked = trial.ask_all(dict.fromkeys([*chosen, *trial.draw("confirm", trial.effort.cases)]))
         steady = _repeatable(trial, asked, ledger)
         advance(1)
         found = diagnose(trial, [probe for probe in steady if probe in chosen], steady, claim.hypothesis)
         advance(1)
-        Agreement(found, ledger, claim.hypothesis.fault_names).record()
+        Agreement(found, ledger, claim).record()
         identified = identification.identify(found, claim, ledger)
         advance(1)
         sound = [probe for probe in trial.allowed(found.answered) if found.settled(probe)]
@@ -65,7 +68,9 @@ def examine(trial: Trial, claim: Claim, options: dict[str, Any]) -> Report:
         dict(trial.candidate.versions),
         target=trial.candidate.name,
         metrics=list(trial.keys),
-        wiring=trial.candidate.wiring,
+        wiring=" ".join(
+            [trial.candidate.wiring, *(f"It has {k} {v} written in." for k, v in written_in.items())]
+        ),
         conventions={each.convention: each.value for each in identified},
         identification=identified,
         nearest_preset=identification.nearest_preset(found, identified),

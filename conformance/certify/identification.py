@@ -11,7 +11,6 @@ from segcert.conformance.certify.diagnosis import Diagnosis
 from segcert.conformance.certify.hypotheses import Hypothesis, conventions_of, usual_values
 from segcert.conformance.certify.ledger import Ledger
 from segcert.conformance.certify.proofs import Proof, against, finding, named, smallest
-from segcert.conformance.certify.readings import gap
 from segcert.conformance.certify.report import Finding, Identified
 from segcert.conformance.certify.trial import Fit, Probe
 
@@ -88,7 +87,7 @@ def _observed(found: Diagnosis, hypothesis: Hypothesis, keys: Sequence[str], nam
     }
     if any(found.keys_that_fit(probe, Fit.WRONG) for probe in found.evidence):
         differing = (
-            p for p in found.evidence if any(_differ(p, hypothesis, r, keys) for r in rivals.values())
+            p for p in found.evidence if any(p.tells_apart(hypothesis, r, keys) for r in rivals.values())
         )
         telling = list(islice(differing, 30))
         clean = [probe for probe in telling if not found.suspected(probe)]
@@ -109,12 +108,6 @@ def _observed(found: Diagnosis, hypothesis: Hypothesis, keys: Sequence[str], nam
     if len(common) == 1:
         return msgspec.structs.replace(_identified(hypothesis, name, common[0]), fits=fitting)
     return Identified(convention=name, status="not-observable", fits=fitting)
-
-
-def _differ(probe: Probe, first: Hypothesis, second: Hypothesis, keys: Sequence[str]) -> bool:
-    return any(
-        gap(probe.expected(first, key), probe.expected(second, key)) > probe.trial.atol for key in keys
-    )
 
 
 def _separating(

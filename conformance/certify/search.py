@@ -130,25 +130,27 @@ class Search:
         return None
 
     def _pruned(self, found: Hypothesis, start: Hypothesis) -> Hypothesis:
-        """Without what only brings wrong answers closer. Beside many errors, a few fit by chance."""
-        chance = -(-len(self.wrong(found)) // 2)
+        """Without what only brings wrong answers closer."""
         for name in sorted(found.fault_names):
-            plain = found.with_fault(name, None)
-            if len(self.wrong(plain)) <= len(self.wrong(found)) + chance:
+            if not self._borne_out(found, plain := found.with_fault(name, None)):
                 found = plain
         for name in conventions_of(found.protocol):
-            value, plain = (
-                getattr(found.protocol, name),
-                found.with_value(name, getattr(start.protocol, name)),
-            )
+            plain = found.with_value(name, getattr(start.protocol, name))
             if plain == found:
                 continue
-            if isinstance(value, float):
-                idle = len(self.wrong(plain)) <= len(self.wrong(found)) + chance
+            if isinstance(getattr(found.protocol, name), float):
+                idle = not self._borne_out(found, plain)
             else:
                 idle = self._cost(plain) <= self._cost(found) + _PROGRESS
             found = plain if idle else found
         return found
+
+    def _borne_out(self, found: Hypothesis, plain: Hypothesis) -> bool:
+        """Whether it gives the answers where the two differ. Beside other errors, a few fit by chance."""
+        wrong, wrong_without = self.wrong(found), self.wrong(plain)
+        mended = sum(probe not in wrong for probe in wrong_without)
+        missed = sum(probe.tells_apart(found, plain, self.keys) for probe in wrong)
+        return mended > (max(missed, 1) if wrong else 0)
 
     def _refined(self, found: Hypothesis) -> Hypothesis:
         """With an epsilon too small to fail a comparison, if it explains nearly all that is left over."""

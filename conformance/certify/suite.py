@@ -80,6 +80,8 @@ class Fault:
     cause: str
     models: Sequence[Callable[[Model], Model]] = ()
     """Ways to make the mistake, each wrapped around a model; none if the protocol's `faults` has it."""
+    convention: str | None = None
+    """Makes it no fault but a mix of this convention's values: a note, or a departure if one is claimed."""
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,9 @@ class Suite:
     """Titled 2-D maps of a case. Equal numbers get equal colours, and a negative one is grey."""
     batches: Callable[[Case], Sequence[Case]] = lambda case: [case]
     """The `update` calls that a case takes, at the least."""
+
+    built_in: Callable[[Limits], Sequence[Mapping[str, Any]]] = lambda limits: ()
+    """Settings that honest code which does not take them may have written in."""
 
     traits: Sequence[Trait]
     """Must include `several_images`. Where two traits fit equally, the earlier is blamed."""

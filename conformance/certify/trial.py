@@ -1,7 +1,7 @@
 """One candidate under examination: the cases that it was given, its answers, and how they fit."""
 
 import time
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -93,6 +93,11 @@ class Probe:
                 return [value for i, value in enumerate(expected) if i not in gone]
         return expected
 
+    def tells_apart(self, first: Hypothesis, second: Hypothesis, keys: Iterable[str]) -> bool:
+        return any(
+            gap(self.expected(first, key), self.expected(second, key)) > self.trial.atol for key in keys
+        )
+
     def settled(self, hypothesis: Hypothesis, key: str) -> bool:
         if any(trait.name in self.traits and trait.touches(key) for trait in self.trial.unsettled):
             return False
@@ -135,6 +140,12 @@ class Trial:
         self._patience = 36
         self._hung = False
         self._slowest = 0.0
+
+    def given(self, settings: Mapping[str, Any]) -> "Trial":
+        """A new trial, in whose cases these settings are fixed."""
+        trial = Trial(self.family, self.candidate, atol=self.atol, seed=self.seed, effort=self.effort)
+        trial.limits = replace(trial.limits, fixed={**self.limits.fixed, **settings})
+        return trial
 
     def avoid(self, trait: str) -> None:
         """Give no more cases with this trait."""

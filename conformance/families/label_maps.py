@@ -154,6 +154,14 @@ def ignores_a_class(case: Case) -> bool:
     return case["ignore_index"] in range(case["num_classes"])
 
 
+def built_in(limits: Limits) -> list[dict[str, int]]:
+    """Code for one data set may ignore its first or last class without being told."""
+    if limits.varies("ignore_index") or "ignore_index" in limits.fixed:
+        return []
+    classes = limits.fixed.get("num_classes")
+    return [{"ignore_index": label} for label in ((0, classes - 1) if classes else (0,)) if classes != 2]
+
+
 def omittable(case: Case) -> set[int]:
     return {0, case["ignore_index"]} if ignores_a_class(case) else {0}
 

@@ -112,6 +112,7 @@ SUITE = Suite(
     smaller=generate.smaller,
     describe=generate.describe,
     pictures=generate.pictures,
+    built_in=label_maps.built_in,
     traits=TRAITS,
     reserved=frozenset({"volume"}),
     laws=LAWS,

@@ -71,6 +71,14 @@ def _in_text_order(values: list[Value]) -> list[Value]:
     return [values[label] for label in sorted(range(len(values)), key=str)]
 
 
+def _keeps_an_ignored_class(model: Model) -> Model:
+    def mixed(case: Case, protocol: Any) -> Result:
+        inside = label_maps.ignores_a_class(case) and protocol.ignored_pixels == "drop"
+        return model(case, replace(protocol, ignored_pixels="keep") if inside else protocol)
+
+    return mixed
+
+
 CLASS_ORDER = Fault(
     "class_order",
     "the values by class are not at their class ids",
@@ -102,4 +110,11 @@ FAULTS = (
         ),
     ),
     CLASS_ORDER,
+    Fault(
+        "ignored_class_counted",
+        "ignored pixels are dropped only if their label is no class id",
+        "Pixels are masked by the class range, and the ignore label at most takes its class out of the mean.",
+        (_keeps_an_ignored_class,),
+        convention="ignored_pixels",
+    ),
 )

@@ -15,10 +15,15 @@ MAPS = ("truth", "pred")
 
 def generate(rng: Random, limits: Limits) -> Case:
     settings = label_maps.draw_settings(rng, limits)
+    labels = label_maps.draw_classes(rng, settings["num_classes"])
+    if "num_classes" not in limits.fixed and chance(rng, 0.025):
+        # These are two classes in uint8. None is 255, even when renamed, which some code always ignores.
+        ignore = 65535 if limits.varies("ignore_index") else settings["ignore_index"]
+        settings, labels = {"num_classes": 300, "ignore_index": ignore}, [0, 43, 256, 299]
     classes, ignore = settings["num_classes"], settings["ignore_index"]
-    labels = label_maps.draw_classes(rng, classes)
     truth = label_maps.draw_truth(rng, limits, settings, labels)
-    guesses = paint(rng, truth.shape, label_maps.draw_classes(rng, classes) if chance(rng, 0.3) else labels)
+    others = label_maps.draw_classes(rng, classes) if chance(rng, 0.3) and classes != 300 else labels
+    guesses = paint(rng, truth.shape, others)
     pred = sprinkle(rng, np.where(truth == ignore, guesses, truth), guesses, rng.choice((0.3, 0.5, 0.7, 1.0)))
     if ignore is not None and chance(rng, 0.2):
         pred = sprinkle(rng, pred, ignore, 0.25)

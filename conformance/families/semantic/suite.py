@@ -62,6 +62,13 @@ TRAITS = (
         "Precision and recall of 0 give an F-score of 0/0, or a value of 0 is taken for no value.",
         lambda case: bool(label_traits.true_classes(case) - _hit_classes(case)),
     ),
+    Trait(
+        "over_256_classes",
+        "there are over 256 classes",
+        "Labels are cast to uint8, so that class 256 becomes class 0.",
+        lambda case: case["num_classes"] > 256,
+        refusable=True,
+    ),
     *label_traits.CLASS_TRAITS,
     *label_traits.SHAPE_TRAITS,
 )
@@ -187,6 +194,7 @@ SUITE = Suite(
     smaller=generate.smaller,
     describe=generate.describe,
     pictures=label_maps.pictures,
+    built_in=label_maps.built_in,
     traits=TRAITS,
     reserved=frozenset({"volume"}),
     laws=LAWS,

@@ -36,6 +36,16 @@ def test_raising_on_a_predicted_ignore_label_is_a_convention_that_can_be_claimed
     )
 
 
+def test_rounded_values_are_unexplained_with_the_tolerance_that_accepts_them():
+    def rounded(truth, pred):
+        return round((truth == pred).mean(), 3)
+
+    (found,) = (each for each in certify(rounded, metric="pixel_accuracy").findings if each.kind != "note")
+    atol = float(found.cause.rpartition("--atol ")[2].rstrip("."))
+    assert (found.kind, atol <= 1e-3) == ("unexplained", True)
+    assert certify(rounded, metric="pixel_accuracy", atol=atol).verdict == "pass"
+
+
 def test_a_setting_that_the_candidate_lacks_leaves_checks_unsupported():
     report = certify(honest.classes_of_each_true_map, metric="miou")
     outcomes = {check.id: check.outcome for check in report.results}

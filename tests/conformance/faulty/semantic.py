@@ -127,6 +127,11 @@ def masks_in_place(truth, pred, num_classes, ignore_index):
     return _miou(truth, pred, num_classes, ignore_index)
 
 
+@caught_by("semantic.renaming_foreground", "pixel_accuracy")
+def casts_labels_to_uint8(truth, pred, num_classes):
+    return (truth.astype(np.uint8) == pred.astype(np.uint8)).mean()
+
+
 @caught_by("semantic.crash", "miou")
 def squeezes_every_axis(truth, pred, num_classes):
     sizes = [image.squeeze().shape[1] for image in truth]

@@ -64,3 +64,16 @@ class FixedNineteenClasses:
     def compute(self):
         hits, unions = self.totals
         return (hits[unions > 0] / unions[unions > 0]).mean()
+
+
+@follows("miou", ignored_pixels="drop", ignored_class="skip")
+def always_ignores_label_0(truth, pred, num_classes):
+    return masks_by_the_class_range(truth[truth > 0], pred[truth > 0], num_classes, 0)
+
+
+@follows("miou", ignored_pixels="drop", ignored_class="skip")
+def masks_by_the_class_range(truth, pred, num_classes, ignore_index):
+    valid = (truth >= 0) & (truth < num_classes)
+    t, p = truth[valid], pred[valid]
+    classes = [c for c in np.union1d(t, p) if c != ignore_index]
+    return np.mean([((t == c) & (p == c)).sum() / ((t == c) | (p == c)).sum() for c in classes] or np.nan)
