@@ -129,7 +129,7 @@ def _certify_candidate(given: Mapping[str, Any]) -> Report:
     with closing(candidate):
         trial, claim = _prepared(family, candidate, options, _effort(given, options["thorough"]))
         report = examine(trial, claim, options)
-        replay = earlier and Replay(report, earlier, trial)
+        replay = Replay(report, earlier, trial) if earlier else None
     if given["update_baseline"]:
         report, accepting = updated(report, replay)
         write_files({Path(path): baseline_text(accepting)}, _inputs(given))

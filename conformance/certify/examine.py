@@ -81,9 +81,14 @@ def examine(trial: Trial, claim: Claim, options: dict[str, Any]) -> Report:
 def _repeatable(trial: Trial, asked: list[Probe], ledger: Ledger) -> list[Probe]:
     """An answer that changes when asked again says nothing about conventions."""
     unsteady = determinism.check_repeats(trial, asked, ledger)
-    if unsteady and unsteady.trait:
+    if not unsteady:
+        return asked
+    if unsteady.trait:
         trial.avoid(unsteady.trait.name)
-    return [probe for probe in asked if not (unsteady and unsteady.covers(probe))]
+    elif 10 * len(unsteady.probes) < len(asked):
+        # A race on a few cases must not hide what the others show.
+        return [probe for probe in asked if probe not in unsteady.probes]
+    return [probe for probe in asked if not unsteady.covers(probe)]
 
 
 def _refuse_an_empty_pass(trial: Trial, asked: Sequence[Probe], answers: int) -> None:

@@ -73,4 +73,9 @@ def certify(
     reports = {name: run(name, out=out / name) for name in listed_targets()}
     passed = all(each.verdict == "pass" for each in reports.values())
     document = {"format": "segcert.reports/1", "verdict": "pass" if passed else "fail", "reports": reports}
-    finish(document, as_json, lambda _: [show(each, out / name) for name, each in reports.items()], passed)
+
+    def show_all(_: object) -> None:
+        for name, each in reports.items():
+            show(each, out / name)
+
+    finish(document, as_json, show_all, passed)

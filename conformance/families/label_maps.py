@@ -84,7 +84,7 @@ def fits_settings(case: Case, limits: Limits) -> bool:
     if _must_guess_classes(limits) and (ignore == classes - 1 or not all(classes - 1 in t for t in truth)):
         return False
     knows_ignore = limits.varies("ignore_index") or ignore == limits.fixed.get("ignore_index")
-    return knows_ignore and classes == limits.fixed.get("num_classes", classes)
+    return bool(knows_ignore and classes == limits.fixed.get("num_classes", classes))
 
 
 def with_arrays(case: Case, change: Callable[[NDArray[Any]], NDArray[Any]]) -> Case:

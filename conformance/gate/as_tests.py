@@ -41,7 +41,7 @@ class Certification:
     def _report(self, update: bool) -> Report:
         if self._outcome is None:
             try:
-                self._outcome = certify(**{"update_baseline": update} | self._keywords)
+                self._outcome = certify(**self._keywords | ({"update_baseline": True} if update else {}))
             except InputError as error:
                 self._outcome = error
         if isinstance(self._outcome, InputError):

@@ -1,7 +1,6 @@
 """`compare`: did the model get worse between two runs of `score`?"""
 
 import math
-import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -75,7 +74,7 @@ def compare(
     paths = [each for each in (base, new) if not isinstance(each, Scores)]
     before, after = (each if isinstance(each, Scores) else read_scores(each) for each in (base, new))
     if differences := list(mismatches(before, after)):
-        names = " and ".join(map(os.fspath, paths)) if len(paths) == 2 else "The two runs"
+        names = " and ".join(map(str, paths)) if len(paths) == 2 else "The two runs"
         raise InputError(f"{names} cannot be compared: {'; '.join(differences)}. Score both in the same way.")
     family = family_named(before.family)
     notes = [] if max_drop else [f"No --max-drop was given, so {family.metrics[0]} may not get worse at all."]

@@ -65,17 +65,16 @@ def _score_points(files: Sequence[Path]) -> Iterator[Point]:
             # Training images may be sampled anew in each epoch, so only the validation truth must stay.
             if differences := list(mismatches(other, scores, truth=split == other_split == "val")):
                 raise InputError(f"{other_path} and {path} cannot be compared: {'; '.join(differences)}.")
-        values = [(None, key, value) for key, value in scores.metrics.items()]
-        names = [each.name for each in scores.classes]
-        names = (
-            names if len({*names}) == len(names) else [f"{each.id} {each.name}" for each in scores.classes]
-        )
-        by_class = [
-            (n, key, v) for key, row in scores.per_class.items() for n, v in zip(names, row, strict=True)
-        ]
-        yield from (
-            Point(str(path), epoch, split, *each) for each in (*values, *by_class) if each[2] is not None
-        )  # type: ignore[arg-type]
+        yield from (Point(str(path), epoch, split, *each) for each in _values(scores))
+
+
+def _values(scores: Scores) -> Iterator[tuple[str | None, str, float]]:
+    yield from ((None, key, value) for key, value in scores.metrics.items() if value is not None)
+    names = [each.name for each in scores.classes]
+    if len({*names}) < len(names):
+        names = [f"{each.id} {each.name}" for each in scores.classes]
+    for key, row in scores.per_class.items():
+        yield from ((name, key, value) for name, value in zip(names, row, strict=True) if value is not None)
 
 
 def _epochs(files: Sequence[Path]) -> list[int]:

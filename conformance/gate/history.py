@@ -169,10 +169,10 @@ def _curves(series: _Series, metric: str, notes: list[str]) -> dict[str | None, 
             notes.append(f"In {len(uneven)} epochs, from {uneven[0]} on, that mean lacks a class.")
         return {epoch: fmean(row[epoch] for row in rows if epoch in row) for epoch in epochs}
 
-    by_class = {
-        n: (series.get((keys[0], "train", n), {}), series.get((keys[0], "val", n), {})) for n in names
-    }
-    return {None: (overall("train"), overall("val")), **by_class}
+    curves: dict[str | None, tuple[_Values, _Values]] = {None: (overall("train"), overall("val"))}
+    for name in names:
+        curves[name] = series.get((keys[0], "train", name), {}), series.get((keys[0], "val", name), {})
+    return curves
 
 
 def _turn(name: str | None, train: _Values, val: _Values, sign: int) -> Turn | None:

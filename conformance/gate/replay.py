@@ -22,7 +22,7 @@ def _agree(first: Sequence[Shown], second: Sequence[Shown], atol: float) -> bool
     """The text of an error may change with a library's version, so any two errors agree."""
 
     def same(a: Shown, b: Shown) -> bool:
-        a, b = (float(each) if each in ("inf", "-inf") else each for each in (a, b))  # type: ignore[arg-type]
+        a, b = (float(each) if each in ("inf", "-inf") else each for each in (a, b))
         if isinstance(a, str) or isinstance(b, str):
             return isinstance(a, str) and isinstance(b, str)
         return gap(a, b) <= atol

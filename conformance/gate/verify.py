@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -62,7 +63,7 @@ def _gaps(report: Report) -> Iterator[str]:
 def _differences(stored: Report) -> Iterator[str]:
     from segcert.conformance.certify.command import certify
 
-    where = {name: stored.run.get(name) for name in ("target", "python", "command")}
+    where: dict[str, Any] = {name: stored.run.get(name) for name in ("target", "python", "command")}
     if not (where["target"] or where["command"]) and stored.wiring:
         raise InputError(f"{stored.target} was passed as a Python object, so the report cannot be rerun.")
     before, after = plain(stored), plain(certify(**where, **stored.options))
