@@ -41,7 +41,7 @@ class Runs:
         >>> Runs(2, 3, (1, 2, 2, 1)).pixels().astype(int).tolist()
         [[0, 1, 0], [1, 0, 1]]
         """
-        foreground = np.arange(len(self.lengths)) % 2 == 1
+        foreground: Mask = np.arange(len(self.lengths)) % 2 == 1
         return foreground.repeat(self.lengths).reshape(self.width, self.height).T
 
     @cached_property

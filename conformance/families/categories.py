@@ -65,6 +65,12 @@ TRAITS = (
         lambda case: category_ids(case) != sorted(category_ids(case)),
     ),
     Trait(
+        "other_category_ids",
+        "the category ids are not 1, 2, 3...",
+        "The ids are taken to run from 1 to the number of categories. Read them from the list.",
+        lambda case: 0 in category_ids(case) or _has_gaps(case),
+    ),
+    Trait(
         "several_categories",
         "there are several categories",
         "Categories are matched or counted together, or one category's state reaches the next.",

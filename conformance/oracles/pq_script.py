@@ -27,9 +27,9 @@ def cityscapesscripts(case: Case, protocol: PanopticProtocol) -> Result | None:
     categories = {category["id"]: category for category in case["categories"]}
     totals = _totals(case, categories, protocol)
     metrics: dict[str, Value] = {}
-    by_category = {}
+    by_category: dict[Any, Any] = {}
     for group, isthing in (("", None), ("_things", True), ("_stuff", False)):
-        means = dict.fromkeys(_QUALITIES)
+        means: dict[str, Any] = dict.fromkeys(_QUALITIES)
         with suppress(ZeroDivisionError):  # Its answer to a group in which nothing was scored.
             means, scored = totals.pq_average(categories, isthing)
             by_category |= scored

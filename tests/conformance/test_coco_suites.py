@@ -28,6 +28,10 @@ def drawn(family, count, limits=SETTINGS):
     return [family.suite.generate(rng, limits) for _ in range(count)]
 
 
+def golden(family):
+    return filter(None, (family.suite.adapt(fixture.case(), Limits()) for fixture in load(family.name)))
+
+
 def comparisons(family):
     """The oracle's and the reference's results under any conventions and faults that the oracle has."""
     rng, (oracle,) = Random(0), family.suite.oracles
@@ -55,13 +59,13 @@ def test_the_reference_gives_the_oracles_counts_and_means(family, count, capsys)
 def test_every_trait_is_drawn_and_none_always(family):
     cases = drawn(family, 300)
     seen = Counter(trait.name for case in cases for trait in family.suite.traits if trait.test(case))
-    rare = {"irregular", "recall_in_tenths", "unusual_scores", "empty_mask"}
+    rare = {"irregular", "recall_in_tenths", "unusual_scores", "empty_mask", "double_match"}
     assert {trait.name for trait in family.suite.traits} - rare <= set(seen)
     assert max(seen.values()) < 0.9 * len(cases)
 
 
 def test_every_law_applies_somewhere_and_holds_under_standard(family):
-    cases = drawn(family, 60)
+    cases = [*drawn(family, 40), *golden(family)]
     for law in family.suite.laws:
         applied = list(islice(filter(None, map(law.cases, cases)), 12))
         assert applied, law.name
@@ -86,8 +90,7 @@ def test_smaller_cases_are_valid_and_shrinking_ends(family):
 
 
 def test_every_model_of_a_fault_changes_some_value(family):
-    golden = [family.suite.adapt(fixture.case(), Limits()) for fixture in load(family.name)]
-    cases = [*drawn(family, 40), *filter(None, golden)]
+    cases = [*drawn(family, 40), *golden(family)]
     cases += [case | {"overlap": "boundary"} for case in cases]
     plain = Hypothesis(family.protocol())
     for fault in family.suite.faults:

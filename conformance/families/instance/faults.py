@@ -17,6 +17,21 @@ from segcert.reference.instance import RECALL_GRID
 from segcert.reference.results import Result
 
 
+def _replaced_in_place(model: Model) -> Model:
+    """Unlike in pycocotools, the last object of an id is copied into the image and category of the others."""
+
+    def faulty(case: Case, protocol: Any) -> Result:
+        last = {each.get("id"): each for each in objects(case)}
+        copies = (
+            last[each.get("id")] | {"image_id": each["image_id"], "category_id": each["category_id"]}
+            for each in objects(case)
+        )
+        others = tuple(name for name in protocol.faults if name != "repeated-ids")
+        return model(records.with_objects(case, copies), replace(protocol, faults=others))
+
+    return faulty
+
+
 def _thresholds(moved: Callable[[Sequence[float]], Any]) -> Wrapper:
     def wrap(model: Model) -> Model:
         def faulty(case: Case, protocol: Any) -> Result:
@@ -121,6 +136,7 @@ FAULTS = (
         "objects that share an id are replaced by the last of them",
         "Objects are fetched from an index by id. Merged files often restart their ids, and lose objects "
         "without a word. Use positions, or refuse such a file.",
+        (lambda model: model, _replaced_in_place),
     ),
     Fault(
         "headline-cap-100",
@@ -186,7 +202,10 @@ FAULTS = (
         "overlap_ignored",
         "it matches by another overlap than it was asked to",
         "The argument does not reach the matching, so masks are scored by their boxes, or the reverse.",
-        [matching.retuned(lambda case, protocol, used=used: {"overlap": used}) for used in ("box", "mask")],
+        (
+            matching.retuned(lambda case, protocol: {"overlap": "box"}),
+            matching.retuned(lambda case, protocol: {"overlap": "mask"}),
+        ),
     ),
     matching.band_rounding(records.shapes),
     Fault(

@@ -37,8 +37,12 @@ def generate(rng: Random, limits: Limits) -> Case:
             annotations += [where | each for each in true]
             pred += [where | drawn(guess) for guess in guesses]
     listed = [{"id": category, "name": f"class {category}"} for category in classes]
-    truth = {"images": images, "categories": listed, "annotations": _numbered(rng, annotations)}
-    case = {"truth": truth, "pred": _scored(rng, pred)} | matching.draw_settings(rng, CHOICES, limits)
+    truth = {
+        "images": images,
+        "categories": listed,
+        "annotations": _numbered(rng, annotations, may_repeat=not mixed),
+    }
+    case: Case = {"truth": truth, "pred": _scored(rng, pred)} | matching.draw_settings(rng, CHOICES, limits)
     if annotations and not large and chance(rng, 0.12):
         count = rng.choice((9, 9, 10, 10, 10, 10, 99, 100, 100, 300))
         case["pred"] += records.specks(case, rng.choice(annotations), count)
@@ -71,9 +75,10 @@ def _draw_scenes(
         yield rng.choice((usual, rng.choice(classes))), [], [_draw_mask(rng, shape)]
 
 
-def _numbered(rng: Random, annotations: list[Record]) -> list[Record]:
+def _numbered(rng: Random, annotations: list[Record], may_repeat: bool) -> list[Record]:
+    """Ids repeat only among images of one size, where a mask that is mixed up still fits its image."""
     first = rng.choice((*[1] * 10, 0, 900_100_000_001))
-    period = rng.randint(1, 2) if chance(rng, 0.07) else len(annotations)
+    period = rng.randint(1, 2) if may_repeat and chance(rng, 0.08) else len(annotations)
     return [{"id": first + index % period} | record for index, record in enumerate(annotations)]
 
 

@@ -23,7 +23,8 @@ def _result(record: Record, score: float) -> Record:
 
 
 def _fits_the_cap(case: Case) -> bool:
-    return records.most_results(case) <= max(case.get("max_detections", [100]))
+    cap: int = max(case.get("max_detections", [100]))
+    return records.most_results(case) <= cap
 
 
 def _perfected(case: Case) -> Case | None:

@@ -76,14 +76,17 @@ def by_place(records: Iterable[Record]) -> defaultdict[tuple[Any, Any], list[Rec
 
 
 def runs(case: Case, record: Record) -> Runs:
-    image = next(each for each in images(case) if each["id"] == record["image_id"])
-    return read_mask(record["segmentation"], image["height"], image["width"])
+    given = record["segmentation"]
+    if isinstance(given, dict):
+        return read_mask(given, *given["size"])
+    sizes = {image["id"]: (image["height"], image["width"]) for image in images(case)}
+    return read_mask(given, *sizes[record["image_id"]])
 
 
 def drawn(mask: Mask) -> Record:
     """The fields that give a mask and its box."""
     lengths = runs_of(mask)
-    box = [float(number) for number in Runs(*mask.shape, lengths).box]
+    box = [float(number) for number in Runs(len(mask), len(mask[0]), lengths).box]
     return {"bbox": box, "segmentation": {"size": list(mask.shape), "counts": to_string(lengths)}}
 
 

@@ -12,7 +12,6 @@ from segcert.conformance.families.instance.generate import CHOICES
 from segcert.conformance.families.instance.records import Record, images, objects
 from segcert.conformance.families.label_maps import Labels
 from segcert.fixtures.cases import Case
-from segcert.reference.errors import InputError
 
 
 def smaller(case: Case) -> Iterator[Case]:
@@ -28,19 +27,19 @@ def smaller(case: Case) -> Iterator[Case]:
     plain = {id_: number for number, id_ in enumerate(category_ids(case), 1)}
     if list(plain) != list(plain.values()):
         yield records.renamed_categories(case, plain)
+    counted = [each | {"area": records.runs(case, each).area} for each in objects(case)]
+    if counted != objects(case):
+        yield records.with_objects(case, counted)
     yield from matching.plainer_settings(case, CHOICES)
     for crop in matching.crops(records.shapes(case)):
         yield records.redrawn(case, lambda mask: mask[crop])  # noqa: B023 - called at once
 
 
 def _region(case: Case, record: Record) -> str:
-    try:
-        mask = records.runs(case, record)
-    except InputError:
-        return f"mask {record['segmentation']}"
+    mask = records.runs(case, record)
     _, _, width, height = box = mask.box
     form = "rectangle" if mask.area == width * height else f"{mask.area} pixels within"
-    where = [f"image {record['image_id']}"] * (len(images(case)) > 1)
+    where = [f"image {record['image_id']}"] * ([each["id"] for each in images(case)] != [record["image_id"]])
     where += [f"category {record['category_id']}"] * (category_ids(case) != [1] or record["category_id"] != 1)
     area = [f"stated area {record['area']}"] if record.get("area", mask.area) != mask.area else []
     return ", ".join([f"{form} {list(box)}", *where, *area])

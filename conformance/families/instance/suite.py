@@ -14,7 +14,7 @@ from segcert.optimized.accumulator import Accumulator
 from segcert.reference.instance import evaluate
 
 
-def _accumulate(case: Case, protocol: Any) -> Accumulator:
+def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
     accumulator = optimized.InstanceAccumulator(protocol=protocol)
     accumulator.update(case["truth"], case["pred"])
     return accumulator

@@ -259,6 +259,18 @@ TRAITS = (
         lambda case: _lacks("category_id", category_ids(case), case["pred"]),
     ),
     Trait(
+        "low_scores",
+        "a score is 0.05 or less",
+        "Results under a fixed score are cut off. AP ranks them all.",
+        lambda case: min(_values(case["pred"], "score"), default=1) <= 0.05,
+    ),
+    Trait(
+        "middling_scores",
+        "a score is 0.5 or less",
+        "Results under a fixed score are cut off, or scores are rounded. AP ranks them all.",
+        lambda case: min(_values(case["pred"], "score"), default=1) <= 0.5,
+    ),
+    Trait(
         "on_threshold",
         "an overlap equals a threshold",
         "The comparison is strict, or the threshold or the IoU is rounded. Compare doubles with >=.",

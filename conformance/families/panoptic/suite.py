@@ -18,7 +18,7 @@ from segcert.reference.panoptic import evaluate
 from segcert.reference.protocols import PanopticProtocol
 
 
-def _accumulate(case: Case, protocol: Any) -> Accumulator:
+def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
     accumulator = optimized.PanopticAccumulator(case["categories"], protocol=protocol)
     accumulator.update(case["truth"], case["pred"])
     return accumulator

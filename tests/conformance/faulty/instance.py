@@ -18,8 +18,7 @@ def _with_objects(truth, annotations):
 
 @caught_by("instance.id-zero", "ap")
 def zero_means_unmatched(truth, pred):
-    objects = (each | {"id": each["id"] and n} for n, each in enumerate(truth["annotations"], 1))
-    objects = list(objects)
+    objects = [each | {"id": each["id"] and n} for n, each in enumerate(truth["annotations"], 1)]
     if sum(each["id"] == 0 for each in objects) > 1:
         raise ValueError("repeated ids")
     return official_ap(_with_objects(truth, objects), pred)[0]
@@ -29,6 +28,16 @@ def zero_means_unmatched(truth, pred):
 def indexes_objects_by_id(truth, pred):
     index = {each["id"]: each for each in truth["annotations"]}
     return PLAIN.ar(_with_objects(truth, (index[each["id"]] for each in truth["annotations"])), pred)
+
+
+@caught_by("instance.repeated-ids", "ap")
+def fetches_masks_by_id(truth, pred):
+    index = {each["id"]: each for each in truth["annotations"]}
+    fetched = (
+        each | {field: index[each["id"]][field] for field in ("segmentation", "iscrowd")}
+        for each in truth["annotations"]
+    )
+    return PLAIN.ap(_with_objects(truth, fetched), pred)
 
 
 @caught_by("instance.headline-cap-100", "ap")
