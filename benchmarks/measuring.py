@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,8 @@ def measure(work: Work, folder: Path, rounds: int) -> tuple[list[Run], list[Riva
     if work.scaled:
         with resized(folder, "10x") as larger:
             return _tenfold(work, folder, larger, rounds)
+    if work.explain is not None:
+        return _against_score(work, folder, rounds)
     rivals = {peer: Rival(peer.name) for peer in work.peers if installed_version(peer)}
     ours = []
     for number in range(rounds):
@@ -107,6 +109,15 @@ def _tenfold(work: Work, folder: Path, larger: Path, rounds: int) -> tuple[list[
         rival.runs.append(run(work.command(larger)))
         steady = {key: value for key, value in rival.runs[-1].metrics.items() if key in _UNCHANGED_BY_REPEATS}
         check_agreement(ours[-1].metrics, steady, rival.name, 1e-12)
+    return ours, [rival]
+
+
+def _against_score(work: Work, folder: Path, rounds: int) -> tuple[list[Run], list[Rival]]:
+    ours, rival = [], Rival("`segcert score`")
+    for _ in range(rounds):
+        ours.append(run(work.command(folder)))
+        rival.runs.append(run(replace(work, explain=None).command(folder)))
+        check_agreement(rival.runs[-1].metrics, ours[-1].metrics, "explain", 1e-12)
     return ours, [rival]
 
 

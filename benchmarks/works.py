@@ -33,6 +33,8 @@ class Work:
     peers: tuple[Peer, ...] = ()
     scaled: bool = False
     """The rival is `segcert` itself, on ten times the images."""
+    explain: tuple[str, ...] | None = None
+    """The options of `segcert explain`, if that is the work. Its rival is `segcert score`."""
 
     def command(self, folder: Path) -> list[str]:
         if self.function:
@@ -40,7 +42,8 @@ class Work:
         if self.family is None:
             return [*SEGCERT, "--help"]
         suffix = ".json" if self.family in ("instance", "panoptic") else ""
-        return [*SEGCERT, "score", self.family, f"{folder}/gt{suffix}", f"{folder}/pred{suffix}", "--json"]
+        inputs = [self.family, f"{folder}/gt{suffix}", f"{folder}/pred{suffix}", "--json"]
+        return [*SEGCERT, *(["score"] if self.explain is None else ["explain", *self.explain]), *inputs]
 
 
 def _call(function: str, folder: Path) -> list[str]:
@@ -106,6 +109,11 @@ WORKS = {
             Peer("hotcoco", "hotcoco", "programs:hotcoco_panoptic"),
             Peer("official PQ script", "cityscapesscripts", "programs:official_panoptic", slow=True),
         ),
+    ),
+    "explain": Work("`explain semantic`, whole process", "semantic", explain=()),
+    # So coarse a figure matches however many images are used, and every protocol is still tried.
+    "explain-reported": Work(
+        "`explain semantic --reported`, whole process", "semantic", explain=("--reported", "miou=0.7")
     ),
     "help": Work("`segcert --help`"),
     **{f"tenfold-{name}": Work(f"`score {name}`, whole process", name, scaled=True) for name in FAMILIES},

@@ -1,6 +1,5 @@
 """Score predictions against the truth: read, accumulate, and write the document."""
 
-import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +11,7 @@ import segcert
 from segcert.conformance.documents import StrPath, to_json, write_files
 from segcert.conformance.families import Family, family_named
 from segcert.conformance.scoring.description import Scoring
-from segcert.conformance.scoring.reading import Reading, check_out, open_source, paths_among, read
+from segcert.conformance.scoring.reading import Reading, check_out, open_source, path_text, paths_among, read
 from segcert.conformance.scoring.scores import ClassInfo, Scores
 from segcert.optimized.readers.options import Options, Table
 from segcert.optimized.sources import Source
@@ -80,22 +79,18 @@ def score(
     result = reading.accumulator.compute()
     run = {
         "segcert": segcert.__version__,
-        "truth": _shown(truth),
-        "pred": _shown(pred),
+        "truth": path_text(truth),
+        "pred": path_text(pred),
         "started": started.isoformat(timespec="seconds"),
         "seconds": round(time.perf_counter() - clock, 3),
     }
-    _check_scored(result, described.part("scoring"), _shown(truth) or "The truth")
+    _check_scored(result, described.part("scoring"), path_text(truth) or "The truth")
     scores = _document(described, rules, source, reading, result, run)
     if targets:
         from segcert.conformance.scoring.page import page
 
         write_files(dict(zip(targets, (to_json(scores), page(scores)), strict=True)), inputs)
     return scores
-
-
-def _shown(given: Any) -> str | None:
-    return str(given) if isinstance(given, str | os.PathLike) else None
 
 
 def _check_scored(result: Result, scoring: Scoring, truth: str) -> None:

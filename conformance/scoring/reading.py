@@ -58,6 +58,10 @@ def read(
     return Reading(gathered.accumulator, gathered.digests(), source.review(gathered.facts))
 
 
+def path_text(given: Any) -> str | None:
+    return str(given) if isinstance(given, str | os.PathLike) else None
+
+
 def paths_among(inputs: Iterable[Any]) -> list[Path]:
     """The inputs that are paths, and the paths in those that are lists or mappings."""
     paths = []

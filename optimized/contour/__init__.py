@@ -99,19 +99,11 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
 
     def _measure(self, name: str | None, truth: Array, pred: Array, spacing: tuple[float, ...]) -> Measured:
         boxes = class_boxes(truth, pred)
-        width = band_width(truth.shape, self.protocol.dilation_ratio)
-        ignored = ignored_code(truth)
-
-        def measure_class(label: int) -> Measures:
-            box = boxes[label]
-            window = Window(truth.shape, box, width, self.protocol.frame == "open")
-            true = window.place(_mask(truth[box], label))
-            predicted = window.place(_mask(pred[box], label) & (truth[box] != ignored))
-            return measure(window, true, predicted, spacing, self.protocol)
-
         labels = [label for label in boxes if label or self.protocol.background == "include"]
         rows = in_threads(
-            measure_class, labels, min(thread_count(self.workers), truth.size // _PIXELS_A_THREAD)
+            lambda label: self._rows(truth, pred, label, boxes[label], spacing),
+            labels,
+            min(thread_count(self.workers), truth.size // _PIXELS_A_THREAD),
         )
         return Measured(
             name,
@@ -121,11 +113,28 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
             np.array(rows, np.float64).reshape(-1, len(Measures._fields)),
         )
 
+    def _rows(
+        self, truth: Array, pred: Array, label: int, box: tuple[slice, ...], spacing: tuple[float, ...]
+    ) -> list[Measures]:
+        """What is kept of one class."""
+        rules = self.protocol
+        return measure(*windowed(truth, pred, label, box, rules), spacing, rules.surface, [rules.tolerance])
+
     def _cases(self, parts: list[Measured]) -> Cases:
         classes = self._labels.class_count(max(part.highest for part in parts))
         scored = np.arange(classes) != self._labels.ignored_class(classes)
         scored[0] &= self.protocol.background == "include"
         return Cases.of(parts, scored)
+
+
+def windowed(
+    truth: Array, pred: Array, label: int, box: tuple[slice, ...], protocol: ContourProtocol
+) -> tuple[Window, Mask, Mask]:
+    """A window on one class, with its true and its predicted mask."""
+    width = band_width(truth.shape, protocol.dilation_ratio)
+    window = Window(truth.shape, box, width, protocol.frame == "open")
+    predicted = _mask(pred[box], label) & (truth[box] != ignored_code(truth))
+    return window, window.place(_mask(truth[box], label)), window.place(predicted)
 
 
 def _mask(codes: Array, label: int) -> Mask:

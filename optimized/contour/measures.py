@@ -9,7 +9,6 @@ from segcert.optimized.averaging import Reals
 from segcert.optimized.contour.nearest import distances
 from segcert.optimized.contour.surfaces import Mask, Window
 from segcert.optimized.sums import grouped_sums
-from segcert.reference.protocols import ContourProtocol
 
 # Relative for the tolerance and absolute for the share, so that rounding cannot decide an exact tie.
 _SLACK = 1e-12
@@ -47,29 +46,34 @@ class Directed(NamedTuple):
 
 
 def measure(
-    window: Window, truth: Mask, pred: Mask, spacing: tuple[float, ...], protocol: ContourProtocol
-) -> Measures:
+    window: Window,
+    truth: Mask,
+    pred: Mask,
+    spacing: tuple[float, ...],
+    surface: str,
+    tolerances: Sequence[float],
+) -> list[Measures]:
+    """The case at each of the tolerances."""
     bands = _band_measures(window.band(truth), window.band(pred))
-    true, predicted = (window.surface(mask, protocol.surface, spacing) for mask in (truth, pred))
+    true, predicted = (window.surface(mask, surface, spacing) for mask in (truth, pred))
     case = Measures(true.points.size, predicted.points.size, *bands)
     if not (case.true_points and case.pred_points):
-        return case
+        return [case] * len(tolerances)
     both = [
         Directed(distances(source, target, window.shape, spacing), source.weights)
         for source, target in ((true, predicted), (predicted, true))
     ]
     mean, means = _means([each.total(each.distances) for each in both])
-    share, shares = _means([each.total(each.distances <= protocol.tolerance * (1 + _SLACK)) for each in both])
-    return case._replace(
+    case = case._replace(
         hausdorff=max(each.distances.max() for each in both),
         hd95_max_directed=max(_percentile([each]) for each in both),
         hd95_pooled=_percentile(both),
         assd_pooled=mean,
         assd_mean_of_means=sum(means) / 2,
         assd_pred_to_truth=means[1],
-        nsd_pooled=share,
-        nsd_mean_of_shares=sum(shares) / 2,
     )
+    within = (_means([each.total(each.distances <= t * (1 + _SLACK)) for each in both]) for t in tolerances)
+    return [case._replace(nsd_pooled=share, nsd_mean_of_shares=sum(shares) / 2) for share, shares in within]
 
 
 def _band_measures(true: Mask, predicted: Mask) -> tuple[int, int, float]:

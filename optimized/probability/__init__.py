@@ -77,17 +77,17 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
         protocol = self._protocol_for(protocol, fixed=("pixels", "ignored_pixels"))
         image_sums = np.stack([part.sums for part in self._parts])
         classes = image_sums.shape[1]
-        image_true = _sizes([part.positives for part in self._parts], classes)
+        image_true = sizes_of([part.positives for part in self._parts], classes)
         true = image_true.sum(axis=0)
-        kept = true + _sizes([part.negatives for part in self._parts], classes).sum(axis=0)
+        kept = true + sizes_of([part.negatives for part in self._parts], classes).sum(axis=0)
         rules = ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
         pooled = protocol.averaging == "pooled"
-        sums, sizes = (_pooled(image_sums), true[None]) if pooled else (image_sums, image_true)
+        sums, sizes = (pooled_sums(image_sums), true[None]) if pooled else (image_sums, image_true)
         ap, curves = self._rank(sizes, rules, protocol, self._threads(kept.sum()), details)
         metrics = {
             "mean_ap": ap.mean(protocol.averaging),
             "loss": exact_mean(self._losses(sums, sizes, protocol)),
-            "soft_dice": _soft_dice(sums, sizes, rules, protocol).mean(protocol.averaging),
+            "soft_dice": soft_dice(sums, sizes, rules, protocol).mean(protocol.averaging),
         }
         names = [part.name for part in self._parts]
         return Result(
@@ -129,11 +129,11 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
 
         def rank(label: int) -> tuple[list[float], dict[str, list[float]] | None]:
             if protocol.averaging == "pooled":
-                ranking = _ranking(self._parts, label)
+                ranking = ranking_of(self._parts, label)
                 return [ranking.average_precision(protocol)], ranking.curve() if curves else None
             own = [part for part in self._parts if label in part.positives]
-            values = [_ranking([part], label).average_precision(protocol) for part in own]
-            return values, _ranking(self._parts, label).curve() if curves else None
+            values = [ranking_of([part], label).average_precision(protocol) for part in own]
+            return values, ranking_of(self._parts, label).curve() if curves else None
 
         label, unit = np.nonzero(true.T * ~rules.left_out[:, None])
         labels = np.unique(label).tolist()
@@ -170,27 +170,27 @@ def _checked_weights(class_weights: Any, num_classes: int | None) -> list[float]
     return [float(weight) for weight in weights]
 
 
-def _ranking(parts: Sequence[Sifted], label: int) -> Ranking:
+def ranking_of(parts: Sequence[Sifted], label: int) -> Ranking:
     return Ranking.of(
         [part.positives[label] for part in parts if label in part.positives],
         [part.negatives[label] for part in parts if label in part.negatives],
     )
 
 
-def _sizes(groups: Sequence[dict[int, Array]], classes: int) -> Integers:
+def sizes_of(groups: Sequence[dict[int, Array]], classes: int) -> Integers:
     sizes = np.zeros((len(groups), classes), np.int64)
     for row, group in zip(sizes, groups, strict=True):
         row[list(group)] = [scores.size for scores in group.values()]
     return sizes
 
 
-def _pooled(sums: Reals) -> Reals:
+def pooled_sums(sums: Reals) -> Reals:
     """The sums of all images as those of one unit."""
     cells = sums[0].size
     return grouped_sums(sums.ravel(), np.arange(sums.size) % cells, cells).reshape(1, *sums.shape[1:])
 
 
-def _soft_dice(sums: Reals, true: Integers, rules: ClassRules, protocol: ProbabilityProtocol) -> Grid:
+def soft_dice(sums: Reals, true: Integers, rules: ClassRules, protocol: ProbabilityProtocol) -> Grid:
     unit, label = np.nonzero((true > 0) | (sums[..., MASS] > 0))
     sums, pixels = sums[unit, label], true[unit, label]
     predicted = sums[:, SQUARES if protocol.dice_denominator == "squared" else MASS]

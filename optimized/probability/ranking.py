@@ -17,7 +17,7 @@ from segcert.optimized.sums import exact_mean, exact_sum
 from segcert.reference.protocols import ProbabilityProtocol
 
 _CHUNK = 1 << 15
-_GRID_STEPS = {"voc2007": 10, "coco101": 100}
+GRID_STEPS = {"voc2007": 10, "coco101": 100}
 _CURVE_STEPS = 100
 
 
@@ -34,8 +34,8 @@ class Ranking:
         return cls(ascending(positives, dtype), ascending(negatives, dtype))
 
     def average_precision(self, protocol: ProbabilityProtocol) -> float:
-        if protocol.interpolation in _GRID_STEPS:
-            at = self._reaching(_GRID_STEPS[protocol.interpolation], protocol.recall_grid)
+        if protocol.interpolation in GRID_STEPS:
+            at = self._reaching(GRID_STEPS[protocol.interpolation], protocol.recall_grid)
             picked = [
                 top[at[(at >= start) & (at < start + top.size)] - start] for start, _, top in self._chunks()
             ]

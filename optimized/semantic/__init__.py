@@ -12,13 +12,11 @@ from segcert.optimized.batches import check_maps, images, paired
 from segcert.optimized.errors import SideError
 from segcert.optimized.labels import IGNORED, Labels
 from segcert.optimized.semantic.counting import confusion_tables, summed
-from segcert.optimized.semantic.tally import Tally
+from segcert.optimized.semantic.tally import MEANS, Tally
 from segcert.optimized.sums import all_defined, defined, exact_mean
 from segcert.optimized.threads import thread_count
 from segcert.reference.protocols import SemanticProtocol
 from segcert.reference.results import ImageStats, Result
-
-_MEANS = {"iou": "miou", "dice": "mean_dice", "precision": "mean_precision", "recall": "mean_accuracy"}
 
 
 class Confusion(msgspec.Struct, frozen=True):
@@ -79,7 +77,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         rules = ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
         tally = by_image.pooled if protocol.averaging == "pooled" else by_image
         grids = tally.class_values(rules, protocol)
-        metrics = {_MEANS[key]: grid.mean(protocol.averaging) for key, grid in grids.items()}
+        metrics = {MEANS[key]: grid.mean(protocol.averaging) for key, grid in grids.items()}
         metrics |= {key: exact_mean(values) for key, values in tally.overall_values(rules, protocol).items()}
         per_class = {key: grid.by_class() for key, grid in grids.items()}
         per_class["f1"] = per_class["dice"]
@@ -146,5 +144,5 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         if not self._names:
             return []
         rows = np.column_stack((tally.label, tally.counts)).tolist()
-        miou = tally.class_values(rules, protocol)["iou"].by_unit()
+        miou = tally.class_values(rules, protocol, ["iou"])["iou"].by_unit()
         return named_images([part.name for part in self._parts], miou, tally.unit, rows)

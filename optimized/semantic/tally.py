@@ -1,5 +1,6 @@
 """From confusion tables to TP, FP and FN, and from those to the metrics."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,8 @@ from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic.counting import sum_by_group, sum_by_pair
 from segcert.optimized.sums import grouped_sums
 from segcert.reference.protocols import SemanticProtocol
+
+MEANS = {"iou": "miou", "dice": "mean_dice", "precision": "mean_precision", "recall": "mean_accuracy"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,9 @@ class Tally:
         dense = sum_by_group(label, counts, classes)
         return dict(zip(("tp", "fp", "fn"), dense.T.tolist(), strict=True))
 
-    def class_values(self, rules: ClassRules, protocol: SemanticProtocol) -> dict[str, Grid]:
+    def class_values(
+        self, rules: ClassRules, protocol: SemanticProtocol, keys: Iterable[str] = MEANS
+    ) -> dict[str, Grid]:
         unit, label, counts = self._of_classes
         tp, fp, fn = counts.T
         skipped = (tp + fn == 0) & (protocol.predicted_only_class == "skip")
@@ -53,7 +58,8 @@ class Tally:
             "recall": (tp, tp + fn),
         }
         grids = {}
-        for key, (part, whole) in ratios.items():
+        for key in keys:
+            part, whole = ratios[key]
             values = np.where(whole > 0, smoothed(part, whole, protocol), VALUE_OF[protocol.undefined_ratio])
             values[skipped] = np.nan
             grids[key] = rules.grid(self.units, unit, label, values, protocol.absent_class)

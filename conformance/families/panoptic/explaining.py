@@ -1,0 +1,38 @@
+"""How `explain` varies the panoptic conventions, and which libraries follow which."""
+
+from segcert.conformance.explain.description import Changes, Explaining, Library
+from segcert.conformance.families import FAMILIES
+from segcert.optimized.sweeps.panoptic import PanopticSweep
+
+_ALL = FAMILIES["panoptic"].metrics
+_OFFICIAL = {"crowds": "last", "area-field": True}
+
+_LIBRARIES = (
+    Library("panopticapi", _ALL, _OFFICIAL),
+    Library("cityscapesScripts", _ALL, _OFFICIAL),
+    Library("hotcoco", _ALL, _OFFICIAL),
+    Library(
+        "boundary-iou-api",
+        _ALL,
+        _OFFICIAL | {"overlap": "boundary", "filler-collision": True},
+        ("dilation_ratio",),
+    ),
+    Library("vernier, corrected", _ALL),
+    Library("torchmetrics", ("pq", "sq", "rq"), {"stuff": "merged", "predicted_void": "forgiven"}),
+)
+
+
+def _dormant(changes: Changes, key: str) -> list[str]:
+    return [] if changes.get("overlap") == "boundary" else ["dilation_ratio", "filler-collision"]
+
+
+EXPLAINING = Explaining(
+    sweep=PanopticSweep,
+    shown=("pq", "sq", "rq"),
+    libraries=_LIBRARIES,
+    dormant=_dormant,
+    measured=(
+        *("overlap", "stuff", "predicted_void", "crowds", "dilation_ratio"),
+        *("area-field", "filler-collision"),
+    ),
+)
