@@ -1,4 +1,4 @@
-"""Correct metrics, written in the ways that people write them. None follows the documented signature."""
+"""Honest metrics, written in the ways that people write them. None follows the documented signature."""
 
 import functools
 from collections import namedtuple
@@ -325,13 +325,15 @@ def dice_loss(y_pred, y_true):
 
 @style("mean_ap", "probabilities of class 1")
 def binary_ap(y_true, y_score):
-    hits = y_true[np.argsort(-y_score)]
-    assert hits.ndim == 1
-    return (np.cumsum(hits) / np.arange(1, len(hits) + 1))[hits == 1].mean()
+    assert y_true.ndim == 1
+    ranked, hits = np.sort(y_score), np.sort(y_score[y_true == 1])
+    return np.mean((len(hits) - np.searchsorted(hits, hits)) / (len(ranked) - np.searchsorted(ranked, hits)))
 
 
 def rim_distances(a, b, spacing):
-    rim_a, rim_b = (each & ~ndimage.binary_erosion(each) for each in (a, b))
+    if not (a.any() and b.any()):
+        raise RuntimeError("empty mask")
+    rim_a, rim_b = ((each > 0) & ~ndimage.binary_erosion(each) for each in (a, b))
     return ndimage.distance_transform_edt(~rim_b, spacing)[rim_a]
 
 
