@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from segcert.conformance.audit.classes import is_class_name, match_classes
 from segcert.conformance.audit.headings import INITIALS, Heading, merged, read_heading, words
@@ -27,6 +28,27 @@ class Entry:
     """The title of its group of classes, where each group has a mean of its own."""
     repeat: int = 0
     """How many earlier entries read the same."""
+
+
+def _folders(label: str) -> list[str]:
+    """A logger's key such as "val/IoU_road", as a group's title above a label."""
+    folder, _, key = label.rpartition("/")
+    grouping = folder and read_heading(key).metric and not read_heading(folder).metric
+    return [folder, key] if grouping and " " not in label.partition("/")[0] else [label]
+
+
+def _is_prefix(parts: tuple[str, ...]) -> bool:
+    heading = read_heading(parts[0])
+    meaningful = heading.metric or heading.summarises or heading.other or is_class_name(heading.rest)
+    return len(set(parts)) == 1 and bool(heading.rest) and not meaningful
+
+
+def without_prefix(axis: Labels) -> Labels:
+    """The labels less the words that open every key with a metric, as "ema_" does in "ema_iou_road"."""
+    keys = [re.split(r"(?<=[/_.])", each[-1]) for each in axis if each and read_heading(each[-1]).metric]
+    shared = takewhile(_is_prefix, zip(*keys, strict=False)) if len(keys) > 2 else ()
+    prefix = "".join(parts[0] for parts in shared)
+    return [[part for label in labels for part in _folders(label.removeprefix(prefix))] for labels in axis]
 
 
 def _class_name(heading: Heading) -> str:
@@ -88,14 +110,26 @@ def _numbered(entries: list[Entry]) -> list[Entry]:
     return numbered
 
 
+def _without_training(axis: Labels, names: list[str | None]) -> list[str | None]:
+    """Apart from the classes, "train" is the training set if it has a mean or is a class already."""
+    counts = Counter(filter(None, names))
+    twice = counts.pop("train", 0) > max(counts.values(), default=0)
+
+    def is_split(at: int) -> bool:
+        between = 0 < at < len(names) - 1 and names[at - 1] and names[at + 1]
+        return not between and (twice or read_heading(axis[at][-1]).mean)
+
+    return [None if name == "train" and is_split(at) else name for at, name in enumerate(names)]
+
+
 def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[Entry]:
     """The axis that says what is measured: metrics and, if `classes`, classes and their means."""
     entries = []
-    names = [_candidate(labels, listed=listed) if classes else None for labels in axis]
+    names = _without_training(axis, [_candidate(each, listed=listed) if classes else None for each in axis])
     for at, labels in enumerate(axis):
         own, name = _own_label(labels), names[at]
-        # Between "Sky" and "Rider", "PR" is short for person.
-        if words(own) in INITIALS and 0 < at < len(axis) - 1 and names[at - 1] and names[at + 1]:
+        # Between "Sky" and "Rider", "PR" or "PER" is short for person.
+        if words(own) in (*INITIALS, "per") and 0 < at < len(axis) - 1 and names[at - 1] and names[at + 1]:
             name, labels = words(own), [label for label in labels if label != own]
         heading = merged(map(read_heading, labels))
         around = merged(read_heading(label) for label in labels if label != own).rest

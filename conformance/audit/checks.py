@@ -4,14 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from fractions import Fraction
 from itertools import product
+from math import comb, prod
 from typing import TypeVar
 
 from segcert.conformance.audit.document import Verdict
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import FRACTION, PERCENT, Figure, Interval
+from segcert.conformance.audit.figures import FRACTION, PERCENT, POINT, Figure, Interval
 
 T = TypeVar("T")
+
+# Agreement in other rows is evidence only if luck would give it less often than this.
+_LUCK = Fraction(1, 10_000)
 
 
 class Reading(StrEnum):
@@ -45,6 +50,16 @@ class Fit:
     @property
     def holds(self) -> bool:
         return not self.printed.gap(self.implied)
+
+    @property
+    def window(self) -> Fraction:
+        """The width of the range within which the figure would hold."""
+        return self.printed.high - self.printed.low + self.implied.high - self.implied.low
+
+    @property
+    def is_far(self) -> bool:
+        """Whether it misses by more than a cause could that leaves no trace in the other rows."""
+        return self.printed.gap(self.implied) > POINT / 2
 
     @property
     def verdict(self) -> Verdict:
@@ -103,6 +118,11 @@ def is_systematic(agreements: Iterable[bool]) -> bool:
     votes = list(agreements)
     against = votes.count(False)
     return against > 1 and against > 3 * votes.count(True)
+
+
+def beyond_luck(lucks: Sequence[Fraction], cases: int) -> bool:
+    """Whether most of the cases agree, and too well for luck, given the chance of each agreement."""
+    return 3 * len(lucks) >= 2 * cases and comb(cases, len(lucks)) * prod(lucks) <= _LUCK
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

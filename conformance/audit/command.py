@@ -11,7 +11,7 @@ from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Grid, Unr
 from segcert.conformance.audit.facts import Fact, read_facts
 from segcert.conformance.audit.figures import is_word, parse_figure
 from segcert.conformance.audit.means import check_means
-from segcert.conformance.audit.panels import figure_columns, straightened
+from segcert.conformance.audit.panels import figure_columns, split_panels, straightened
 from segcert.conformance.audit.panoptic import check_panoptic
 from segcert.conformance.audit.ranges import check_ranges
 from segcert.conformance.audit.readers import read_tables
@@ -64,6 +64,17 @@ def _claim(name: str, check: Check, places: dict[Cell, tuple[int, int, int]]) ->
     )
 
 
+def _passed_over(table: Table, checked: set[Cell]) -> Iterator[str]:
+    """The columns and rows with figures of which no claim takes any."""
+    for panel in split_panels(table):
+        body = [panel.cells(row) for row in panel.body]
+        labels = [" ".join(each) for each in panel.labels_above(list(range(panel.width)))]
+        lines = [("column", label, [row[at] for row in body]) for at, label in enumerate(labels)]
+        for kind, label, cells in lines + [("row", row[0].text, row) for row in body]:
+            if label and figure_columns(cells) and checked.isdisjoint(cells):
+                yield f"no rule uses the {kind} {label!r}"
+
+
 def _unread(name: str, tables: list[Table], facts: list[Fact], checks: list[Check]) -> Iterator[Unread]:
     used = {fact.table for check in checks for fact in (check.fact, *check.inputs)}
     understood = {fact.table for fact in facts if fact.heading.metric or fact.of_class}
@@ -77,6 +88,15 @@ def _unread(name: str, tables: list[Table], facts: list[Fact], checks: list[Chec
             yield Unread(
                 name, table.first_line, f"the table has no {'known metric' if figures else 'figures'}"
             )
+    checked = {fact.cell for check in checks for fact in (check.fact, *check.inputs)}
+    # A log repeats its columns at every evaluation, and the first place says enough.
+    places = {
+        reason: table.first_line
+        for table in reversed(tables)
+        if table in used
+        for reason in _passed_over(table, checked)
+    }
+    yield from (Unread(name, line, reason) for reason, line in places.items())
     for cell in dict.fromkeys(fact.cell for fact in facts if fact.table in used and is_word(fact.cell.text)):
         yield Unread(name, cell.line, f"the cell {cell.text!r} is not a figure")
 

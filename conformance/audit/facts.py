@@ -13,6 +13,7 @@ from segcert.conformance.audit.axes import (
     measured_entries,
     names_classes,
     subject_entries,
+    without_prefix,
 )
 from segcert.conformance.audit.classes import match_classes
 from segcert.conformance.audit.figures import Figure, is_word, parse_figure
@@ -88,7 +89,7 @@ def _row_labels(panel: Panel, body: list[Row], columns: list[int], *, class_last
             texts[columns[0]] = carried = texts[columns[0]] or carried
         labels = [texts[at] for at in order]
         axis.append(list(filter(None, [section, *labels] if class_last else [*labels, section])))
-    return axis
+    return without_prefix(axis)
 
 
 class _Layout(NamedTuple):
@@ -134,7 +135,7 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
     holding = [at for at in range(panel.width) if at not in labelling]
     # Words after the last figure are remarks.
     labelling = [at for at in labelling if at < max(holding, default=0)] or labelling
-    rows, columns = _row_labels(panel, body, labelling), panel.labels_above(holding)
+    rows, columns = _row_labels(panel, body, labelling), without_prefix(panel.labels_above(holding))
     corner = [labels[-1] for labels in panel.labels_above(labelling) if labels]
     by_rows, classes, surely, listed = _layout(rows, columns, corner)
     if by_rows:

@@ -42,7 +42,8 @@ _MEAN = re.compile(r"\b(?:mean|avg|ave|average|averaged|macro)\b|平均值?")
 _WHOLE = re.compile(r"\b(?:all|overall|total|sum|summary)\b")
 _PART = re.compile(r"\b(?:things?|stuff|th|st)\b")
 _FILLER = re.compile(
-    r"\b(?:scores?|values?|results?|coefficient|coeff?|index|per|wise|class|classes|cls|metrics?|of|is)\b"
+    r"\b(?:scores?|values?|results?|coefficient|coeff?|index|per categor\w+|per|wise"
+    r"|class|classes|cls|metrics?|of|is)\b"
 )
 # Neither a class nor one of the metrics above, even where one of their names is part of the label.
 _OTHER = re.compile(
@@ -52,8 +53,8 @@ _OTHER = re.compile(
     |instances|pixels|loss|error|std|sd|stdev|var|variance|median|min|max|best|delta|gain|gap|diff
     |difference|drop|improvement|fw|f?w\ ?iou|fwavacc|freq|frequency|weighted|weights?|micro|[bnihc]\ ?iou
     |boundary\ ?(?:iou|f|ap|dice)|trimap|(?:surface|cl|soft|generali[sz]ed)\ dice|m?iou\ categor\w+
-    |categor\w+\ m?iou|harmonic|dagger|threshold|thr|hd|hausdorff|as?sd|nsd|mae|specificity|spec?|auc
-    |kappa|mcc|f\ 2|a[pr]\ ?(?:[sml]|small|medium|large)
+    |(?<!per\ )categor\w+\ m?iou|harmonic|dagger|threshold|thr|hd|hausdorff|as?sd|nsd|mae
+    |specificity|spec?|auc|kappa|mcc|f\ 2|a[pr]\ ?(?:[sml]|small|medium|large)
     )\b""",
     re.VERBOSE,
 )

@@ -5,16 +5,29 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from math import comb, prod
 
-from segcert.conformance.audit.checks import MARGINAL, Check, Reading, grouped, is_systematic
+from segcert.conformance.audit.checks import MARGINAL, Check, Reading, beyond_luck, grouped, is_systematic
+from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.document import Verdict
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.figures import FRACTION, PERCENT, POINT, is_omitted, is_undefined
+from segcert.conformance.audit.headings import words
 from segcert.conformance.audit.pairing import ALL, Pair, Way, find_pairs, states_metric
 
-# Agreement in other rows shows that no class is hidden only if luck would give it less often than this.
-_LUCK = Fraction(1, 10_000)
+# A list this long is not filled by chance from the classes of another data set.
+_LONG_LIST = 11
+# The best or the median of each column, and a share of pixels, are not averaged along their row.
+_NO_RUN = re.compile(
+    r"""\b(?:median|shares?|proportions?|freq|frequency|distribution|percentage|coverage|ci|p\ value)\b
+    |\b(?:best|worst|max|min)\w*\ (?:per|of|over)\b
+    |^(?:(?:per|class|wise|abs|train|val|test|total)\ )*(?:
+        \#
+        |(?:best|worst|max|min|maximum|minimum|weights?|ratio|\u03c3)$
+        |(?:pixels?|points|images|instances|samples|count|support|rank|drop|gap|rel)\b(?!\ \w{3})
+    )""",
+    re.VERBOSE,
+)
+_OTHER_MEAN = re.compile(r"\b(?:per image|image (?:wise|level)|(?:over|across) (?:all )?images|weighted)\b")
 # Mean accuracy is at least about this far above mean IoU.
 _ACCURACY_LEAD = 3 * POINT
 
@@ -102,15 +115,28 @@ def _luck(pair: Pair, way: Way) -> Fraction:
     fit, figures = pair.fits[way.key], way.figures
     unit = PERCENT if any(figure.percent for figure in figures) else FRACTION
     spread = (max(each.value for each in figures) - min(each.value for each in figures)) / unit
-    window = fit.printed.high - fit.printed.low + fit.implied.high - fit.implied.low
-    return min(window * (len(figures) + 1) / spread, Fraction(1)) if spread else Fraction(1)
+    return min(fit.window * (len(figures) + 1) / spread, Fraction(1)) if spread else Fraction(1)
 
 
 def _shows_all_classes(columns: list[_Column]) -> bool:
     """Whether the means agree with the classes shown too often for any to be hidden."""
     cases = [(pair, column.way(pair)) for column in columns for pair in column.pairs if pair.fits]
     lucks = [_luck(pair, way) for pair, way in cases if pair.fits[way.key].holds]
-    return 3 * len(lucks) >= 2 * len(cases) and comb(len(cases), len(lucks)) * prod(lucks) <= _LUCK
+    return beyond_luck(lucks, len(cases))
+
+
+def _is_known_list(pair: Pair, *, agreeing: bool) -> bool:
+    """Whether the classes fill a known list, and further columns do not suggest another data set."""
+    if not pair.match or pair.match.missing:
+        return False
+    known = pair.match.names
+    further = [
+        name
+        for name, fact in zip(pair.names, pair.series, strict=True)
+        if name not in known and fact.figure and fact.figure.value <= PERCENT
+    ]
+    stray = len(further) == 1 and len(known) >= _LONG_LIST and not is_class_name(further[0])
+    return agreeing or not further or stray
 
 
 @dataclass(frozen=True)
@@ -189,11 +215,11 @@ class _Case:
 
     def _doubt(self, way: Way) -> Reading | None:
         """Why a mean that differs need not be wrong."""
-        pair, match, first = self.pair, self.pair.match, self.pair.series[0]
+        pair, first = self.pair, self.pair.series[0]
         fit, agreeing = pair.fits[way.key], sum(self.column.votes)
-        listed = match and not match.missing and (agreeing or len(match.names) == len(pair.series))
+        listed = _is_known_list(pair, agreeing=agreeing > 0)
         # A hidden class that is near the mean in the other rows could still move it a little in this one.
-        witnessed = self.witnessed and fit.printed.gap(fit.implied) > POINT / 2
+        witnessed = self.witnessed and fit.is_far
         if not (listed or witnessed or (first.table.pooled and not self.discordant)):
             return Reading.HIDDEN
         borne_out = agreeing >= max(2, 2 * self.column.votes.count(False))
@@ -203,6 +229,8 @@ class _Case:
         if (
             self.discordant
             or accuracies
+            or _NO_RUN.search(words(pair.mean.subject.label))
+            or (not agreeing and _OTHER_MEAN.search(words(first.title)))
             or not (_is_plain_mean(pair) or (borne_out and pair.link != "elsewhere"))
         ):
             return Reading.OTHER_QUANTITY

@@ -11,7 +11,7 @@ from segcert.conformance.audit.checks import Fit, Reading, fit_figures, grouped
 from segcert.conformance.audit.classes import Match, match_classes
 from segcert.conformance.audit.datasets import BACKGROUNDS
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import PERCENT, Figure, Interval
+from segcert.conformance.audit.figures import PERCENT, POINT, Figure, Interval
 from segcert.conformance.audit.headings import COUNTS, metrics_named, words
 
 Link = Literal["beside", "after", "before", "elsewhere"]
@@ -80,8 +80,10 @@ class Pair:
         yield Way(ALL, listed)
         yield Way("with further classes", self.series)
         for title, dropped in known.subsets.items() if known else ():
-            rare = bool(known and len(known.subsets) > 1)
-            yield Way(title, self._except(listed, dropped), Reading.SUBSET, rare=rare)
+            members = self._except(listed, dropped)
+            stated = str(len(members)) in self.mean.heading.rest.split()
+            rare = bool(known and len(known.subsets) > 1) and not stated
+            yield Way(title, members, Reading.SUBSET, rare=rare)
         yield Way("no background", self._except(listed, BACKGROUNDS), Reading.BACKGROUND)
 
     @cached_property
@@ -109,7 +111,9 @@ class Pair:
             return Interval(Fraction(sum(lows), count), Fraction(sum(highs) + hidden, count))
 
         assert self.mean.figure
-        return fit_figures(self.mean.figure, [way.figures], imply, mixed=True)
+        # Figures up to 1 on both sides can differ in unit only if one side is a hundredth of the other.
+        smaller = min(self.mean.figure.value, max(figure.value for figure in way.figures))
+        return fit_figures(self.mean.figure, [way.figures], imply, mixed=smaller <= POINT)
 
     @cached_property
     def fits(self) -> dict[str, Fit]:

@@ -72,10 +72,11 @@ def figure_columns(row: Row) -> list[int]:
 
 
 def _numbers_classes(row: Row) -> bool:
-    """Whether the row is a header such as `method, 0, 1, 2, mean`."""
+    """Whether the row is a header such as `method, 0, 1, 2, mean`, or lists folds as `5^0, 5^1`."""
     numbers = [row[at].text for at in figure_columns(row)]
     counting = [[str(start + at) for at in range(len(numbers))] for start in (0, 1)]
-    return len(numbers) > 1 and numbers in counting and is_word(row[0].text + row[-1].text)
+    folds = all(re.fullmatch(r"\d+\^\d", number) for number in numbers)
+    return len(numbers) > 1 and (folds or numbers in counting) and is_word(row[0].text + row[-1].text)
 
 
 def _heads(row: Row, below: Row, *, first: bool) -> bool:
@@ -165,7 +166,8 @@ def _split_pairs(rows: list[Row]) -> Iterator[Row]:
         at: len(parts)
         for row in rows
         for at, cell in enumerate(row)
-        if len(parts := cell.text.split("/")) > 1 and all(read_heading(part).plain for part in parts)
+        if len(parts := cell.text.split("/")) > 1
+        if all(read_heading(part).plain for part in parts) or _paired_metrics(cell.text)
         if any(at < len(other) and parse_figure(other[at].text.partition("/")[0]) for other in rows)
     }
     for row in rows:
@@ -180,6 +182,33 @@ def _split_pairs(rows: list[Row]) -> Iterator[Row]:
         yield split
 
 
+def _with_paired_headers(rows: list[Row]) -> list[Row]:
+    """Head a class `road IoU/road F1` if its cells hold pairs, as those under `mIoU/mF1` beside it do."""
+    header, *body = rows
+    named = {tuple(metrics) for cell in header if len(metrics := _paired_metrics(cell.text)) > 1}
+    if len(named) != 1:
+        return rows
+    metrics = named.pop()
+
+    def headed(at: int, cell: Cell) -> Cell:
+        below = [row[at].text.split("/") for row in body if at < len(row)]
+        paired = any(len(parts) == len(metrics) and all(map(parse_figure, parts)) for parts in below)
+        heading = read_heading(cell.text)
+        if not paired or heading.metric or heading.other or "/" in cell.text:
+            return cell
+        return Cell("/".join(f"{cell.text} {metric}" for metric in metrics), cell.line)
+
+    return [[headed(at, cell) for at, cell in enumerate(header)], *body]
+
+
+def _paired_metrics(label: str) -> list[str]:
+    """The metrics of a label such as `Dice / IoU`; none if any part names something else."""
+    headings = [read_heading(part) for part in label.split("/")]
+    metrics = [each.metric for each in headings if each.metric]
+    alike = all(each.plain for each in headings) or len({each.rest for each in headings}) == 1
+    return metrics if alike and len(metrics) == len(headings) else []
+
+
 def straightened(table: Table) -> Table:
     """The table with one figure in each cell and one class in each row."""
-    return replace(table, rows=list(_split_pairs(_unfolded(table.rows))))
+    return replace(table, rows=list(_split_pairs(_with_paired_headers(_unfolded(table.rows)))))

@@ -8,6 +8,7 @@ from segcert.conformance.audit.checks import (
     Check,
     Fit,
     Reading,
+    beyond_luck,
     fit_figures,
     grouped,
     is_systematic,
@@ -19,6 +20,9 @@ from segcert.conformance.audit.headings import COUNTS
 from segcert.conformance.audit.rules import FROM_COUNTS, RULES, Relation, Rule
 
 Record = dict[str, Fact]
+
+# A mean over images misses an identity by about this share of what the score lacks of 1, or by more.
+_AVERAGING_GAP = Fraction(1, 100)
 
 
 def _exceeds_range(fact: Fact) -> bool:
@@ -45,6 +49,9 @@ def _records(facts: list[Fact]) -> Iterator[Record]:
             # Beside Dice, F1 is often that of objects or of boundaries.
             if "dice" in record and not (kind[0].table.pooled and kind[0].of_class):
                 record.pop("f1", None)
+            # Beside AP, precision and recall are those of detections, and say nothing of pixels.
+            if record.keys() & {"ap", "ap50"} and record.keys() & {"iou", "dice"}:
+                record = {key: record[key] for key in record if key not in ("precision", "recall", "f1")}
             yield record
 
 
@@ -64,6 +71,18 @@ def _bounded(rule: Rule, facts: list[Fact], fit: Fit) -> Check:
     return Check(fact, inputs, rule.bounds.name, fit, worst, assumption)
 
 
+def _shows_one_set_of_counts(fits: list[Fit]) -> bool:
+    """Whether nearly all classes obey an identity, and more sharply than means over images would."""
+    lucks = [
+        fit.window / max(fit.window, _AVERAGING_GAP * (1 - fit.printed.high))
+        for fit in fits
+        if fit.holds and fit.printed.low > 0
+    ]
+    return sum(not fit.holds for fit in fits) <= max(1, len(fits) // 10) and beyond_luck(
+        lucks, len(lucks) + 1
+    )
+
+
 def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
     """One rule on the records of one table."""
     needed = (rule.metric, *rule.inputs)
@@ -73,10 +92,12 @@ def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
         if all(metric in record and record[metric].figure for metric in needed) and rule.unless not in record
     ]
     exact = [_fit(rule.identity, facts, mixed) if rule.identity else None for facts in cases]
-    votes = [fit.loosely for fit, facts in zip(exact, cases, strict=True) if fit and facts[0].of_class]
+    of_classes = [fit for fit, facts in zip(exact, cases, strict=True) if fit and facts[0].of_class]
+    votes, witnessed = [fit.loosely for fit in of_classes], _shows_one_set_of_counts(of_classes)
     for facts, fit in zip(cases, exact, strict=True):
         fact, *inputs = facts
-        pooled = fact.of_class and (rule.always_pooled or fact.table.pooled) and not is_systematic(votes)
+        pooled = rule.always_pooled or fact.table.pooled or bool(witnessed and fit and fit.is_far)
+        pooled &= fact.of_class and not is_systematic(votes)
         pooled &= all(each.table is fact.table for each in inputs)
         if rule.identity and fit and (fit.holds or pooled):
             yield plain_check(fact, inputs, rule.identity.name, fit, rule.identity.reason)

@@ -12,6 +12,7 @@ from segcert.conformance.audit.readers.pairs import read_pairs
 from segcert.conformance.audit.table import Table
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
+_DETECTRON2 = re.compile(r"Per-category \w+ AP:$")
 _LEVEL = r"(?:INFO|DEBUG|WARNING|WARN)"
 _LOG_PREFIX = re.compile(
     rf"""^(?:\s*(?:
@@ -36,4 +37,6 @@ def read_tables(text: str, suffix: str) -> list[Table]:
         tables += (
             read_boxed(lines) + read_separated(lines, whole=False) + read_aligned(lines) + read_pairs(lines)
         )
+    for table in tables:
+        table.pooled |= table.logged and bool(_DETECTRON2.search(table.title))
     return sorted(tables, key=lambda table: table.first_line)

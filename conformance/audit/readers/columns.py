@@ -116,7 +116,7 @@ def _aligned_header(line: str, figures: int) -> list[str] | None:
         named = any(read_heading(cell).plain for cell in cells[-figures:]) or CLASS_HEADER.fullmatch(
             words("".join(cells[:1]))
         )
-        if len(cells) in (figures, figures + 1) and named and not re.search(r"\d\.\d\d|[:=]\s*\d", line):
+        if len(cells) in (figures, figures + 1) and named and not re.search(r"\d\.\d\d|[:=][\s\[']*\d", line):
             return ["", *cells][-figures - 1 :]
     return None
 

@@ -16,7 +16,13 @@ _NUMBER = r"-?(?:\d+\.\d*|\.\d+)(?:e[-+]?\d+)?|-?\bnan\b"
 _WHOLE = r"(?:(?<=[:=])|(?<=[:=] )|(?<=iou )|(?<=dice )|(?<=acc ))\d+(?= ?%? *(?:$|[,;|\t]|\w+[:=]))"
 _VALUE = re.compile(rf"(?<![\w.@])({_NUMBER}|{_WHOLE})(?![\w.:/]\d|\w)( ?%)?", re.I)
 _QUOTED = re.compile(rf"""["']([^"']+)["']\s*[:,]\s*(?:[\w.]+\()?({_NUMBER}|\d+|null)""", re.I)
-_ARRAY = re.compile(rf"([\w ()%-]{{1,40}})[:=]\s*(?:\w+\()?\[(\s*+(?:(?>{_NUMBER})[\s,]*+){{2,}}+)\]", re.I)
+_ARRAY = re.compile(
+    rf"""([\w ()%-]{{1,40}})["']?[:=]\s*(?:\w+\()?\[([\s"']*+(?:(?>{_NUMBER})[\s,"']*+){{2,}}+)\]""", re.I
+)
+# HRNet's code and its descendants print the classes as a bare array under their mean.
+_BARE_ARRAY = re.compile(r"(\bMean ?Io?U\b.*\n) *\[(?=\d\.)", re.I)
+_TRAINING = re.compile(r"\W*train(?:ing)?\W+(?:epoch|iter|step|loss)(?!.*val)", re.I)
+_BANNER = re.compile(r".*(?:\*{3}|>{3})")
 _SLASHED = re.compile(rf"\b(\w++(?:/\w++)+)[:= ]+((?:{_NUMBER})(?:/(?:{_NUMBER}))+)", re.I)
 _PROGRESS = re.compile(r"\b(?:epoch|iter\w*|step)\b(?:\(\w+\))?[\s:=\[]*\d++(?!\.)[\d/\[\]]*", re.I)
 _COCO = re.compile(r"\((A[PR])\) *@\[ *IoU=([\d.:]+) *\| *area= *(\w+) *\| *maxDets= *(\d+).*\] *= *(\S+)")
@@ -52,11 +58,13 @@ def _pairs(line: str) -> list[Pair]:
         return [(_coco_key(*coco.groups()[:4]), coco[5])]
     if quoted := _QUOTED.findall(line):
         return quoted
+    split = "training " if _TRAINING.match(line) else ""
     line = _SLASHED.sub(_unslashed, _PROGRESS.sub("", line))
     pairs: list[Pair] = []
     end = 0
     for value in _VALUE.finditer(line):
         key = line[end : value.start()].strip(" \t:=,;|*>-")
+        key = key[banner.end() :].strip() if (banner := _BANNER.match(key)) else key
         # In "road: IoU 0.9, Acc 0.95" the class is named once.
         if pairs and read_heading(key).plain and not read_heading(key).rest:
             first = read_heading(pairs[0][0])
@@ -65,7 +73,9 @@ def _pairs(line: str) -> list[Pair]:
         pairs.append((key, value[0]))
         end = value.end()
     # A key before a run of figures names them all, and not the first.
-    return [pair for pair, (following, _) in pairwise([*pairs, ("end", "")]) if following]
+    return [
+        (split + key, value) for (key, value), (following, _) in pairwise([*pairs, ("end", "")]) if following
+    ]
 
 
 def _is_score(key: str, alone: bool) -> bool:
@@ -78,7 +88,7 @@ def _is_score(key: str, alone: bool) -> bool:
 
 def _arrays(lines: list[str]) -> Iterator[Table]:
     """Class values printed as one array, which may run over several lines."""
-    text = "\n".join(lines)
+    text = _BARE_ARRAY.sub(r"\1IoU: [", "\n".join(lines))
     for found in _ARRAY.finditer(text) if "[" in text else ():
         heading = read_heading(found[1])
         if heading.metric and not heading.other:
@@ -87,8 +97,8 @@ def _arrays(lines: list[str]) -> Iterator[Table]:
             last = line + found[2].count("\n")
             rows = [row_of([f"class {at}", value], last) for at, value in enumerate(values)]
             yield Table([row_of(["class", heading.metric], line), *rows], found[1].strip(), logged=True)
-            for at in range(line - 1, last):
-                lines[at] = lines[at].partition("[")[0] if at == line - 1 else lines[at].partition("]")[2]
+            rest = "\n".join(lines[line - 1 : last]).replace(found[2], "\n" * (last - line))
+            lines[line - 1 : last] = rest.split("\n")
 
 
 def _blocks(found: list[_Line]) -> Iterator[list[_Line]]:
@@ -121,7 +131,7 @@ def _table(block: list[_Line], lines: list[str]) -> Table:
     ]
     above = lines[block[0].number - 2].strip() if block[0].number > 1 else ""
     # mmsegmentation and detectron2 write every class into one record, as "IoU.road" or "IoU-road".
-    pooled = len(block) == 1 and sum(row[0].text.startswith(("IoU.", "IoU-")) for row in rows) > 1
+    pooled = len(block) == 1 and sum(bool(re.search(r"(?:^|/)IoU[.-]", row[0].text)) for row in rows) > 1
     return Table(rows, "" if _VALUE.search(above) else above[:200], logged=True, pooled=pooled)
 
 
