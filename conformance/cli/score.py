@@ -29,6 +29,7 @@ def score(
 
 
 def _show(scores: "Scores") -> None:
+    from segcert.conformance.families import FAMILIES
     from segcert.conformance.report.terminal import figure, say, table
     from segcert.conformance.scoring import summary
 
@@ -46,5 +47,7 @@ def _show(scores: "Scores") -> None:
         say(note, "dim")
     say()
     table(["metric", "value"], [[key, figure(value)] for key, value in scores.metrics.items()])
+    if remark := FAMILIES[scores.family].part("scoring").remark(scores):
+        say(f"\n{remark}")
     for warning in scores.warnings:
         say(f"warning: {warning}", "yellow", stderr=True)

@@ -47,6 +47,8 @@ class Scoring:
     """The fields of `Options` that the family takes. The others are refused."""
     sections: Callable[[Scores], Iterable[Section]] = lambda scores: ()
     """What the page shows besides metrics, classes, counts, worst images, warnings and protocol."""
+    remark: Callable[[Scores], str] = lambda scores: ""
+    """A sentence for the terminal, under the metrics."""
     unlisted: Callable[[Any], int] = lambda protocol: 0
     """How many classes, from the first, the document leaves out under a protocol."""
     only_warns: Callable[[Result], bool] = lambda result: False

@@ -46,6 +46,16 @@ def class_rows(loaded: Loaded) -> list[ClassRow]:
 
 def _from_data(name: str, data: Any) -> list[ClassRow]:
     if isinstance(data, Mapping):
+        names, colours = data.get("classes"), data.get("palette")  # As in mmsegmentation's METAINFO.
+        if (
+            isinstance(names, list | tuple)
+            and isinstance(colours, list | tuple)
+            and len(names) == len(colours)
+        ):
+            return [
+                _entry(f"{name}, entry {at}", *parts)
+                for at, parts in enumerate(zip(names, colours, strict=True))
+            ]
         for key in _WRAPPERS:
             if isinstance(data.get(key), Mapping | list) and _colour(data[key]) is None:
                 return _from_data(name, data[key])
@@ -109,8 +119,12 @@ def _from_lines(lines: list[Line]) -> list[ClassRow]:
     headers = [position for position, line in enumerate(lines) if _is_header(line, position == 0)]
     if headers:
         start = max(headers, key=lambda position: len(lines[position].cells()))
-        return _under_header(lines[start], lines[start + 1 :])
-    if len(lines) == 1 and lines[0].delimiter != " " and _coloured(lines[0]) is None:
+        if column_name(lines[start].text) not in _ROLE_OF:
+            return _under_header(lines[start], lines[start + 1 :])
+        lines = lines[start + 1 :]
+    elif lines[0].text.strip() == "__ignore__":  # labelme gives it the id -1.
+        lines = lines[1:]
+    elif len(lines) == 1 and lines[0].delimiter != " " and _coloured(lines[0]) is None:
         return [ClassRow(lines[0].where, name=cell) for cell in lines[0].cells() if cell]
     coloured = [_coloured(line) for line in lines]
     for rows in (coloured, _numbered(lines, _ID_FIRST), _numbered(lines, _ID_LAST)):
@@ -132,8 +146,6 @@ def _is_header(line: Line, first: bool) -> bool:
 
 
 def _under_header(header: Line, lines: list[Line]) -> list[ClassRow]:
-    if column_name(header.text) in _ROLE_OF:
-        return [ClassRow(line.where, name=_unquoted(line.text)) for line in lines]
     titles, rows = header.cells(), []
     for line in lines:
         cells = line.cells(header.delimiter)

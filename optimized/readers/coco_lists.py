@@ -39,6 +39,11 @@ def canonical(key: Id) -> int | str:
     return int(key) if isinstance(key, float) else key
 
 
+def spelling(key: Id | None) -> str:
+    """The same for 7 and 7.0, and defined for any id, even one that nothing checks."""
+    return repr(key).removesuffix(".0")
+
+
 def id_order(key: int | str) -> tuple[bool, int | str]:
     """Numbers ascend by value and strings as text."""
     return isinstance(key, str), key

@@ -5,7 +5,8 @@ from typing import Any
 
 from segcert.optimized.instance import InstanceAccumulator
 from segcert.optimized.readers.coco import CocoSet, Records, read_coco
-from segcert.optimized.readers.json_files import fingerprint
+from segcert.optimized.readers.coco_lists import spelling
+from segcert.optimized.readers.digests import fingerprint
 from segcert.optimized.sources import Batch, Shard, Source
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import InstanceProtocol
@@ -24,7 +25,7 @@ class _Piece(Shard):
         return Batch(
             {"truth": coco, "pred": None},
             coco.results.name,
-            truth_digest=fingerprint(sizes, coco.objects.entries.tolist()),
+            truth_digest=fingerprint(sizes, _meaning(coco.objects)),
             pred_digest=fingerprint(coco.results.entries.tolist()),
         )
 
@@ -51,6 +52,14 @@ class InstanceSource(Source):
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
         return [category.label for category in self._coco.categories]
+
+
+def _meaning(objects: Records) -> list[object]:
+    """What decides the figures, spelled one way, so that a truth that is saved again keeps its digest."""
+    return [
+        (at, spelling(e.id), spelling(e.category_id), e.segmentation, e.area, bool(e.iscrowd), e.bbox or None)
+        for at, e in zip(objects.image.tolist(), objects.entries, strict=True)
+    ]
 
 
 def _check_has_masks(records: Records) -> None:

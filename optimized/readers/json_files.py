@@ -1,6 +1,5 @@
 """Read JSON, or the same data from Python, into typed records."""
 
-import hashlib
 import json
 import os
 import sys
@@ -86,12 +85,3 @@ def is_path(source: Any) -> bool:
 def name_of(source: Any, role: str) -> str:
     """What messages call an input: its path, or its role if it is data."""
     return os.fspath(source) if is_path(source) else role
-
-
-def fingerprint(*records: Any) -> bytes:
-    """A digest of what was read, which spacing, key order and unread keys do not change."""
-    try:
-        content = msgspec.msgpack.encode(records)
-    except (OverflowError, UnicodeEncodeError):  # An id beyond 64 bits, or half of a surrogate pair.
-        content = ascii(records).encode()
-    return hashlib.sha256(content).digest()

@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-import imagecodecs
-import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.errors import Side, SideError
 from segcert.optimized.labels import MAX_CLASSES
 from segcert.optimized.readers import grids, palettes
+from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Item, LabelMap, read_label_map
 from segcert.optimized.readers.limits import shape_text
 from segcert.optimized.readers.numbering import Numbering
@@ -34,16 +33,7 @@ class ReadMap:
     def digest(self) -> bytes:
         # Volumes are mostly NIfTI, whose first axis runs fastest.
         ordered = self.classes.T if self.classes.ndim == 3 else self.classes
-        return fingerprint(ordered, self.stored.grid and self.stored.grid.spacing)
-
-
-def fingerprint(values: NDArray[Any], *more: object) -> bytes:
-    """Of the values and not of the file, so that saving it again changes nothing.
-
-    A CRC shows an accidental change as surely as is needed, at a twentieth of the cost of SHA-256.
-    """
-    content: Any = np.ascontiguousarray(values).reshape(-1).view(np.uint8)
-    return ascii((values.shape, values.dtype.str, imagecodecs.deflate_crc32(content), *more)).encode()
+        return checksum(ordered, self.stored.grid and self.stored.grid.spacing)
 
 
 @dataclass(frozen=True)

@@ -146,6 +146,8 @@ def _file_entry(path: Path, root: Path, side: Listing) -> _Entry | None:
     stem = path.name[: -len(form or "")]
     if form is None or naming.is_companion(stem):
         return None
+    if path.is_fifo():
+        raise InputError(f"{path} is a pipe, which may never end. Save the image as a file.")
     rank = int(naming.is_renumbered(stem) == side.renumbered) if form in side.forms else _UNREADABLE
     relative = "/".join(path.parts[len(root.parts) :])
     name = naming.image_name(relative[: -len(form)])

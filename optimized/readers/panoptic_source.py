@@ -1,6 +1,5 @@
 """Panoptic annotations offered for scoring: JSON files with their PNG folders, or segment maps in memory."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ from segcert.optimized.readers.coco_lists import (
     check_numbering,
     listed_ids,
     some,
+    spelling,
     unknown_ids,
 )
 from segcert.optimized.readers.coco_panoptic import (
@@ -25,9 +25,10 @@ from segcert.optimized.readers.coco_panoptic import (
     paired_maps,
     read_categories,
 )
+from segcert.optimized.readers.digests import checksum, fingerprint
 from segcert.optimized.readers.files import File
-from segcert.optimized.readers.images import decode_image
-from segcert.optimized.readers.json_files import fingerprint, is_path, name_of
+from segcert.optimized.readers.images import read_image
+from segcert.optimized.readers.json_files import is_path, name_of
 from segcert.optimized.sources import Batch, Shard, Source
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import PanopticProtocol
@@ -61,12 +62,10 @@ class _Pair(Shard):
 
     def _loaded(self, side: _Stored | SegmentMap) -> tuple[SegmentMap, bytes]:
         if isinstance(side, _Stored):
-            content = side.png.read()
-            pixels, listed_in = decode_image(content, side.png).rgb(), f"{side.listed_in} (image {self.name})"
+            pixels, listed_in = read_image(side.png).rgb(), f"{side.listed_in} (image {self.name})"
             side = SegmentMap(pixels, side.entry.segments_info, str(side.png), listed_in)
-        else:
-            content = side.pixels.tobytes()
-        digest = fingerprint(self.name, side.segments, side.pixels.shape, hashlib.sha256(content).digest())
+        segments = [(s.id, spelling(s.category_id), bool(s.iscrowd), s.area) for s in side.segments]
+        digest = fingerprint(self.name, segments, checksum(side.pixels))
         return replace(side, skip_unknown_categories=self.skip_unknown_categories), digest
 
 
@@ -146,6 +145,8 @@ class PanopticSource(Source):
         keys = listed_ids((entry.image_id for entry in entries), "image", name)
         if entries and not folder.is_dir():
             raise InputError(f"{name} needs its PNG files in the folder {folder}, beside it. Put them there.")
+        if outside := [entry.file_name for entry in entries if ".." in Path(entry.file_name).parts]:
+            raise InputError(f"{name} names {some('file', outside)} outside {folder}. Put each PNG in there.")
         self._folders.append(folder)
         return {
             key: _Stored(File(folder / entry.file_name), entry, name)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.readers import npy
+from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Given, Item
-from segcert.optimized.readers.label_shards import PairShard, fingerprint
+from segcert.optimized.readers.label_shards import PairShard
 from segcert.optimized.readers.limits import shape_text
 from segcert.optimized.readers.surveys import PairSurvey
 from segcert.optimized.sources import Batch
@@ -44,7 +45,7 @@ class ProbabilityShard(PairShard):
             remarks.append("The scores of {} have their class axis last, and were read that way.")
         arguments = {"truth": [truth.classes], "logits" if self.logits else "probs": [scores]}
         facts = PairSurvey(self.pair.name, {"truth": truth.survey}, remarks)
-        return self._batch(arguments | {"image_ids": [self.pair.name]}, truth, fingerprint(scores), facts)
+        return self._batch(arguments | {"image_ids": [self.pair.name]}, truth, checksum(scores), facts)
 
     def refusal(self, batch: Batch, error: InputError) -> str:
         (scores,) = batch.arguments["logits" if self.logits else "probs"]

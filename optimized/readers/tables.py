@@ -68,7 +68,9 @@ def load_table(flag: str, table: Table) -> Loaded:
         try:
             return Loaded(name, [], json.loads(text))
         except (ValueError, RecursionError) as error:
-            raise InputError(f"{name} is cut off or is not JSON ({error}). Write it again.") from None
+            raise InputError(
+                f"{name} is cut off or is not JSON ({error}). Write it again, with keys in double quotes."
+            ) from None
     lines = [
         Line(f"{name}, line {number}" if path else name, line)
         for number, line in enumerate(re.split("\r\n?|\n", text), 1)

@@ -132,6 +132,7 @@ COUNTS = 1, "segmentation", "counts"
         (changed(TRUTH, "images", 0, "height", to=...), PRED, "gt.json: image 1 has height None"),
         (changed(TRUTH, "images", 0, "height", to=10**30), PRED, "gt.json: image 1 declares.*limit"),
         (changed(TRUTH, "annotations", 0, "area", to=float("nan")), PRED, "gt.json: annotation 0.*area nan"),
+        (changed(TRUTH, "annotations", 0, "area", to=-1), PRED, "gt.json: annotation 0.*area -1"),
         (changed(TRUTH, "annotations", 0, "segmentation", to=[]), PRED, "gt.json holds boxes only"),
         (TRUTH, changed(PRED, 1, "segmentation", to=...), "pred.json: result 1.*no segmentation"),
         (TRUTH, changed(PRED, 0, "segmentation", to=[0, 0, 4, 0, 4, 4]), r"pred.json.*\[\[x, y"),
@@ -306,3 +307,42 @@ def test_any_value_at_any_place_gives_figures_or_an_input_error(tmp_path, family
 
     check()
     assert seen == {"scored", "refused"}
+
+
+def respelled(document):
+    """As another program would save it: indented, with sorted keys and every number a float."""
+    return json.dumps(json.loads(json.dumps(document), parse_int=float), indent=1, sort_keys=True).encode()
+
+
+def test_a_truth_keeps_its_digest_until_its_content_changes(tmp_path):
+    def digest(truth):
+        return segcert.score("instance", *saved(tmp_path, truth, PRED)).digests["truth"]
+
+    assert digest(TRUTH) == digest(respelled(changed(TRUTH, "annotations", 0, "iscrowd", to=...)))
+    assert digest(TRUTH) != digest(changed(TRUTH, "annotations", 0, "category_id", to=2))
+    assert digest(TRUTH) != digest(changed(TRUTH, "annotations", 0, "image_id", to=2))
+
+
+def test_a_panoptic_truth_keeps_its_digest_until_its_content_changes(tmp_path):
+    def digest(truth):
+        return segcert.score("panoptic", *saved(tmp_path, truth, PANOPTIC)).digests["truth"]
+
+    png = painted(tmp_path) / "gt" / "a.png"
+    before = digest(PANOPTIC)
+    Image.open(png).convert("RGBA").save(png)
+    assert digest(respelled(PANOPTIC)) == before
+    Image.open(png).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(png)
+    assert digest(PANOPTIC) != before
+
+
+def test_a_panoptic_prediction_cannot_name_the_png_of_the_truth(tmp_path):
+    pred = changed(PANOPTIC, "annotations", 0, "file_name", to="../gt/a.png")
+    with pytest.raises(InputError, match=r"pred\.json names .* outside"):
+        segcert.score("panoptic", *saved(painted(tmp_path), PANOPTIC, pred))
+
+
+def test_the_terminal_counts_panoptic_near_misses(tmp_path, cli):
+    paths = saved(painted(tmp_path), PANOPTIC, PANOPTIC)
+    halved = np.array([[300, 300, 0, 0, 70000, 70000]], "<u4")
+    Image.fromarray(halved[..., None].view(np.uint8)[..., :3]).save(tmp_path / "pred" / "a.png")
+    assert "at most 0.5): 1. Matches: 1." in cli("score", "panoptic", *paths)[1]

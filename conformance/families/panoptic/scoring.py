@@ -47,13 +47,15 @@ def _qualities(scores: Scores) -> Section:
     return Section("Recognition against segmentation", note, plot)
 
 
+def _near_miss_count(scores: Scores) -> str:
+    misses, matches = (sum(scores.counts[key]) for key in ("near_misses", "tp"))
+    return f"Near misses (one class, IoU above 0.45 and at most 0.5): {misses:,}. Matches: {matches:,}."
+
+
 def _near_misses(scores: Scores) -> Section:
-    count, shown = sum(scores.counts["near_misses"]), scores.details["near_misses"][:_MISSES_SHOWN]
-    note = (
-        f"Pairs of one class with an IoU above 0.45 and at most 0.5: {count:,}, beside "
-        f"{sum(scores.counts['tp']):,} matches. A match needs more than 0.5, so a few pixels decide these."
-    )
-    if count > len(shown):
+    shown = scores.details["near_misses"][:_MISSES_SHOWN]
+    note = f"{_near_miss_count(scores)} A match needs more than 0.5, so a few pixels decide these."
+    if sum(scores.counts["near_misses"]) > len(shown):
         note += f" The closest {len(shown)} follow."
     rows = [
         [
@@ -70,4 +72,4 @@ def _near_misses(scores: Scores) -> Section:
     )
 
 
-SCORING = Scoring(_open, frozenset({"categories", "skip_unknown_categories"}), _sections)
+SCORING = Scoring(_open, frozenset({"categories", "skip_unknown_categories"}), _sections, _near_miss_count)

@@ -1,3 +1,4 @@
+import os
 import unicodedata
 
 import pytest
@@ -108,3 +109,11 @@ def test_cityscapes_pairs_by_frame_and_picks_one_of_the_siblings(paired, pred, r
     truths = " ".join(f"gt/bonn/{FRAME}_gtFine_{kind}" for kind in kinds)
     found = paired(f"{truths} pred/{pred}", dataset="cityscapes", renumbered=renumbered)
     assert found == ({f"gt/bonn/{FRAME}_gtFine_{chosen}.png": f"pred/{pred}"}, [])
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_among_the_files_is_refused_and_not_waited_for(paired, tmp_path):
+    (tmp_path / "gt").mkdir()
+    os.mkfifo(tmp_path / "gt" / "a.png")
+    with pytest.raises(InputError, match=r"a\.png is a pipe"):
+        paired("pred/a.png")

@@ -28,6 +28,7 @@ WITH_BOTH = {
     '    2 0 0 255 1 1 1 "car"',
     "Slicer": "0 sky 0 0 0 0\n1 traffic light 128 64 128 255\n2 car 0 0 255 255\n",
     "COCO": json.dumps({"images": [], "categories": RECORDS}),
+    "mmsegmentation": {"classes": list(NAMES.values()), "palette": [[0, 0, 0], [128, 64, 128], [0, 0, 255]]},
     "by name": json.dumps({"sky": [0, 0, 0], "traffic light": [128, 64, 128], "car": "#0000ff"}),
 }
 
@@ -179,3 +180,10 @@ def test_any_table_gives_labels_or_an_input_error(table, content):
         except InputError:
             continue
         assert all(type(key) is int and type(value) in (int, str) for key, value in found.items())
+
+
+@pytest.mark.parametrize(
+    "content", ["names:\n  0: sky\n  1: traffic light\n  2: car", "__ignore__\nsky\ntraffic light\ncar"]
+)
+def test_a_first_line_that_is_no_class_shifts_and_changes_no_name(table, content):
+    assert read_class_names(table(content), None, 255) == NAMES
