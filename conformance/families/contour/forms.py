@@ -49,6 +49,8 @@ _PLANES = _examples(
     _ball(24, (16, 15), (4.3, 6.6)),
     # The hole makes even the largest distance tell rims from filled masks.
     _ball(24, (10.6, 9.4), (7.2, 5.4)) & ~_ball(24, (10, 10), (1.2, 1.2)),
+    # Here the largest distance starts at the prediction, so a one-way Hausdorff cannot look merely swapped.
+    _ball(24, (16, 15), (6.6, 7.4)),
 )
 
 
