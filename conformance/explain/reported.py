@@ -26,7 +26,7 @@ class Reported:
         """0 if the value rounds to the figure. Beyond 1, gaps are relative, so that metrics compare.
 
         >>> figure = Reported("63.7", 63.7, 0.1, (PERCENT,))
-        >>> figure.gap(0.63749), figure.gap(0.64), figure.gap(None)
+        >>> figure.gap(0.63749), round(figure.gap(0.63995), 6), figure.gap(None)
         (0.0, 0.0025, inf)
         """
         return self.gap_to(value, value)
@@ -40,7 +40,9 @@ class Reported:
             / max(self.value / unit, 1)
             for unit in self.units
         ]
-        return 0.0 if min(gaps) <= _SLACK else round(gaps[0], 12)
+        # Gaps go by tenths of the last digit, or an epsilon would always make a protocol a little nearer.
+        grain = max(self.step / self.units[0] / max(self.value / self.units[0], 1) / 10, _SLACK)
+        return 0.0 if min(gaps) <= _SLACK else math.ceil(gaps[0] / grain) * grain
 
     def printed(self, value: float | None) -> float | None:
         """What tells values apart at the figure's precision."""

@@ -74,7 +74,7 @@ def search_notes(found: Explanation) -> Iterator[str]:
         yield f"The JSON lists {hidden:,} more, further from standard."
     for names, reason in (
         (found.cannot_move, f"cannot move {', '.join(found.reported)}"),
-        (found.no_difference, "made no difference on this data"),
+        (found.no_difference, "made no difference on this data in the protocols tried"),
     ):
         if names:
             yield f"Left as in standard, since they {reason}: {', '.join(names)}."

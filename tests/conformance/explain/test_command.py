@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score
 
 from segcert import InputError, explain
 from segcert.conformance.families import FAMILIES
+from segcert.optimized.readers.label_shards import SemanticShard
 from tests.conformance.scoring.datasets import write_dataset
 from tests.optimized.coco_cases import dataset, rectangle
 
@@ -55,6 +56,19 @@ def test_figures_must_match_under_one_protocol():
     found = explain(*SMALL, num_classes=3, reported={"miou": "38.889", "mean_dice": "73.333"})
     assert not found.matches
     assert set(found.nearest[0].metrics) == {"miou", "mean_dice"}
+
+
+def test_a_negligible_epsilon_does_not_make_a_protocol_the_nearest():
+    truth, pred = (np.repeat(each, 50_000, axis=1) for each in SMALL[1:])
+    assert explain("semantic", truth, pred, reported={"miou": "58.2"}).nearest[0].changes == []
+
+
+def test_each_image_is_read_once_for_all_protocols(monkeypatch, tmp_path):
+    names, read = [], SemanticShard.read
+    monkeypatch.setattr(SemanticShard, "read", lambda shard: names.append(shard.pair.name) or read(shard))
+    found = explain("semantic", *write_dataset("semantic", tmp_path, images=3), reported={"miou": "0.8"})
+    assert (len(names), len(set(names))) == (3, 3)
+    assert found.tried > 900
 
 
 def test_the_start_adds_its_unusual_number():
