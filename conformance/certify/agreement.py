@@ -33,7 +33,7 @@ class Agreement:
         self.known = {fault.name: self._known(fault, claim) for fault in self.trial.suite.faults}
         self.unknown: list[tuple[Cause, Finding]] = []
         for cause in diagnosis.causes:
-            self.unknown.append((cause, self._unknown(cause)))
+            self.unknown.append((cause, self.known.get(cause.fault or "") or self._unknown(cause)))
 
     def record(self) -> None:
         self._record_values()
@@ -97,7 +97,9 @@ class Agreement:
         if wrong:
             return [each for cause, each in self.unknown if any(map(cause.covers, wrong))]
         shows = (
-            n for n in sorted(hypothesis.fault_names) if any(_shows(p, hypothesis, n, key) for p in probes)
+            n
+            for n in sorted(hypothesis.fault_names)
+            if any(key in self.found.keys_with_fault(p, n) for p in probes)
         )
         return [self.known[name] for name in shows]
 
@@ -113,9 +115,8 @@ class Agreement:
         source = "one rule for all gives" if fault.convention else "it should be"
 
         def test(probe: Probe) -> Proof | None:
-            for key, hypothesis in self.found.by_key.items():
-                if probe.answered and _shows(probe, hypothesis, fault.name, key):
-                    return against(probe, hypothesis.with_fault(fault.name, None), key, source)
+            for key in self.found.keys_with_fault(probe, fault.name):
+                return against(probe, self.found.by_key[key].with_fault(fault.name, None), key, source)
             return None
 
         # A preset may reproduce a fault to match a tool, and then the fault is what was asked for.
@@ -212,10 +213,3 @@ class Agreement:
             "Libraries differ here, and none is wrong. Take care not to average such a value with real ones."
         )
         return proven and finding(self.trial, "undefined", "note", title, why, proven)
-
-
-def _shows(probe: Probe, hypothesis: Hypothesis, fault: str, key: str) -> bool:
-    """Whether it takes this fault to explain the answer."""
-    if fault not in hypothesis.fault_names or probe.fit(hypothesis, key) is Fit.WRONG:
-        return False
-    return probe.fit(hypothesis.with_fault(fault, None), key) is Fit.WRONG

@@ -13,6 +13,8 @@ class Cause:
     trait: Trait | None
     """What the failing cases share; None if nothing sets them apart."""
     probes: Sequence[Probe]
+    fault: str | None = None
+    """The known fault of which this is a variant."""
 
     def covers(self, probe: Probe) -> bool:
         return self.trait is None or self.trait.name in probe.traits

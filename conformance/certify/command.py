@@ -62,7 +62,10 @@ def certify(
     else:
         report = _certify_candidate(given)
     places = {name: given[name] for name in ("target", "python", "command", "baseline")}
-    run = {name: None if each is None or callable(each) else os.fspath(each) for name, each in places.items()}
+    run = {
+        name: os.fspath(each) if isinstance(each, str | os.PathLike) else None
+        for name, each in places.items()
+    }
     timing = {"started": started.isoformat(timespec="seconds"), "seconds": round(time.monotonic() - clock, 1)}
     report = msgspec.structs.replace(
         report, digest=digest(report), run=run | timing | {"host": platform.platform()}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from segcert.conformance.certify.causes import Cause, causes, refusals
+from segcert.conformance.certify.causes import Cause, causes, refusals, suspect
 from segcert.conformance.certify.hypotheses import Hypothesis
 from segcert.conformance.certify.laws import all_laws, related
 from segcert.conformance.certify.search import explain
@@ -36,7 +36,24 @@ class Diagnosis:
         return sorted((probe for probe in self.answered if probe in found), key=lambda probe: probe.size)
 
     def keys_that_fit(self, probe: Probe, fit: Fit) -> list[str]:
-        return [key for key, each in self.by_key.items() if probe.answered and probe.fit(each, key) is fit]
+        """An answer that is right is not wrong for lacking a fault that other answers have."""
+        return [
+            key
+            for key, each in self.by_key.items()
+            if probe.answered
+            and probe.fit(each, key) is fit
+            and (fit is not Fit.WRONG or probe.fit(each.faultless(), key) is fit)
+        ]
+
+    def keys_with_fault(self, probe: Probe, fault: str) -> list[str]:
+        """Those whose answer it takes this fault to explain."""
+        return [
+            key
+            for key, each in self.by_key.items()
+            if fault in each.fault_names
+            and probe.answered
+            and probe.fit(each, key) < probe.fit(each.with_fault(fault, None), key) == Fit.WRONG
+        ]
 
     def settled(self, probe: Probe) -> bool:
         return all(probe.settled(each, key) for key, each in self.by_key.items())
@@ -62,7 +79,19 @@ class Diagnosis:
 
     def sort_failures(self) -> None:
         judged = [probe for probe in self.probes if probe.answered or self.crashes(probe)]
-        self.causes = causes(self.trial, [probe for probe in judged if self.fails(probe)], judged)
+        failing = [probe for probe in judged if self.fails(probe)]
+        variant = self._variant_of_a_fault(failing, judged) if failing else None
+        self.causes = [variant] if variant else causes(self.trial, failing, judged)
+
+    def _variant_of_a_fault(self, failing: list[Probe], judged: list[Probe]) -> Cause | None:
+        """Failures on the very kind of case that shows a known fault are that fault, made in another way."""
+        names = sorted({name for each in self.by_key.values() for name in each.fault_names})
+        showing = {name: [probe for probe in judged if self.keys_with_fault(probe, name)] for name in names}
+        for name in sorted(names, key=lambda name: -len(showing[name])):
+            cause = Cause(suspect(self.trial, showing[name], judged), failing, name)
+            if cause.trait and all(map(cause.covers, failing)):
+                return cause
+        return None
 
 
 def diagnose(trial: Trial, chosen: Sequence[Probe], fresh: Sequence[Probe], start: Hypothesis) -> Diagnosis:
@@ -85,7 +114,12 @@ def diagnose(trial: Trial, chosen: Sequence[Probe], fresh: Sequence[Probe], star
     found.sort_failures()
     if any(cause.trait for cause in found.causes):
         # The cases that a bug touches may have drawn the search to a wrong convention.
-        found.by_key = seek([probe for probe in found.answered if not found.suspected(probe)])
+        clean = seek([probe for probe in found.answered if not found.suspected(probe)])
+        blamed = {cause.fault for cause in found.causes}
+        for key, hypothesis in found.by_key.items():
+            for name, position in (each for each in hypothesis.faults if each[0] in blamed):
+                clean[key] = clean[key].with_fault(name, position)
+        found.by_key = clean
     failing = [probe for probe in found.answered if found.fails(probe)]
     found.apply_laws(varied(sorted(failing, key=lambda probe: -probe.size), 3))
     found.sort_failures()

@@ -63,7 +63,7 @@ class Hypothesis:
 
     def faultless(self) -> "Hypothesis":
         found = self
-        for name in self.fault_names:
+        for name, _ in self.faults:
             found = found.with_fault(name, None)
         return found
 

@@ -10,9 +10,11 @@ from tests.conformance.verdicts import grave, marked
 
 
 def _all(kind):
-    modules = {name: import_module(f"tests.conformance.{kind}.{name}") for name in FAMILIES}
+    """Each takes seconds, so the default run has a sample of every family, and `slow` has the rest."""
     return [
-        pytest.param(each, id=f"{name}.{each.__name__}") for name in modules for each in marked(modules[name])
+        pytest.param(each, id=f"{name}.{each.__name__}", marks=pytest.mark.slow if position % 8 else ())
+        for name in FAMILIES
+        for position, each in enumerate(marked(import_module(f"tests.conformance.{kind}.{name}")))
     ]
 
 
@@ -25,10 +27,9 @@ def test_a_fault_gives_one_finding_from_its_own_check(candidate, request):
     assert report.verdict == "fail"
 
 
-@pytest.mark.parametrize("huge", [False, pytest.param(True, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("candidate", _all("honest"))
-def test_correct_code_passes_and_has_its_conventions_named(candidate, huge, request):
-    if not huge:
+def test_correct_code_passes_and_has_its_conventions_named(candidate, request):
+    if not request.node.get_closest_marker("slow"):
         request.getfixturevalue("no_huge_cases")
     report = certify(candidate, **candidate.options)
     assert grave(report) == [], [each.proof for each in report.findings]
