@@ -185,7 +185,7 @@ def _split_pairs(rows: list[Row]) -> Iterator[Row]:
 def _with_paired_headers(rows: list[Row]) -> list[Row]:
     """Head a class `road IoU/road F1` if its cells hold pairs, as those under `mIoU/mF1` beside it do."""
     header, *body = rows
-    named = {tuple(metrics) for cell in header if len(metrics := _paired_metrics(cell.text)) > 1}
+    named = {tuple(each) for cell in header if len(each := _paired_metrics(cell.text)) > 1}
     if len(named) != 1:
         return rows
     metrics = named.pop()
