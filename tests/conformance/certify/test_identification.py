@@ -54,15 +54,19 @@ def drawn(name, number):
     return protocol, rng.choice([*family.metrics, *by_class])
 
 
+# 500 in all, with more where there are more conventions.
+COUNTS = {"semantic": 170, "probability": 130, "contour": 120, "instance": 40, "panoptic": 40}
+
+
 @pytest.mark.parametrize(
-    ("number", "dtype"),
+    ("family", "number", "dtype"),
     [
-        pytest.param(number, dtype, marks=() if (number, dtype) == (0, "float32") else pytest.mark.slow)
-        for number in range(100)
+        pytest.param(family, number, dtype, marks=pytest.mark.slow if number or dtype == "float64" else ())
+        for family, count in COUNTS.items()
+        for number in range(count)
         for dtype in ("float64", "float32")
     ],
 )
-@pytest.mark.parametrize("family", FAMILIES)
 def test_a_random_protocol_is_identified(family, number, dtype):
     protocol, key = drawn(family, number)
     candidate = _candidate(family, protocol, key, dtype)
