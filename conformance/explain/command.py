@@ -1,6 +1,5 @@
 """Explain reported figures by the protocols that give them."""
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any
 
 import msgspec
 
-import segcert
 from segcert.conformance.documents import StrPath, plain, to_json, write_files
 from segcert.conformance.explain.description import Changes
 from segcert.conformance.explain.document import Effect, Explanation, Sampling
@@ -17,7 +15,7 @@ from segcert.conformance.explain.search import Search
 from segcert.conformance.explain.space import Space
 from segcert.conformance.explain.values import Values
 from segcert.conformance.families import family_named
-from segcert.conformance.scoring.reading import check_out, open_source, path_text, paths_among
+from segcert.conformance.scoring.reading import check_out, open_source, path_text, paths_among, run_facts
 from segcert.optimized.readers.options import Options
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
@@ -50,7 +48,7 @@ def explain(
     >>> found.matches[0].changes
     ['absent_class=zero']
     """
-    started, clock = datetime.now(UTC), time.perf_counter()
+    started = datetime.now(UTC)
     described = family_named(family)
     figures, start = read_reported(described, reported or {}), described.protocol(protocol, set)
     if not isinstance(seed, int) or seed < 0:
@@ -74,13 +72,7 @@ def explain(
         warnings=values.reading.warnings
         + [f"Some protocols refuse this data. {cause}" for cause in dict.fromkeys(values.refusals.values())],
         digests=values.reading.digests,
-        run={
-            "segcert": segcert.__version__,
-            "truth": path_text(truth),
-            "pred": path_text(pred),
-            "started": started.isoformat(timespec="seconds"),
-            "seconds": round(time.perf_counter() - clock, 3),
-        },
+        run=run_facts(truth, pred, started),
     )
     if targets:
         from segcert.conformance.report.explanation import page

@@ -1,17 +1,23 @@
 """Score predictions against the truth: read, accumulate, and write the document."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-import segcert
 from segcert.conformance.documents import StrPath, to_json, write_files
 from segcert.conformance.families import Family, family_named
 from segcert.conformance.scoring.description import Scoring
-from segcert.conformance.scoring.reading import Reading, check_out, open_source, path_text, paths_among, read
+from segcert.conformance.scoring.reading import (
+    Reading,
+    check_out,
+    open_source,
+    path_text,
+    paths_among,
+    read,
+    run_facts,
+)
 from segcert.conformance.scoring.scores import ClassInfo, Scores
 from segcert.optimized.readers.options import Options, Table
 from segcert.optimized.sources import Source
@@ -55,7 +61,7 @@ def score(
     >>> scores.metrics["miou"], scores.classes[1].name, scores.per_class["recall"]
     (0.5, 'car', [0.5, 1.0])
     """
-    started, clock = datetime.now(UTC), time.perf_counter()
+    started = datetime.now(UTC)
     described = family_named(family)
     rules = described.protocol(protocol, set)
     options = Options(
@@ -77,13 +83,7 @@ def score(
     check_out(targets, inputs)
     reading = read(source, source.accumulator(rules), workers=workers, scheduler=scheduler, client=client)
     result = reading.accumulator.compute()
-    run = {
-        "segcert": segcert.__version__,
-        "truth": path_text(truth),
-        "pred": path_text(pred),
-        "started": started.isoformat(timespec="seconds"),
-        "seconds": round(time.perf_counter() - clock, 3),
-    }
+    run = run_facts(truth, pred, started)
     _check_scored(result, described.part("scoring"), path_text(truth) or "The truth")
     scores = _document(described, rules, source, reading, result, run)
     if targets:

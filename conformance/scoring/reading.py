@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import segcert
 from segcert.conformance.families import Family
 from segcert.conformance.report.terminal import progress
 from segcert.conformance.scoring.description import Request, Scoring
@@ -60,6 +62,17 @@ def read(
 
 def path_text(given: Any) -> str | None:
     return str(given) if isinstance(given, str | os.PathLike) else None
+
+
+def run_facts(truth: Any, pred: Any, started: datetime) -> dict[str, Any]:
+    """A document's `run`."""
+    return {
+        "segcert": segcert.__version__,
+        "truth": path_text(truth),
+        "pred": path_text(pred),
+        "started": started.isoformat(timespec="seconds"),
+        "seconds": round((datetime.now(UTC) - started).total_seconds(), 3),
+    }
 
 
 def paths_among(inputs: Iterable[Any]) -> list[Path]:
