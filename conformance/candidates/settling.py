@@ -18,7 +18,7 @@ def wire(smoke: Smoke, num_classes: int | None) -> Attempt | None:
         plainest = smoke.attempts[0]
         told = plainest.binding.canonical or smoke.question.overrides.form
         made = plainest if told and plainest.grade else None
-    return made and _with_volumes(smoke, _with_batches(smoke, _ordered(smoke, made)))
+    return made and _with_volumes(smoke, _with_batches(smoke, _with_channel(smoke, _ordered(smoke, made))))
 
 
 def _search(smoke: Smoke, num_classes: int | None) -> Attempt | None:
@@ -51,6 +51,16 @@ def _ordered(smoke: Smoke, made: Attempt) -> Attempt:
         f"`{binding.truth.name}` and the truth in `{binding.preds[0].name}`. "
         "Mend that, or say which is the truth with --wire truth=PARAMETER"
     )
+
+
+def _with_channel(smoke: Smoke, made: Attempt) -> Attempt:
+    """Binary torch code often squeezes a channel axis. Without one it would squeeze an image of one row."""
+    wider = made.form.wrapped(" with a channel axis", "{}[:, None]")
+    binary = made.examples.fixed.get("num_classes") == 2
+    if not (made.tensors and made.exact and binary and wider in smoke.forms(made.examples)):
+        return made
+    other = smoke.again(made, form=wider)
+    return other if other.exact >= made.exact else made
 
 
 def _with_batches(smoke: Smoke, made: Attempt) -> Attempt:

@@ -186,15 +186,14 @@ class Smoke:
 
     def _attempts(self, sets: Sequence[Examples], arrays: Sequence[bool]) -> Iterator[Attempt]:
         orders = [self.binding] if self.binding.named else [self.binding, self.binding.swapped()]
-        for examples in sets:
-            for tensors in arrays:
-                for form in self.forms(examples):
-                    if self._is_nameless():
-                        return
-                    if self._would_excuse(form):
-                        continue
-                    if not tensors or (self._has_torch and not form.files):
-                        yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
+        rounds = [(each, tensors, form) for each in sets for tensors in arrays for form in self.forms(each)]
+        # Torch code for a batch of binary masks also fits planes that are laid out as torch rarely has them.
+        rounds.sort(key=lambda each: each[1] and (each[2].one_image or "channels_last" in each[2].pred))
+        for examples, tensors, form in rounds:
+            if self._is_nameless():
+                return
+            if not self._would_excuse(form) and (not tensors or (self._has_torch and not form.files)):
+                yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
 
 
 def _is_defined(reply: Reply) -> bool:

@@ -26,7 +26,7 @@ def sigmoid_iou(outputs, labels, smooth=1e-6):
 
 
 def one_hot_dice(y_pred, y):
-    inter = torch.einsum("nchw,nchw->c", y_pred, y)
+    inter = torch.einsum("nchw,nchw->c", y_pred.double(), y.double())
     return 2 * inter / (y_pred.sum(dim=(0, 2, 3)) + y.sum(dim=(0, 2, 3)))
 
 
