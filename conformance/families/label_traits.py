@@ -108,6 +108,12 @@ CLASS_TRAITS = (
         lambda case: len(true_classes(case)) < case["num_classes"] - ignores_a_class(case),
     ),
     Trait(
+        "only_class_0",
+        "every true pixel is class 0",
+        "A truth of all zeros is taken for a binary task without positives, and gets a rule of its own.",
+        lambda case: true_classes(case) == {0},
+    ),
+    Trait(
         "many_classes",
         "there are over 16 classes",
         "num_classes * truth + pred is kept in 8 bits, or a class count is fixed in the code.",
