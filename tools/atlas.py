@@ -26,7 +26,8 @@ Which conventions the public metric libraries follow, and what `segcert certify`
 - Each library is called through a [built-in adapter](candidates.md#built-in-adapters), on the CPU, with its
   defaults unless the table says otherwise. Other options or versions may behave otherwise.
 - A convention is a choice on which correct implementations differ. It is no fault. `segcert protocols`
-  explains each value, and – marks one that cannot be observed through these calls.
+  explains each value. One in **bold** differs from `standard`, and so gives other figures; – marks one that
+  cannot be observed through these calls.
 - A *defect* is a broken law, an error on a valid input, or a known fault. Each one here was confirmed by
   running its reproducer, which does not use segcert. *Unexplained* values fit no convention that segcert
   knows. A *note* is only worth knowing. Authors may intend a behaviour that is listed here.
@@ -88,7 +89,9 @@ def convention_cell(report: Report, convention: str) -> str:
     if found.status != "identified":
         return "unexplained" if found.status == "unexplained" else "–"
     values = found.value if isinstance(found.value, list | tuple) else [found.value]
-    return ", ".join(f"{each:.3g}" if isinstance(each, float) else str(each) for each in values)
+    cell = ", ".join(f"{each:.3g}" if isinstance(each, float) else str(each) for each in values)
+    standard = family_of(key.removesuffix("[]") for key in report.metrics).protocol()
+    return cell if standard.updated({convention: found.value}) == standard else f"**{cell}**"
 
 
 def conventions(reports: Mapping[str, Report]) -> str:
