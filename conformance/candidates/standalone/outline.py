@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import platform
 import re
+import sys
 from collections.abc import Iterable
 from importlib import metadata
 from typing import Any
@@ -67,6 +68,8 @@ def outline(candidate: Any) -> dict[str, Any]:
 def versions(modules: Iterable[str]) -> dict[str, str]:
     """The versions of Python and of the installed distributions that these modules belong to."""
     loaded = {name.partition(".")[0] for name in list(modules)} - {"_distutils_hack", "__main__"}
+    # An old backport, such as the distribution `typing`, is not what was loaded.
+    loaded -= set(getattr(sys, "stdlib_module_names", ()))
     found = {}
     for each in metadata.distributions():
         listing = each.read_text("RECORD") or each.read_text("top_level.txt") or ""
