@@ -1,10 +1,10 @@
 """Find, for each list of class values, the printed figures that may be its mean."""
 
+import statistics
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from statistics import median_high
 from typing import Literal
 
 from segcert.conformance.audit.checks import Fit, Reading, fit_figures, grouped
@@ -42,7 +42,7 @@ class Way:
     def figures(self) -> list[Figure]:
         figures = [fact.figure for fact in self.members if fact.figure]
         # Programs and spreadsheets print 0.000 as "0", which is then no less exact than its neighbours.
-        usual = median_high(figure.step for figure in figures) if figures else Fraction(1)
+        usual = statistics.median_high(figure.step for figure in figures) if figures else Fraction(1)
         return [
             replace(each, step=usual) if each.value in (0, 1) and each.step > usual else each
             for each in figures
@@ -111,9 +111,9 @@ class Pair:
             return Interval(Fraction(sum(lows), count), Fraction(sum(highs) + hidden, count))
 
         assert self.mean.figure
-        # Figures up to 1 on both sides can differ in unit only if one side is a hundredth of the other.
-        smaller = min(self.mean.figure.value, max(figure.value for figure in way.figures))
-        return fit_figures(self.mean.figure, [way.figures], imply, mixed=smaller <= POINT)
+        # Figures up to 1 on both sides can differ in unit only if one side is near a hundredth or below.
+        smaller = min(self.mean.figure.value, statistics.mean(figure.value for figure in way.figures))
+        return fit_figures(self.mean.figure, [way.figures], imply, mixed=smaller <= 10 * POINT)
 
     @cached_property
     def fits(self) -> dict[str, Fit]:

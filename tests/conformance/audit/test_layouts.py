@@ -85,6 +85,11 @@ def test_a_slip_in_fractions_is_not_shrunk_by_reading_them_as_percentages(tmp_pa
     assert (slip.verdict, slip.implied) == ("inconsistent", pytest.approx((0.5, 0.5), abs=2e-5))
 
 
+def test_a_mean_below_one_percent_may_stand_beside_fractions(tmp_path):
+    grid = street("0.586", names=OWN[:2], scores=["0.000", "0.012"])
+    assert [claim.verdict for claim in claims_of(tmp_path, markdown(grid))] == ["consistent"]
+
+
 def test_a_heading_that_counts_a_subset_is_held_to_it(tmp_path):
     # Without terrain, truck, train, wall, fence and pole, the classes sum to 671.5.
     (claim,) = claims_of(tmp_path, markdown(street("51.7", heading="mIoU 13")))
