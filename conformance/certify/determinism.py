@@ -8,7 +8,7 @@ from segcert.conformance.certify.causes import Cause, suspect
 from segcert.conformance.certify.ledger import Ledger
 from segcert.conformance.certify.proofs import Proof, contrast, finding, named, shown, smallest
 from segcert.conformance.certify.readings import gap
-from segcert.conformance.certify.report import Finding
+from segcert.conformance.certify.report import Finding, Kind
 from segcert.conformance.certify.trial import Probe, Trial, varied
 
 NAMES = ("repeat", "batch_split", "reset", "dtype", "layout", "fresh_process", "threads", "inputs_unchanged")
@@ -30,6 +30,7 @@ class Variation:
     lacks: str = ""
     """Why the candidate cannot be asked so."""
     may_raise: bool = False
+    kind: Kind = "defect"
 
 
 def _differing(trial: Trial, first: Answer, second: Answer) -> str | None:
@@ -141,6 +142,7 @@ def _variations(trial: Trial) -> Iterator[Variation]:
         suite.dtype_cause,
         {f"with {phrase}": respelled(phrase) for phrase in suite.dtypes},
         may_raise=True,
+        kind=suite.dtype_kind,
     )
     yield Variation(
         "layout",
@@ -199,7 +201,9 @@ def _vary(trial: Trial, probes: Sequence[Probe], variation: Variation) -> tuple[
         proven = smallest(trial, sample, test)
         cases += len(set(asked) & set(sample))
         if proven:
-            return cases, finding(trial, variation.name, "defect", variation.title, variation.cause, proven)
+            return cases, finding(
+                trial, variation.name, variation.kind, variation.title, variation.cause, proven
+            )
     return cases, None
 
 

@@ -165,6 +165,8 @@ class Suite:
     dtypes: Mapping[str, Callable[[Case], Case | None]] = field(default_factory=dict)
     """The same case in other types, by phrase ("uint8 labels"); None where it does not fit."""
     dtype_cause: str = "A sum, product or index overflows the input's type. Cast to int64 or float64 first."
+    dtype_kind: Literal["defect", "note"] = "defect"
+    """A note where the other types are outside the family's interface."""
 
     fillers: Callable[[Case, str], Container[float]] = lambda case, key: ()
     """What a candidate may report for a key where the protocol gives no value; doing so is a note."""

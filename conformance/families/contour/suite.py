@@ -124,6 +124,8 @@ SUITE = Suite(
     ],
     dtypes={f"{dtype.__name__} masks": _masks_as(dtype) for dtype in (np.uint8, np.int64, np.float32)},
     dtype_cause="~mask or dist[mask] means something else on integers than on booleans. Cast to bool first.",
+    # Candidates are promised boolean masks, so code that relies on that is right.
+    dtype_kind="note",
     fillers=_fillers,
     settled=traits.settled,
     omittable=lambda case: {0},

@@ -1,6 +1,7 @@
 """With a protocol, other conventions are departures. Hangs and crashes cost cases, not the run."""
 
 import pytest
+from scipy import ndimage
 
 from segcert import InputError, certify
 from tests.conformance.honest import semantic as honest
@@ -44,6 +45,16 @@ def test_rounded_values_are_unexplained_with_the_tolerance_that_accepts_them():
     atol = float(found.cause.rpartition("--atol ")[2].rstrip("."))
     assert (found.kind, atol <= 1e-3) == ("unexplained", True)
     assert certify(rounded, metric="pixel_accuracy", atol=atol).verdict == "pass"
+
+
+def test_contour_code_may_rely_on_boolean_masks():
+    def hausdorff(truth, pred):
+        distances = ndimage.distance_transform_edt
+        return max(distances(~pred)[truth > 0].max(), distances(~truth)[pred > 0].max())
+
+    report = certify(hausdorff, metric="hausdorff")
+    assert grave(report) == []
+    assert "contour.dtype" in [each.id for each in report.findings]
 
 
 def test_a_setting_that_the_candidate_lacks_leaves_checks_unsupported():

@@ -203,10 +203,3 @@ def erodes_by_a_cross(truth, pred, dilation_ratio):
 @_overlap
 def plain_iou(truth, pred, dilation_ratio):
     return np.logical_and(truth, pred).sum() / np.logical_or(truth, pred).sum()
-
-
-@caught_by("contour.dtype", "hausdorff")
-@_distance
-def inverts_integer_masks(truth, pred):
-    transform = ndimage.distance_transform_edt
-    return max(transform(~pred)[truth > 0].max(), transform(~truth)[pred > 0].max())
