@@ -1,4 +1,4 @@
-"""Read a source into one accumulator, on threads or on a Dask cluster."""
+"""Read a source into one accumulator, on this machine or on a Dask cluster."""
 
 import copy
 import hashlib
@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 
 from segcert.optimized.accumulator import Accumulator
+from segcert.optimized.forking import can_fork, in_processes
 from segcert.optimized.sources import Shard
 from segcert.optimized.threads import thread_count
 from segcert.reference.errors import InputError
 
 _MOST_IMAGES_A_TASK = 16
 _TASKS_A_THREAD = 8
+_LEAST_SHARDS_TO_FORK = 100
 _KEPT_BYTES = 30 * 2**20
 
 
@@ -79,7 +81,11 @@ def gather(
     threads = thread_count(workers)
     if cluster is None:
         tasks = _tasks(shards, empty, threads, spare=threads // max(len(shards), 1))
-        results = _on_threads(tasks, threads)
+        worth_a_fork = threads > 1 and sum(shard.holds_gil for shard in shards) >= _LEAST_SHARDS_TO_FORK
+        if worth_a_fork and can_fork():
+            results = in_processes([task.run for task in tasks], threads)
+        else:
+            results = _on_threads(tasks, threads)
     else:
         from segcert.optimized.cluster import on_cluster
 

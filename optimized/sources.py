@@ -29,6 +29,11 @@ class Shard(ABC):
 
     images: int = 1
 
+    @property
+    def holds_gil(self) -> bool:
+        """Whether reading it keeps other threads waiting, so that processes serve better."""
+        return False
+
     @abstractmethod
     def read(self) -> Batch:
         """Raises `InputError` for bad input. May be called more than once, and from any thread."""

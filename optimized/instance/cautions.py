@@ -88,6 +88,8 @@ def _export(tables: Tables, oddities: Counter[str]) -> Iterator[str]:
         )
     if objects and tables.objects.crowd[listed].all():
         yield ONLY_CROWDS
+    if negative := int((tables.objects.area[listed] < 0).sum()):
+        yield f"The area field of {negative:,} of the objects is negative, and COCO counts no such object."
     if 2 * oddities["box_area_stated"] > oddities["unlike_box"]:
         yield (
             f"The truth's area field holds the box area, not the mask area ({oddities['box_area_stated']:,} "

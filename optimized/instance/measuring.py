@@ -98,7 +98,7 @@ def _overlap(found: _Side, truth: _Side, crowd: NDArray[np.bool_], protocol: Ins
 
 def _stated_areas(objects: Records) -> Reals:
     areas = np.array([entry.area for entry in objects.entries], np.float64)
-    for index in np.flatnonzero(~np.isfinite(areas) | (areas < 0)).tolist():
+    for index in np.flatnonzero(~np.isfinite(areas)).tolist():
         if objects.entries[index].area is not None:
             raise objects.refusal(index, f"has the area {areas[index]}. Correct it, or leave it out.")
     return areas

@@ -74,26 +74,36 @@ def _colour_runs(
     found_words: NDArray[np.uint64],
     runs: NDArray[np.int64],
 ) -> int:
-    """Eight pixels are three words. Those that repeat the eight before them, all of one run, are skipped."""
+    """Eight pixels are three words. They are skipped if each repeats the pixel before it."""
     count, pair, length = 0, 0, 0
     for first in range(0, len(runs), 8):
         word = first // 8 * 3
-        if 8 <= length <= _LONGEST_RUN - 8 and first + 8 <= len(runs):
+        if 0 < length <= _LONGEST_RUN - 8 and first + 8 <= len(runs):
             change = np.uint64(0)
             for at in range(word, word + 3):
-                change |= (true_words[at] ^ true_words[at - 3]) | (found_words[at] ^ found_words[at - 3])
+                # Unsigned indices spare Numba its test for negative ones.
+                last, this = np.uint64(at - 1), np.uint64(at)
+                change |= _shifted(true_words[last], true_words[this]) ^ true_words[this]
+                change |= _shifted(found_words[last], found_words[this]) ^ found_words[this]
             if not change:
                 length += 8
                 continue
-        for red in range(3 * first, min(3 * first + 24, len(truth)), 3):
-            now = _spelled(truth[red], truth[red + 1], truth[red + 2]) << _ID_BITS
-            now |= _spelled(pred[red], pred[red + 1], pred[red + 2])
+        for pixel in range(first, min(first + 8, len(runs))):
+            red, green, blue = np.uint64(3 * pixel), np.uint64(3 * pixel + 1), np.uint64(3 * pixel + 2)
+            now = _spelled(truth[red], truth[green], truth[blue]) << _ID_BITS
+            now |= _spelled(pred[red], pred[green], pred[blue])
             if length and (now != pair or length == _LONGEST_RUN):
                 runs[count] = pair << _LENGTH_BITS | length
                 count, length = count + 1, 0
             pair, length = now, length + 1
     runs[count] = pair << _LENGTH_BITS | length
     return count + 1
+
+
+@kernel
+def _shifted(before: np.uint64, word: np.uint64) -> np.uint64:
+    """The eight bytes that lie one pixel before those of a little-endian word."""
+    return (word << np.uint64(24)) | (before >> np.uint64(40))
 
 
 @kernel

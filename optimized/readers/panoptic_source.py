@@ -51,6 +51,10 @@ class _Pair(Shard):
     skip_unknown_categories: bool
     stated_shape: tuple[int | None, int | None] = (None, None)
 
+    @property
+    def holds_gil(self) -> bool:
+        return isinstance(self.truth, _Stored)
+
     def read(self) -> Batch:
         (truth, truth_digest), (pred, pred_digest) = self._loaded(self.truth), self._loaded(self.pred)
         misstated = None not in self.stated_shape and self.stated_shape != truth.pixels.shape[:2]

@@ -1,10 +1,11 @@
-"""Get the stored samples of a PNG out of libpng."""
+"""Get the stored samples of a PNG out of a decoder."""
 
 import struct
 import zlib
 from collections.abc import Iterator
 
 import imagecodecs
+import kornia_rs
 
 from segcert.optimized.readers.files import damaged
 from segcert.optimized.readers.limits import check_pixels
@@ -13,18 +14,18 @@ from segcert.reference.errors import InputError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _GREY, _RGB, _PALETTE = 0, 2, 3
-_MOST_UNPACKED = 2**25
+_MOST_PIXELS_IN_RUST = 2**23
 
 
 def decode_png(data: bytes, name: object) -> Picture:
-    """libpng is given the pixel data alone, with a palette image declared as grey.
+    """The decoder is given the pixel data alone, with a palette image declared as grey.
 
     It would otherwise replace indices by colours and turn a transparent colour into a channel.
     Pillow keeps indices, but is slower and cuts 16-bit colour down to 8 bits.
     """
     chunks = _chunks(data, name)
     header = _content(*next(chunks), name)
-    width, height, depth, colour_type, interlaced = struct.unpack(">IIBBxxB", header)
+    width, height, depth, colour_type = struct.unpack(">IIBBxxx", header)
     check_pixels(name, (height, width))
     indexed = colour_type == _PALETTE
     palette = None
@@ -36,28 +37,20 @@ def decode_png(data: bytes, name: object) -> Picture:
             palette = full_palette(_content(kind, chunk, name))
         elif kind == b"fdAT":
             raise InputError(f"{name} is an animated PNG. Save each frame as a file, or all as a TIFF stack.")
-    rgb_bytes = height * (1 + 3 * width)
-    if (depth, colour_type, interlaced) == (8, _RGB, 0) and rgb_bytes <= _MOST_UNPACKED:
-        packed = _unpacked(packed, rgb_bytes)
     plain = header[:9] + bytes([_GREY if indexed else colour_type]) + header[10:]
     parts = [SIGNATURE, *_chunk(b"IHDR", plain), *packed, *_chunk(b"IEND", b"")]
-    pixels = imagecodecs.png_decode(b"".join(parts))
+    if (depth, colour_type) == (8, _RGB) and height * width <= _MOST_PIXELS_IN_RUST:
+        # Three times as fast as libpng on segment maps. It holds the GIL, which grey maps do better without.
+        pixels = kornia_rs.io.decode_image_png_u8(b"".join(parts), (height, width), "rgb")
+    else:
+        pixels = imagecodecs.png_decode(b"".join(parts))
     if depth < 8:
         pixels //= 255 // (2**depth - 1)  # libpng stretches small samples to 0..255.
     return Picture(name, pixels, pixels.ndim == 3, palette)
 
 
-def _unpacked(chunks: list[bytes | memoryview], size: int) -> list[bytes | memoryview]:
-    """The pixel data without compression, because libdeflate is much faster than libpng's zlib.
-
-    It takes a sixth off the time of an RGB label image. For a grey one the copies cost what is saved.
-    """
-    rows = imagecodecs.deflate_decode(b"".join(chunk[8:-4] for chunk in chunks), out=size)
-    return _chunk(b"IDAT", bytes(imagecodecs.deflate_encode(rows, level=0)))
-
-
 def _chunk(kind: bytes, content: bytes) -> list[bytes | memoryview]:
-    checksum = imagecodecs.deflate_crc32(content, zlib.crc32(kind))
+    checksum = zlib.crc32(content, zlib.crc32(kind))
     return [len(content).to_bytes(4), kind, content, checksum.to_bytes(4)]
 
 

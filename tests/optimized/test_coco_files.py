@@ -132,7 +132,6 @@ COUNTS = 1, "segmentation", "counts"
         (changed(TRUTH, "images", 0, "height", to=...), PRED, "gt.json: image 1 has height None"),
         (changed(TRUTH, "images", 0, "height", to=10**30), PRED, "gt.json: image 1 declares.*limit"),
         (changed(TRUTH, "annotations", 0, "area", to=float("nan")), PRED, "gt.json: annotation 0.*area nan"),
-        (changed(TRUTH, "annotations", 0, "area", to=-1), PRED, "gt.json: annotation 0.*area -1"),
         (changed(TRUTH, "annotations", 0, "segmentation", to=[]), PRED, "gt.json holds boxes only"),
         (TRUTH, changed(PRED, 1, "segmentation", to=...), "pred.json: result 1.*no segmentation"),
         (TRUTH, changed(PRED, 0, "segmentation", to=[0, 0, 4, 0, 4, 4]), r"pred.json.*\[\[x, y"),
@@ -346,3 +345,10 @@ def test_the_terminal_counts_panoptic_near_misses(tmp_path, cli):
     halved = np.array([[300, 300, 0, 0, 70000, 70000]], "<u4")
     Image.fromarray(halved[..., None].view(np.uint8)[..., :3]).save(tmp_path / "pred" / "a.png")
     assert "at most 0.5): 1. Matches: 1." in cli("score", "panoptic", *paths)[1]
+
+
+def test_an_object_with_a_negative_area_is_left_out_as_coco_does_with_a_warning():
+    second = TRUTH["annotations"][0] | {"id": 2, "image_id": 2, "area": -1}
+    scores = segcert.score("instance", TRUTH | {"annotations": [*TRUTH["annotations"], second]}, PRED)
+    assert scores.counts["objects"] == segcert.score("instance", TRUTH, PRED).counts["objects"]
+    assert any("negative" in each for each in scores.warnings)
