@@ -44,7 +44,7 @@ def _connected(cluster: Any) -> AbstractContextManager[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("Scoring on a cluster needs Dask. Run: pip install 'segcert[dask]'") from None
+        raise InputError("A cluster needs Dask. In a clone of segcert, run: pip install '.[dask]'") from None
     if isinstance(cluster, Client):
         return nullcontext(cluster)
     if not isinstance(cluster, str) or not cluster.strip():

@@ -102,5 +102,5 @@ def test_a_scheduler_without_workers_is_an_input_error(monkeypatch):
 
 def test_a_missing_extra_is_named(client, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"segcert\[dask\]"):
+    with pytest.raises(InputError, match=r"\.\[dask\]"):
         score("semantic", LABELS, LABELS, scheduler=client.scheduler.address)
