@@ -5,6 +5,7 @@ import json
 import math
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -84,4 +85,5 @@ def write_files(contents: Mapping[Path, str], inputs: Iterable[StrPath] = ()) ->
         raise InputError(f"{path} cannot be written: {error.strerror}.") from None
     finally:
         for draft in written:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()

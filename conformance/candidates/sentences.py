@@ -7,7 +7,7 @@ from segcert.conformance.candidates.outputs import Pick, sketch
 from segcert.conformance.candidates.runners import one_line
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 
-_SCALES = {"": "", "percent": " in percent", "loss": " as 1 minus the value"}
+SCALES = {"": "", "percent": " in percent", "loss": " as 1 minus the value"}
 _LOSSES = {"timeout": "hangs", "crashed": "ends the interpreter"}
 
 
@@ -17,7 +17,7 @@ def _listed(items: list[str]) -> str:
 
 def _place(pick: Pick) -> str:
     steps = "".join(f"[{step!r}]" for step in (*pick.path, *filter(None, (pick.gathered or ())[1:])))
-    return f"result{steps}" + (", from class 1 on" if pick.skipped else "") + _SCALES[pick.scale]
+    return f"result{steps}" + (", from class 1 on" if pick.skipped else "") + SCALES[pick.scale]
 
 
 def _outputs(picks: Mapping[str, Pick]) -> str:

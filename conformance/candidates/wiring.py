@@ -28,6 +28,10 @@ class Argument:
         if self.role == "logits" and "logits" not in case:
             # The smoke stage's examples hold probabilities.
             text = re.sub(r"\blogits\b", "np.log(probs)", text)
+        elif not self.is_data:
+            # A setting takes the type of the scores, whichever kind this case holds.
+            held = "logits" if "logits" in case else "probs"
+            text = re.sub(r"\b(?:probs|logits)(?=\.dtype)", held, text)
         if self.is_data and layout != "c":
             text = f"{layout.replace('-', '_')}({text})"
         return f"tensor({text})" if self.tensor else text

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from segcert.conformance.certify import laws
 from segcert.conformance.certify.causes import Cause
 from segcert.conformance.certify.diagnosis import Diagnosis
@@ -33,7 +35,12 @@ class Agreement:
         self.known = {fault.name: self._known(fault, claim) for fault in self.trial.suite.faults}
         self.unknown: list[tuple[Cause, Finding]] = []
         for cause in diagnosis.causes:
-            self.unknown.append((cause, self.known.get(cause.fault or "") or self._unknown(cause)))
+            # Only a defect can stand for other failures: a note would let them pass.
+            found = self.known.get(cause.fault or "")
+            if not found or found.kind != "defect":
+                wrong = {key for p in cause.probes for key in diagnosis.keys_that_fit(p, Fit.WRONG)}
+                found = msgspec.structs.replace(self._unknown(cause), affects=sorted(wrong))
+            self.unknown.append((cause, found))
 
     def record(self) -> None:
         self._record_values()
@@ -124,7 +131,11 @@ class Agreement:
         if fault.convention:
             kind = "departure" if fault.convention in claim.held else "note"
         proven = smallest(self.trial, self.found.answered, test)
-        return proven and finding(self.trial, fault.name, kind, fault.title, fault.cause, proven)
+        if not proven:
+            return None
+        keys = {key for probe in self.found.answered for key in self.found.keys_with_fault(probe, fault.name)}
+        found = finding(self.trial, fault.name, kind, fault.title, fault.cause, proven)
+        return msgspec.structs.replace(found, affects=sorted(keys))
 
     def _unknown(self, cause: Cause) -> Finding:
         """Shown through a broken law if there is one, or else a crash, or else the values alone."""

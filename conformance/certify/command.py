@@ -144,8 +144,7 @@ def _effort(given: Mapping[str, Any], thorough: bool) -> Effort:
     # Each question to a command starts a program, so it is asked fewer.
     effort = THOROUGH if thorough else Effort(cases=40, shrinks=40) if given["command"] else Effort()
     # A busy CI machine must not lose a large case, and with it the gate.
-    checking = given["baseline"] and not given["update_baseline"]
-    return replace(effort, seconds=8 * effort.seconds) if checking else effort
+    return replace(effort, seconds=8 * effort.seconds) if given["baseline"] else effort
 
 
 def _prepared(

@@ -192,7 +192,7 @@ def _vary(trial: Trial, probes: Sequence[Probe], variation: Variation) -> tuple[
             answer = call and trial.ask(call)
             if not call or not answer or answer.status == "adapter":
                 return None
-            if answer.status != "value" and (variation.may_raise or answer.status != "raised"):
+            if answer.status != "value" and (variation.may_raise or answer.status in ("timeout", "memory")):
                 return None
             asked.append(probe)
             key = _differing(trial, probe.answer, answer)

@@ -43,7 +43,8 @@ def examine(trial: Trial, claim: Claim, options: dict[str, Any]) -> Report:
         if written_in := built_in(trial, claim.hypothesis):
             trial = trial.given(written_in)
         chosen = [*trial.fixtures(), *trial.draw("search", min(40, trial.effort.cases))]
-        asked = trial.ask_all(dict.fromkeys([*chosen, *trial.draw("confirm", trial.effort.cases)]))
+        fresh = trial.draw("confirm", trial.effort.cases)
+        asked = trial.ask_all(dict.fromkeys([*chosen, *fresh, *trial.fatal]))
         steady = _repeatable(trial, asked, ledger)
         advance(1)
         found = diagnose(trial, [probe for probe in steady if probe in chosen], steady, claim.hypothesis)

@@ -13,11 +13,7 @@ from segcert.conformance.certify.report import Finding
 from segcert.conformance.certify.suite import Invalid, Large
 from segcert.conformance.certify.trial import Fit, Probe, Trial
 
-_OUT_OF_REACH = {
-    "timeout": "it ran out of time",
-    "memory": "it ran out of memory",
-    "crashed": "its process died",
-}
+_OUT_OF_REACH = {"timeout": "it ran out of time", "memory": "it ran out of memory"}
 
 
 @dataclass(frozen=True)

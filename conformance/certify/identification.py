@@ -40,7 +40,14 @@ def identify(found: Diagnosis, claim: Claim, ledger: Ledger) -> list[Identified]
             value, refusing = cause.trait.refusal[1], list(cause.probes)
             views = [_identified(claim.hypothesis, name, value)]
         view = min(views, key=lambda each: ("identified", "unexplained", "not-observable").index(each.status))
-        identified.append(view)
+        allowed = {
+            key: each.fits or [each.value]
+            for each, keys in zip(views, groups.values(), strict=False)
+            for key in keys
+            if each.fits or each.status == "identified"
+        }
+        more = any(values != [view.value] for values in allowed.values())
+        identified.append(msgspec.structs.replace(view, by_metric=allowed) if more else view)
         findings = [_mixed(found, name, views, list(groups.values()))]
         if name in claim.held:
             phrase = convention.phrase(getattr(claim.hypothesis.protocol, name))

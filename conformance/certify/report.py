@@ -51,6 +51,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     title: str
     metric: str = ""
     """The key that the proof reads: "miou", or "iou[]" for the values by class."""
+    affects: list[str] = []
+    """All the keys on which it gives wrong values, where those are known."""
     proof: str = ""
     """The input and the values, in a line."""
     cause: str = ""
@@ -79,6 +81,8 @@ class Identified(msgspec.Struct, frozen=True, kw_only=True):
     phrase: str = ""
     fits: list[Any] = []
     """The values that give these answers, when more than one does."""
+    by_metric: dict[str, list[Any]] = {}
+    """The values that each key allows, when `value` does not say it all."""
 
 
 class Deviation(msgspec.Struct, frozen=True, kw_only=True):

@@ -137,6 +137,8 @@ class Trial:
         self.limits = replace(candidate.limits, without=without)
         self.traits = [trait for trait in self.suite.traits if any(map(trait.touches, self.keys))]
         self._probes: dict[str, Probe] = {}
+        self.fatal: dict[Probe, None] = {}
+        """Those that hung or crashed in `ask_all`. Their kind may be drawn no more, so they are the proof."""
         self._patience = 36
         self._hung = False
         self._slowest = 0.0
@@ -205,10 +207,11 @@ class Trial:
         """Ask each, and give up on a kind of case that has only ever hung or crashed."""
         asked: list[Probe] = []
         for probe in probes:
-            if not self.allowed([probe]) and probe not in asked:
+            if not self.allowed([probe]) and probe not in asked and probe not in self.fatal:
                 continue
             asked.append(probe)
             if probe.answer.status in _FATAL_COST:
+                self.fatal[probe] = None
                 for trait in sorted(probe.traits):
                     alike = [each for each in asked if trait in each.traits]
                     if (

@@ -40,8 +40,9 @@ class Certification:
 
     def _report(self, update: bool) -> Report:
         if self._outcome is None:
+            keywords: dict[str, Any] = self._keywords | ({"update_baseline": True} if update else {})
             try:
-                self._outcome = certify(**self._keywords | ({"update_baseline": True} if update else {}))
+                self._outcome = certify(**keywords)
             except InputError as error:
                 self._outcome = error
         if isinstance(self._outcome, InputError):

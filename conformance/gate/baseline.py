@@ -24,6 +24,7 @@ class Accepted(msgspec.Struct, frozen=True, kw_only=True):
     reason: str
     checks: list[str]
     """Those that it fails."""
+    affects: list[str] = []
     metric: str
     calls: list[dict[str, Any]]
     holds: Holds
@@ -38,7 +39,10 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
     metrics: list[str]
     seed: int
     thorough: bool
+    wiring: str = ""
     conventions: dict[str, Any]
+    by_metric: dict[str, dict[str, list[Any]]] = {}
+    """For a convention with no single value, those that each key allows."""
     checks: list[str]
     """Those that ran."""
     skipped: list[str] = []
@@ -72,6 +76,7 @@ def _accepted(report: Report, finding: Finding, reason: str) -> Accepted:
         title=finding.title,
         reason=reason,
         checks=sorted(check.id for check in report.results if finding.id in check.findings),
+        affects=finding.affects,
         metric=finding.metric,
         calls=finding.calls,
         holds=finding.holds,
@@ -93,7 +98,9 @@ def accepting(
         metrics=sorted(report.metrics),
         seed=report.seed,
         thorough=report.options["thorough"],
+        wiring=report.wiring,
         conventions=report.conventions,
+        by_metric={each.convention: each.by_metric for each in report.identification if each.by_metric},
         checks=sorted(ran),
         skipped=sorted(check.id for check in report.results if check.id not in ran),
         findings=sorted(entries, key=lambda each: each.id),

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
 from segcert.conformance.candidates.calls import Call
+from segcert.conformance.candidates.sentences import SCALES
 from segcert.conformance.certify.proofs import contrast, named, shown
 from segcert.conformance.certify.readings import gap
 from segcert.conformance.certify.report import BaselineChange, Finding, Gate, Report, Shown
@@ -83,19 +85,20 @@ class Replay:
                         "coverage", entry.id, f"{entry.id} cannot be replayed without {named(entry.metric)}"
                     )
                 )
-            elif change := _replayed(self.trial, entry, entry.id in grave):
+                continue
+            # Another seed or release may show the same cause through another of the checks that it fails.
+            aliases = (id for id in grave if id in entry.checks and id not in {*listed, *self.reasons})
+            name = entry.id if entry.id in grave else next(aliases, entry.id)
+            # A trial of its own, since the search may have used up all patience with hangs and crashes.
+            change = _replayed(self.trial.given({}), entry, entry.id in grave)
+            if change := change or self._spread(entry, grave.get(name)):
                 self.changes.append(change)
             else:
                 self.unchanged.append(entry)
-                # Another seed or release may show the same cause through another of the checks that it fails.
-                aliases = (
-                    id for id in grave if id in entry.checks and id not in listed and id not in self.reasons
-                )
-                name = entry.id if entry.id in grave else next(aliases, entry.id)
                 self.reasons[name] = entry.reason.strip() or "no reason given"
         changed = {change.subject for change in self.changes if change.kind == "value"}
         self.changes += [self._new(each) for id, each in grave.items() if id not in {*self.reasons, *changed}]
-        self.changes += [*self._conventions(), *self._coverage()]
+        self.changes += [*self._wiring(), *self._conventions(), *self._coverage()]
 
     def _new(self, finding: Finding) -> BaselineChange:
         known = (*self.baseline.checks, *self.baseline.skipped)
@@ -105,15 +108,53 @@ class Replay:
         self.reasons[finding.id] = "found by a check that is newer than the baseline"
         return _change("new-check", finding.id, f"the new check {own} finds: {finding.title}", fails=False)
 
+    def _spread(self, entry: Accepted, finding: Finding | None) -> BaselineChange | None:
+        """A second bug can hide behind an accepted finding, which then reaches further on the same cases."""
+        known = {*self.baseline.checks, *self.baseline.skipped}
+        same_cases = self.report.seed == self.baseline.seed and known == {c.id for c in self.report.results}
+        if not finding or not entry.observed or not same_cases:
+            return None
+        checks = {check.id for check in self.report.results if finding.id in check.findings}
+        further = [
+            *sorted(checks - {*entry.checks}),
+            *(named(k) for k in finding.affects if k not in entry.affects),
+        ]
+        return (
+            _change("value", finding.id, f"{entry.id} now also spoils {', '.join(further)}")
+            if further
+            else None
+        )
+
     def _conventions(self) -> Iterator[BaselineChange]:
         for each in self.report.identification:
-            was = self.baseline.conventions.get(each.convention)
-            if was is None or each.status != "identified" or each.value == was:
-                continue
-            # Which epsilon it is cannot be told apart below the tolerance.
-            if not isinstance(was, float | int) or not _agree([was], [each.value], self.trial.atol):
-                message = f"{each.convention} was {was} and is {each.value}: {each.phrase}"
-                yield _change("convention", each.convention, message)
+            stored, single = (
+                self.baseline.by_metric.get(each.convention),
+                self.baseline.conventions.get(each.convention),
+            )
+            for key in self.report.metrics:
+                was = stored.get(key) if stored else single is not None and [single]
+                now = each.by_metric.get(key) if each.by_metric else each.value is not None and [each.value]
+                if was and now and not any(self._same(a, b) for a in was for b in now):
+                    before, after = (" or ".join(map(str, values)) for values in (was, now))
+                    detail = f", in {named(key)}" if each.by_metric else f": {each.phrase}"
+                    yield _change(
+                        "convention",
+                        each.convention,
+                        f"{each.convention} was {before} and is {after}{detail}",
+                    )
+                    break
+
+    def _same(self, first: Any, second: Any) -> bool:
+        """Epsilons cannot be told apart below the tolerance."""
+        numbers = isinstance(first, float | int) and isinstance(second, float | int)
+        return gap(first, second) <= self.trial.atol if numbers else bool(first == second)
+
+    def _wiring(self) -> Iterator[BaselineChange]:
+        """Renaming a parameter is harmless. A new scale changes every value, though the wiring hides that."""
+        was, now = self.baseline.wiring, self.report.wiring
+        if was and was != now:
+            rescaled = any(was.count(phrase) != now.count(phrase) for phrase in SCALES.values() if phrase)
+            yield _change("wiring", "wiring", f"the wiring has changed. It was: {was} It is: {now}", rescaled)
 
     def _coverage(self) -> Iterator[BaselineChange]:
         now = {check.id: check for check in self.report.results}

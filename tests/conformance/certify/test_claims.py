@@ -91,6 +91,16 @@ def test_a_candidate_that_stops_on_some_cases_is_still_identified(tmp_path, misc
     assert report.checks.passed > 15
 
 
+def test_a_crash_on_a_large_case_is_a_defect(tmp_path):
+    (tmp_path / "theirs.py").write_text(
+        "import os\n"
+        "def accuracy(truth, pred, num_classes):\n"
+        "    return os.abort() if truth.size > 10**5 else (truth == pred).mean()\n"
+    )
+    report = certify(f"{tmp_path}/theirs.py:accuracy", metric="pixel_accuracy")
+    assert grave(report) == [("semantic.scale_16_bits", "defect")]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

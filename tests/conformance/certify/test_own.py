@@ -13,7 +13,7 @@ from segcert.conformance.certify.own import SelfCheck
 from segcert.conformance.certify.suite import Oracle
 from segcert.conformance.families import FAMILIES
 from segcert.reference.errors import InputError
-from tests.fixtures.agreement import differences
+from tests.fixtures.agreement import differences, entries
 
 SEMANTIC = FAMILIES["semantic"]
 
@@ -41,7 +41,7 @@ def test_the_implementations_agree_on_any_case_under_any_protocol(name, data):
         with pytest.raises(InputError):
             suite.accumulate(case, protocol).compute()
     else:
-        assert not differences(expected, suite.accumulate(case, protocol).compute())
+        assert not differences(entries(expected), entries(suite.accumulate(case, protocol).compute()))
 
 
 def failed_checks(subject, spoil):

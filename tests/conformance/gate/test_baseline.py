@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from segcert import InputError, certify
@@ -111,6 +112,39 @@ def test_a_check_that_is_newer_than_the_baseline_is_reported_and_passes(gate):
     report, failing = gate(change=change)
     assert failing == set()
     assert {(each.kind, each.subject) for each in report.gate.changes} == {("new-check", FAULT)}
+
+
+def test_a_change_to_percent_fails_though_it_can_be_wired(gate):
+    def in_percent(truth, pred, num_classes, ignore_index):
+        return 100 * faulty.masks_by_the_prediction_too(truth, pred, num_classes, ignore_index)
+
+    assert gate(in_percent)[1] == {"wiring"}
+
+
+def two_metrics(absent, drops_missed):
+    def metrics(truth, pred, num_classes):
+        ious = faulty._ious(faulty._counts(truth, pred, num_classes, None))
+        dice = np.nan_to_num(2 * ious / (1 + ious), nan=absent)
+        return {
+            "miou": faulty._mean(ious[ious > 0]),
+            "mean_dice": faulty._mean(dice[dice > drops_missed - 1]),
+        }
+
+    return metrics
+
+
+@pytest.mark.parametrize(
+    ("changed", "message"),
+    [
+        (two_metrics(1.0, False), "absent_class was skip and is one"),
+        (two_metrics(np.nan, True), "also spoils"),
+    ],
+)
+def test_a_change_in_the_second_metric_fails(tmp_path, changed, message):
+    options = {"metric": ["miou", "mean_dice"], "baseline": tmp_path / "baseline.json"}
+    certify(two_metrics(np.nan, False), update_baseline=True, **options)
+    changes = certify(changed, **options).gate.changes
+    assert any(each.fails and message in each.message for each in changes), changes
 
 
 def test_a_damaged_counterexample_is_refused(gate):

@@ -25,7 +25,7 @@ def test_each_check_is_a_test_and_the_baseline_turns_failures_into_expected_ones
     source.write_text(source.read_text().replace("range(num_classes)", "range(num_classes - 1)"))
     broken = run_pytest(tmp_path)
     assert broken.returncode == 1
-    assert "FAILED test_metrics.py::test_mean_iou[semantic.renaming]" in broken.stdout
+    assert "FAILED test_metrics.py::test_mean_iou[semantic.renaming" in broken.stdout
     assert "FAILED test_metrics.py::test_mean_iou[baseline]" in broken.stdout
 
 

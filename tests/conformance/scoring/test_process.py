@@ -1,7 +1,6 @@
 """What only a process of its own can show: imports, signals and memory caps."""
 
 import os
-import signal
 import subprocess
 import sys
 
@@ -44,22 +43,19 @@ def test_a_file_that_does_not_fit_in_memory_is_refused_by_name(tmp_path):
     assert done.stderr.startswith(f"error: {truth}/a.png does not fit in the memory")
 
 
-def test_ctrl_c_leaves_no_report(tmp_path):
-    truth, pred = save_pairs(tmp_path, (LABELS, LABELS))
-    (truth / "a.png").unlink()
-    os.mkfifo(truth / "a.png")
-    program = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {MAIN}"
-    with subprocess.Popen(
-        command(program, truth, pred, "--out", tmp_path / "out"), stderr=subprocess.PIPE
-    ) as child:
-        try:
-            with open(truth / "a.png", "wb"):  # Returns once the child is reading the image.
-                (truth / "a.png").unlink()
-                child.send_signal(signal.SIGINT)
-            assert (child.wait(60), child.stderr.read()) == (130, b"")
-        finally:
-            child.kill()
-    assert not (tmp_path / "out").exists()
+@pytest.mark.parametrize("moment", ["pred/a.png", "out/.scores.html"])
+def test_ctrl_c_leaves_no_report(tmp_path, moment):
+    program = (
+        "import os, signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "def press(event, details):\n"
+        f"    if event == 'open' and str(details[0]).startswith({str(tmp_path / moment)!r}):\n"
+        "        os.kill(os.getpid(), signal.SIGINT)\n"
+        f"sys.addaudithook(press)\n{MAIN}"
+    )
+    done = run(program, *save_pairs(tmp_path, (LABELS, LABELS)), "--out", tmp_path / "out")
+    assert (done.returncode, done.stderr) == (130, "")
+    assert not list(tmp_path.glob("out/*"))
 
 
 @pytest.mark.slow
