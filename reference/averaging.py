@@ -40,7 +40,8 @@ def mean(values: Iterable[Value]) -> Value:
     defined = [value for value in values if value is not None]
     if len(defined) < 2:
         return defined[0] if defined else None
-    return sum(defined[1:], start=defined[0]) / len(defined)
+    # Most classes score 0, and adding fractions is slow.
+    return sum(filter(None, defined[1:]), start=defined[0]) / len(defined)
 
 
 def average(table: Sequence[Sequence[Value]], protocol: LabelProtocol) -> tuple[list[Value], Value]:

@@ -9,12 +9,14 @@ from segcert import optimized
 from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
 from segcert.conformance.families import label_maps
-from segcert.conformance.families.contour import generate, memo, traits
+from segcert.conformance.families.contour import generate, traits
 from segcert.conformance.families.contour.faults import FAULTS
 from segcert.conformance.families.contour.laws import LAWS
+from segcert.conformance.families.memo import remembered
 from segcert.conformance.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
+from segcert.reference.contour import evaluate
 
 
 def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
@@ -93,7 +95,7 @@ def _fillers(case: Case, key: str) -> Container[float]:
 
 
 SUITE = Suite(
-    reference=memo.reference,
+    reference=remembered(evaluate),
     accumulate=_accumulate,
     own="segcert.optimized:ContourAccumulator",
     oracles=[

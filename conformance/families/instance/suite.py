@@ -8,6 +8,7 @@ from segcert.conformance.families.instance import generate, records, shrink
 from segcert.conformance.families.instance.faults import FAULTS
 from segcert.conformance.families.instance.laws import LAWS
 from segcert.conformance.families.instance.traits import TRAITS
+from segcert.conformance.families.memo import remembered
 from segcert.conformance.oracles.coco_api import pycocotools
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
@@ -41,7 +42,7 @@ INVALID = (
 )
 
 SUITE = Suite(
-    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    reference=remembered(evaluate),
     accumulate=_accumulate,
     own="segcert.optimized:InstanceAccumulator",
     oracles=[Oracle("pycocotools", pycocotools)],

@@ -7,6 +7,7 @@ import numpy as np
 
 from segcert import optimized
 from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
+from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.panoptic import generate, segments
 from segcert.conformance.families.panoptic.faults import FAULTS
 from segcert.conformance.families.panoptic.laws import LAWS
@@ -77,7 +78,7 @@ INVALID = (
 )
 
 SUITE = Suite(
-    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    reference=remembered(evaluate),
     accumulate=_accumulate,
     own="segcert.optimized:PanopticAccumulator",
     oracles=[Oracle("cityscapesscripts", cityscapesscripts)],

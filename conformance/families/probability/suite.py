@@ -9,6 +9,7 @@ from segcert import optimized
 from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
 from segcert.conformance.families import label_maps, label_traits
+from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.probability import generate
 from segcert.conformance.families.probability.class_scores import given, holding, kind
 from segcert.conformance.families.probability.faults import FAULTS
@@ -101,7 +102,7 @@ def _in_float64(case: Case) -> Case | None:
 
 
 SUITE = Suite(
-    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    reference=remembered(evaluate),
     accumulate=_accumulate,
     own="segcert.optimized:ProbabilityAccumulator",
     oracles=[Oracle("scikit-learn", scikit_learn.probability)],

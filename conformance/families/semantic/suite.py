@@ -11,6 +11,7 @@ from segcert.conformance.certify.readings import Readings, each_value
 from segcert.conformance.certify.suite import Large, Law, Oracle, Suite, Trait
 from segcert.conformance.families import FAMILIES, label_maps, label_traits, laws
 from segcert.conformance.families.label_maps import ignored, ignores_a_class
+from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.semantic import generate
 from segcert.conformance.families.semantic.faults import FAULTS
 from segcert.conformance.oracles import scikit_learn
@@ -183,7 +184,7 @@ LARGE = (
 )
 
 SUITE = Suite(
-    reference=lambda case, protocol: evaluate(**case, protocol=protocol),
+    reference=remembered(evaluate),
     accumulate=_accumulate,
     own="segcert.optimized:SemanticAccumulator",
     oracles=[Oracle("scikit-learn", scikit_learn.semantic)],

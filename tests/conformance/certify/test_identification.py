@@ -56,12 +56,15 @@ def drawn(name, number):
 
 # 500 in all, with more where there are more conventions.
 COUNTS = {"semantic": 170, "probability": 130, "contour": 120, "instance": 40, "panoptic": 40}
+QUICK = {(family, 0, "float32") for family in ("semantic", "probability", "contour")}
 
 
 @pytest.mark.parametrize(
     ("family", "number", "dtype"),
     [
-        pytest.param(family, number, dtype, marks=pytest.mark.slow if number or dtype == "float64" else ())
+        pytest.param(
+            family, number, dtype, marks=() if (family, number, dtype) in QUICK else pytest.mark.slow
+        )
         for family, count in COUNTS.items()
         for number in range(count)
         for dtype in ("float64", "float32")

@@ -10,9 +10,9 @@ from tests.conformance.verdicts import grave, marked
 
 
 def _all(kind):
-    """Each takes seconds, so the default run has a sample of every family, and `slow` has the rest."""
+    """Each takes seconds, so the default run has one of every family, and `slow` has the rest."""
     return [
-        pytest.param(each, id=f"{name}.{each.__name__}", marks=pytest.mark.slow if position % 8 else ())
+        pytest.param(each, id=f"{name}.{each.__name__}", marks=pytest.mark.slow if position else ())
         for name in FAMILIES
         for position, each in enumerate(marked(import_module(f"tests.conformance.{kind}.{name}")))
     ]

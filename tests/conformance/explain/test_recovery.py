@@ -64,14 +64,14 @@ def assert_recovered(family, seed, most_figures):
         assert match.metrics == pytest.approx({key: again[key] for key in keys}, rel=1e-12)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_drawn_protocol_is_recovered_and_matches_hold_under_score(family, seed):
     assert_recovered(family, seed, most_figures=seed + 1)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3, 23))
+@pytest.mark.parametrize("seed", range(2, 23))
 @pytest.mark.parametrize("family", FAMILIES)
 def test_many_drawn_protocols_are_recovered(family, seed):
     assert_recovered(family, seed, most_figures=(1, 2, 12)[seed % 3])

@@ -33,11 +33,19 @@ COMMANDS = {
 }
 
 
+def without_new_fields(opened, stored):
+    if isinstance(stored, dict):
+        return {field: without_new_fields(opened[field], value) for field, value in stored.items()}
+    if isinstance(stored, list):
+        return [without_new_fields(*pair) for pair in zip(opened, stored, strict=True)]
+    return opened
+
+
 @pytest.mark.parametrize("name", READERS)
 def test_a_stored_file_opens_whole(name):
     stored = json.loads((FROZEN / name).read_bytes())
     opened = plain(READERS[name](FROZEN / name))
-    assert {field: opened[field] for field in stored} == stored
+    assert without_new_fields(opened, stored) == stored
 
 
 def test_stored_scores_keep_their_infinities_and_can_be_compared():

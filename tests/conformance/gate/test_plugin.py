@@ -22,10 +22,10 @@ def test_each_check_is_a_test_and_the_baseline_turns_failures_into_expected_ones
     assert "XFAIL test_metrics.py::test_mean_iou[semantic.predicted_ignore_dropped]" in accepted.stdout
 
     source = tmp_path / "metrics.py"
-    source.write_text(source.read_text().replace("range(num_classes)", "range(num_classes - 1)"))
+    source.write_text(source.read_text().replace("np.nanmean(ious)", "np.mean([x for x in ious if x > 0])"))
     broken = run_pytest(tmp_path)
     assert broken.returncode == 1
-    assert "FAILED test_metrics.py::test_mean_iou[semantic.renaming" in broken.stdout
+    assert "FAILED test_metrics.py::test_mean_iou[semantic.missed_class_dropped]" in broken.stdout
     assert "FAILED test_metrics.py::test_mean_iou[baseline]" in broken.stdout
 
 

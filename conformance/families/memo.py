@@ -1,0 +1,36 @@
+"""Remember the reference's recent results, since every model of a fault starts from them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from segcert.conformance.certify.suite import Model
+from segcert.fixtures.cases import Case
+from segcert.reference.results import Result
+
+
+@dataclass(frozen=True)
+class _Keyed:
+    key: Hashable
+    case: Case = field(compare=False)
+
+
+def _content(value: object) -> Hashable:
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, dict):
+        return frozenset((name, _content(item)) for name, item in value.items())
+    return tuple(map(_content, value)) if isinstance(value, list | tuple) else repr(value)
+
+
+def remembered(evaluate: Callable[..., Result]) -> Model:
+    """A family's `evaluate`, as a model."""
+
+    @lru_cache(maxsize=8192)
+    def evaluated(keyed: _Keyed, protocol: Any) -> Result:
+        return evaluate(**keyed.case, protocol=protocol)
+
+    return lambda case, protocol: evaluated(_Keyed(_content(case), case), protocol)
