@@ -13,7 +13,9 @@ TORCH = "torch==2.13.0"
 
 
 def install_project(session: nox.Session, *tools: str) -> None:
-    session.install("-e", ".[dask,oracles]", *tools)
+    # Compiling only the modules that are imported, and keeping them, saves minutes.
+    session.env["PYTHONDONTWRITEBYTECODE"] = ""
+    session.install("--no-compile", "-e", ".[dask,oracles]", *tools)
 
 
 @nox.session

@@ -1,7 +1,7 @@
 """Remember the reference's recent results, since every model of a fault starts from them."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -33,4 +33,10 @@ def remembered(evaluate: Callable[..., Result]) -> Model:
     def evaluated(keyed: _Keyed, protocol: Any) -> Result:
         return evaluate(**keyed.case, protocol=protocol)
 
-    return lambda case, protocol: evaluated(_Keyed(_content(case), case), protocol)
+    def model(case: Case, protocol: Any) -> Result:
+        kept = evaluated(_Keyed(_content(case), case), protocol)
+        # A model of a fault may edit the values that it is given.
+        per_class = {key: list(values) for key, values in kept.per_class.items()}
+        return replace(kept, metrics=dict(kept.metrics), per_class=per_class)
+
+    return model

@@ -37,6 +37,7 @@ def test_raising_on_a_predicted_ignore_label_is_a_convention_that_can_be_claimed
     )
 
 
+@pytest.mark.slow
 def test_rounded_values_are_unexplained_with_the_tolerance_that_accepts_them():
     def rounded(truth, pred):
         return round((truth == pred).mean(), 3)

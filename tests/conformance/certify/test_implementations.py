@@ -8,13 +8,32 @@ from segcert import certify
 from segcert.conformance.families import FAMILIES
 from tests.conformance.verdicts import grave, marked
 
+QUICK = {
+    "faulty": {
+        "semantic.masks_by_the_prediction_too",
+        "probability.MeanOfBatchLosses",
+        "contour.from_the_prediction_only",
+        "panoptic.trusts_the_area_field",
+    },
+    "honest": {
+        "semantic.textbook_histogram",
+        "probability.envelope_after_a_float32_softmax",
+        "contour.medpy_hd95",
+    },
+}
+
 
 def _all(kind):
-    """Each takes seconds, so the default run has one of every family, and `slow` has the rest."""
-    return [
-        pytest.param(each, id=f"{name}.{each.__name__}", marks=pytest.mark.slow if position else ())
+    """Each takes seconds, so the default run has a few, and `slow` has the rest."""
+    named = {
+        f"{name}.{each.__name__}": each
         for name in FAMILIES
-        for position, each in enumerate(marked(import_module(f"tests.conformance.{kind}.{name}")))
+        for each in marked(import_module(f"tests.conformance.{kind}.{name}"))
+    }
+    assert named.keys() >= QUICK[kind]
+    return [
+        pytest.param(each, id=name, marks=() if name in QUICK[kind] else pytest.mark.slow)
+        for name, each in named.items()
     ]
 
 

@@ -18,6 +18,7 @@ from tests.fixtures.agreement import differences, entries
 SEMANTIC = FAMILIES["semantic"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
 def test_segcert_certifies_itself(family, cli, tmp_path):
     code, printed, _ = cli("certify", "--metric", family.metrics[0], "--out", tmp_path, "--json")

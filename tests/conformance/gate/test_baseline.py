@@ -166,16 +166,15 @@ def test_a_misspelt_key_in_the_listing_is_refused(project, cli):
     assert (code, "pyproject.toml" in error, "basline" in error) == (2, True, True)
 
 
-@pytest.mark.parametrize("runs", [2, pytest.param(20, marks=pytest.mark.slow)])
-def test_hash_seeds_and_thread_counts_leave_the_baseline_byte_identical(project, runs):
+@pytest.mark.slow
+def test_hash_seeds_and_thread_counts_leave_the_baseline_byte_identical(project):
     written = set()
-    for run in range(runs):
+    for run in range(20):
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(1 + run % 4))
         environment = os.environ | threads | {"PYTHONHASHSEED": str(run)}
         command = [sys.executable, "-m", "segcert.conformance.cli", "certify", "miou"]
-        subprocess.run([*command, "--update-baseline"], env=environment, check=True, capture_output=True)
-        if runs > 2:
-            subprocess.run(command, env=environment, check=True, capture_output=True)
+        for flags in (["--update-baseline"], []):
+            subprocess.run([*command, *flags], env=environment, check=True, capture_output=True)
         written.add((project / "miou-baseline.json").read_bytes())
         (project / "miou-baseline.json").unlink()
     assert len(written) == 1

@@ -141,8 +141,8 @@ def pooled_miou(counts):
     return (counts.sum(0)[:, 0] / counts.sum(0).sum(1)).mean()
 
 
-@pytest.mark.parametrize("trials", [200, pytest.param(2000, marks=pytest.mark.slow)])
-def test_the_interval_covers_the_true_difference_95_times_in_100(trials):
+@pytest.mark.slow
+def test_the_interval_covers_the_true_difference_95_times_in_100():
     rng, template = np.random.default_rng(0), scored()
     base, new = simulated(rng, 300_000)
     true_difference = pooled_miou(new) - pooled_miou(base)
@@ -152,7 +152,7 @@ def test_the_interval_covers_the_true_difference_95_times_in_100(trials):
         images = [ImageStats(f"{at:03}", None, each) for at, each in enumerate(rows)]
         return msgspec.structs.replace(template, images=images, metrics={"miou": pooled_miou(counts)})
 
-    intervals = [compare(*map(scores, simulated(rng, 50)), seed=n).changes[0].interval for n in range(trials)]
+    intervals = [compare(*map(scores, simulated(rng, 50)), seed=n).changes[0].interval for n in range(2000)]
     covered = np.mean([low <= true_difference <= high for low, high in intervals])
     print(f"covered {covered:.3f}")
     assert 0.92 <= covered <= 0.98

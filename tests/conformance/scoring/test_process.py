@@ -48,9 +48,10 @@ def test_ctrl_c_leaves_no_report(tmp_path, moment):
     program = (
         "import os, signal, sys\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "presses = [signal.SIGINT]\n"
         "def press(event, details):\n"
-        f"    if event == 'open' and str(details[0]).startswith({str(tmp_path / moment)!r}):\n"
-        "        os.kill(os.getpid(), signal.SIGINT)\n"
+        f"    if presses and event == 'open' and str(details[0]).startswith({str(tmp_path / moment)!r}):\n"
+        "        os.kill(os.getpid(), presses.pop())\n"
         f"sys.addaudithook(press)\n{MAIN}"
     )
     done = run(program, *save_pairs(tmp_path, (LABELS, LABELS)), "--out", tmp_path / "out")
