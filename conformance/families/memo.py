@@ -1,11 +1,10 @@
 """Remember the reference's recent results, since every model of a fault starts from them."""
 
-from collections.abc import Callable, Hashable
+import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
-
-import numpy as np
 
 from segcert.conformance.certify.suite import Model
 from segcert.fixtures.cases import Case
@@ -14,16 +13,8 @@ from segcert.reference.results import Result
 
 @dataclass(frozen=True)
 class _Keyed:
-    key: Hashable
+    key: bytes
     case: Case = field(compare=False)
-
-
-def _content(value: object) -> Hashable:
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, value.tobytes()
-    if isinstance(value, dict):
-        return frozenset((name, _content(item)) for name, item in value.items())
-    return tuple(map(_content, value)) if isinstance(value, list | tuple) else repr(value)
 
 
 def remembered(evaluate: Callable[..., Result]) -> Model:
@@ -34,7 +25,7 @@ def remembered(evaluate: Callable[..., Result]) -> Model:
         return evaluate(**keyed.case, protocol=protocol)
 
     def model(case: Case, protocol: Any) -> Result:
-        kept = evaluated(_Keyed(_content(case), case), protocol)
+        kept = evaluated(_Keyed(pickle.dumps(case), case), protocol)
         # A model of a fault may edit the values that it is given.
         per_class = {key: list(values) for key, values in kept.per_class.items()}
         return replace(kept, metrics=dict(kept.metrics), per_class=per_class)
