@@ -20,17 +20,17 @@ def _standard(protocol: Protocol) -> dict[str, Protocol]:
 PRESETS: dict[str, dict[str, Protocol]] = {
     "semantic": {
         **_standard(SemanticProtocol()),
+        "scikit-learn": SemanticProtocol(undefined_ratio="zero", ignored_class="zero"),
         "visin-fusion": SemanticProtocol(
             absent_class="zero", undefined_ratio="zero", background="exclude", ignored_pixels="background"
         ),
-        "scikit-learn": SemanticProtocol(undefined_ratio="zero", ignored_class="zero"),
     },
     "probability": {
         **_standard(ProbabilityProtocol()),
+        "scikit-learn": ProbabilityProtocol(pixels="all", interpolation="step", no_positives="zero"),
         "visin-fusion": ProbabilityProtocol(
             no_positives="zero", background="exclude", ignored_pixels="background"
         ),
-        "scikit-learn": ProbabilityProtocol(pixels="all", interpolation="step", no_positives="zero"),
     },
     "contour": {
         **_standard(ContourProtocol()),

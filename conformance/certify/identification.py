@@ -194,10 +194,12 @@ def nearest_preset(found: Diagnosis, identified: Sequence[Identified]) -> str | 
     known = [each for each in identified if each.status == "identified" or each.fits]
     faults = {name for each in found.by_key.values() for name in each.fault_names}
 
-    def distance(name: str) -> int:
+    def distance(name: str) -> float:
         preset = found.trial.family.presets[name]
         values = preset.as_dict()
-        apart = sum(values[each.convention] not in (each.fits or [each.value]) for each in known)
+        differing = [each for each in known if values[each.convention] not in (each.fits or [each.value])]
+        # Raising changes no figure, so it counts for less.
+        apart = sum(0.4 if each.value == "raise" else 1 for each in differing)
         return apart - len(faults & Hypothesis.of(preset).fault_names)
 
     return min(found.trial.family.presets, key=distance) if known else None
