@@ -176,8 +176,8 @@ FAULTS = (
     Fault(
         "crowds",
         "crowds are not treated as regions to ignore",
-        "A crowd is counted as an object, is thrown away, or is matched by plain IoU. It is never missed, "
-        "and absorbs any number of results, each by the share of its own area that lies inside.",
+        "A crowd is counted as an object, thrown away, used up, or matched by plain IoU. It should never be "
+        "missed, and should absorb any number of results, each by the share of its area that lies inside.",
         (
             _crowds_become(lambda crowd: [crowd]),
             _crowds_become(lambda crowd: []),
