@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from segcert.reference.errors import InputError
 
@@ -13,7 +12,7 @@ class File(os.PathLike[str]):
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._shown = os.fspath(path)
-        self._absolute = os.fspath(Path(path).absolute())
+        self._absolute = self._shown if os.path.isabs(path) else os.path.join(os.getcwd(), path)
 
     def __fspath__(self) -> str:
         return self._absolute

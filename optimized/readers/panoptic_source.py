@@ -1,5 +1,6 @@
 """Panoptic annotations offered for scoring: JSON files with their PNG folders, or segment maps in memory."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -149,11 +150,12 @@ class PanopticSource(Source):
         keys = listed_ids((entry.image_id for entry in entries), "image", name)
         if entries and not folder.is_dir():
             raise InputError(f"{name} needs its PNG files in the folder {folder}, beside it. Put them there.")
-        if outside := [entry.file_name for entry in entries if ".." in Path(entry.file_name).parts]:
+        files = [entry.file_name for entry in entries]
+        if outside := [file for file in files if ".." in file and ".." in Path(file).parts]:
             raise InputError(f"{name} names {some('file', outside)} outside {folder}. Put each PNG in there.")
         self._folders.append(folder)
         return {
-            key: _Stored(File(folder / entry.file_name), entry, name)
+            key: _Stored(File(os.path.join(folder, entry.file_name)), entry, name)
             for key, entry in zip(keys, entries, strict=True)
         }
 
