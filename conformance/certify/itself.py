@@ -2,6 +2,7 @@
 
 import platform
 from contextlib import closing
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from segcert.conformance.candidates.connect import connect
@@ -20,12 +21,16 @@ def certify_itself(options: dict[str, Any]) -> Report:
     """All families, or those of the metrics that are named."""
     named = {family_of([key]).name for key in options["metric"]}
     families = [family for name, family in FAMILIES.items() if name in named or not named]
-    ledgers = [Ledger(family.name) for family in families]
-    with progress("Certifying segcert", 2 * len(families)) as advance:
-        for family, ledger in zip(families, ledgers, strict=True):
-            SelfCheck(family, ledger, options["seed"], 2000 if options["thorough"] else 160).run()
+    targets = [(family, family.suite.own, options) for family in families]
+    ledgers: list[Ledger] = []
+    # The child processes work beside this one. This pool's threads do not hold up Ctrl-C.
+    with progress("Certifying segcert", 2 * len(families)) as advance, ThreadPool(1) as pool:
+        in_children = [pool.apply_async(_check_as_a_candidate, each) for each in targets]
+        for family, in_child in zip(families, in_children, strict=True):
+            ledgers.append(Ledger(family.name))
+            SelfCheck(family, ledgers[-1], options["seed"], 2000 if options["thorough"] else 160).run()
             advance(1)
-            _check_as_a_candidate(family, ledger, options)
+            ledgers.append(in_child.get())
             advance(1)
     libraries = {
         "numpy",
@@ -40,16 +45,18 @@ def certify_itself(options: dict[str, Any]) -> Report:
     )
 
 
-def _check_as_a_candidate(family: Family, ledger: Ledger, options: dict[str, Any]) -> None:
+def _check_as_a_candidate(family: Family, target: str, options: dict[str, Any]) -> Ledger:
     """In a child process, our accumulator must give the same bits however it is asked."""
     effort = THOROUGH if options["thorough"] else Effort(seconds=120)
     keys = [*family.metrics, *(key for key in family.per_class if key not in family.metrics)]
-    with closing(connect(family.suite.own, metrics=keys)[1]) as candidate:
+    ledger = Ledger(family.name)
+    with closing(connect(target, metrics=keys)[1]) as candidate:
         trial = Trial(family, candidate, atol=0.0, seed=options["seed"], effort=effort)
         probes = trial.draw("determinism", 60)
         for probe in (each for each in probes if not each.answered):
-            raise InputError(f"{family.suite.own} fails in a child process: {probe.answer.error}")
+            raise InputError(f"{target} fails in a child process: {probe.answer.error}")
         determinism.check_repeats(trial, probes, ledger)
         determinism.check_variations(trial, probes, ledger)
         trial.atol = ATOL
         extremes.check_scale(trial, dict.fromkeys(trial.keys, Hypothesis(family.protocol())), ledger)
+    return ledger
