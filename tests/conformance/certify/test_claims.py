@@ -75,7 +75,7 @@ def test_equal_runs_give_one_digest_and_another_seed_another():
     ("mischief", "title"),
     [
         ("os.abort()", "its process dies"),
-        ("sys.exit(3)", "it raises"),
+        pytest.param("sys.exit(3)", "it raises", marks=pytest.mark.slow),
         pytest.param("time.sleep(1e4)", "it hangs", marks=pytest.mark.slow),
     ],
 )
@@ -92,6 +92,7 @@ def test_a_candidate_that_stops_on_some_cases_is_still_identified(tmp_path, misc
     assert report.checks.passed > 15
 
 
+@pytest.mark.slow
 def test_a_crash_on_a_large_case_is_a_defect(tmp_path):
     (tmp_path / "theirs.py").write_text(
         "import os\n"

@@ -56,7 +56,7 @@ def drawn(name, number):
 
 # 500 in all, with more where there are more conventions.
 COUNTS = {"semantic": 170, "probability": 130, "contour": 120, "instance": 40, "panoptic": 40}
-QUICK = {(family, 0, "float32") for family in ("semantic", "contour")}
+QUICK = {("semantic", 0, "float32")}
 
 
 @pytest.mark.parametrize(

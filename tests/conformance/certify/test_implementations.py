@@ -13,7 +13,6 @@ QUICK = {
         "semantic.masks_by_the_prediction_too",
         "probability.MeanOfBatchLosses",
         "contour.from_the_prediction_only",
-        "panoptic.trusts_the_area_field",
     },
     "honest": {
         "semantic.textbook_histogram",

@@ -119,6 +119,7 @@ def test_the_libraries_of_a_family_use_its_own_metrics_and_conventions(family):
         assert set(library.metrics) <= set(FAMILIES[family].metrics)
 
 
+@pytest.mark.slow
 def test_the_sampling_spread_is_seeded_and_as_wide_as_that_of_real_samples():
     rng = np.random.default_rng(0)
     truth = rng.integers(0, 2, (300, 500))

@@ -133,6 +133,7 @@ def two_metrics(absent, drops_missed):
     return metrics
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
