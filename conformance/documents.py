@@ -33,10 +33,9 @@ def plain(document: Any) -> Any:
 def to_json(document: Any) -> str:
     # Walking a large document in Python, as `plain` and `json`'s own indenting do, takes a second.
     try:
-        text = json.dumps(msgspec.to_builtins(document), allow_nan=False)
-    except ValueError:
-        text = json.dumps(plain(document))
-    return msgspec.json.format(text, indent=2) + "\n"
+        return msgspec.json.format(json.dumps(msgspec.to_builtins(document), allow_nan=False)) + "\n"
+    except (ValueError, msgspec.DecodeError):  # An infinity, or a file name that is not Unicode.
+        return json.dumps(plain(document), indent=2) + "\n"
 
 
 def digest(document: Any) -> str:
