@@ -32,7 +32,7 @@ def read_nifti(file: File, packed: bool) -> tuple[NDArray[Any], Grid]:
         if math.prod(image.shape) * image.get_data_dtype().itemsize > room:
             raise damaged(file, f"its header declares the shape {image.shape}, but the data ends early")
         values = _unscaled(np.asarray(image.dataobj), image.dataobj.slope)
-        stream.read(1)  # gzip compares its checksum only on reaching the end.
+        stream.seek(0, os.SEEK_END)  # gzip compares its checksum only on reaching the end.
         return values, _grid(image)
 
 

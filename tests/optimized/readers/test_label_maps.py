@@ -299,6 +299,13 @@ def test_any_damage_gives_a_label_map_or_an_input_error(samples, draws):
         assert found.ndim in (2, 3)
 
 
+def test_a_packed_volume_with_surplus_bytes_still_has_its_checksum_compared(tmp_path):
+    save(tmp_path / "a.nii", VOLUME)
+    packed = gzip.compress((tmp_path / "a.nii").read_bytes() + bytes(50))
+    assert np.array_equal(outcome(tmp_path / "a.nii.gz", packed), VOLUME)
+    assert "damaged" in str(outcome(tmp_path / "a.nii.gz", packed[:-8] + bytes(4) + packed[-4:]))
+
+
 def test_a_ragged_list_is_refused():
     with pytest.raises(InputError, match=r"truth\[0\] cannot be read"):
         read_label_map(Given("truth[0]", [[0, 1], [0]]))
