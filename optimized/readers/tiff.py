@@ -19,7 +19,7 @@ _RGB, _PALETTE = 2, 3
 
 def decode_tiff(data: bytes, name: object) -> Picture:
     with TiffFile(io.BytesIO(data)) as tiff:
-        pages = [page.aspage() for page in tiff.pages]
+        pages = _pages(tiff, name)
         _check_whole(tiff, pages, len(data), name)
         for page in pages:
             scheme = getattr(page.compression, "name", "")
@@ -35,6 +35,16 @@ def decode_tiff(data: bytes, name: object) -> Picture:
         slices = [each.asarray(maxworkers=1) for each in series]
         pixels = slices[0][None] if len(slices) == 1 else np.stack(slices)
         return _picture(name, pixels, "Z" + first.axes, first.keyframe)
+
+
+def _pages(tiff: TiffFile, name: object) -> list[TiffPage]:
+    """Each page points to the next, and tifffile would follow a circle for ever."""
+    pages: dict[int, TiffPage] = {}
+    for page in tiff.pages:
+        if page.offset in pages:
+            raise damaged(name, "its pages form a circle")
+        pages[page.offset] = page.aspage()
+    return list(pages.values())
 
 
 def _check_whole(tiff: TiffFile, pages: list[TiffPage], size: int, name: object) -> None:

@@ -306,6 +306,15 @@ def test_a_packed_volume_with_surplus_bytes_still_has_its_checksum_compared(tmp_
     assert "damaged" in str(outcome(tmp_path / "a.nii.gz", packed[:-8] + bytes(4) + packed[-4:]))
 
 
+def test_a_tiff_whose_pages_form_a_circle_is_refused(tmp_path):
+    save(tmp_path / "a.tif", LABELS)
+    data = bytearray((tmp_path / "a.tif").read_bytes())
+    first = int.from_bytes(data[4:8], "little")
+    link = first + 2 + 12 * int.from_bytes(data[first : first + 2], "little")
+    data[link : link + 4] = data[4:8]
+    assert "damaged" in str(outcome(tmp_path / "a.tif", data))
+
+
 def test_a_ragged_list_is_refused():
     with pytest.raises(InputError, match=r"truth\[0\] cannot be read"):
         read_label_map(Given("truth[0]", [[0, 1], [0]]))
