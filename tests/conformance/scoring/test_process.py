@@ -57,6 +57,7 @@ def test_ctrl_c_leaves_no_report(tmp_path, moment):
     done = run(program, *save_pairs(tmp_path, (LABELS, LABELS)), "--out", tmp_path / "out")
     assert (done.returncode, done.stderr) == (130, "")
     assert not list(tmp_path.glob("out/*"))
+    assert (tmp_path / "out").exists() == moment.startswith("out")
 
 
 @pytest.mark.slow
