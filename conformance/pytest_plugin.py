@@ -36,7 +36,7 @@ def parametrize_with_checks(
         def test_mean_iou(segcert_check):
             segcert_check()
     """
-    from segcert.conformance.gate.as_tests import Certification
+    from segcert.conformance.api.as_tests import Certification
 
     certification = Certification({"target": target, **options})
     names = certification.names()

@@ -4,9 +4,9 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from segcert.conformance.candidates.calls import Limits
-from segcert.conformance.certify.own import draw_protocol
+from segcert.conformance.engine.own import draw_protocol
 from segcert.conformance.families import family_named
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 from segcert.reference.conventions import Protocol
 

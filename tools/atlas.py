@@ -10,10 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import segcert
-from segcert.conformance.adapters import ADAPTERS
-from segcert.conformance.certify.report import FORMAT, Finding, Report
-from segcert.conformance.documents import read_document, to_json, write_files
+from segcert.conformance.candidates.adapters import ADAPTERS
 from segcert.conformance.families import FAMILIES, family_of
+from segcert.conformance.model.documents import read_document, to_json, write_files
+from segcert.conformance.model.report import FORMAT, Finding, Report
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from segcert.conformance.audit.document import Verdict
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import FRACTION, PERCENT, POINT, Figure, Interval
+from segcert.conformance.model.figures import FRACTION, PERCENT, POINT, Figure, Interval
 
 T = TypeVar("T")
 

@@ -1,15 +1,13 @@
 """`segcert audit`: from files to claims."""
 
-import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from segcert.conformance.audit.checks import Check
 from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Grid, Unread
 from segcert.conformance.audit.facts import Fact, read_facts
-from segcert.conformance.audit.figures import is_word, parse_figure
 from segcert.conformance.audit.means import check_means
 from segcert.conformance.audit.panels import figure_columns, split_panels, straightened
 from segcert.conformance.audit.panoptic import check_panoptic
@@ -17,8 +15,7 @@ from segcert.conformance.audit.ranges import check_ranges
 from segcert.conformance.audit.readers import read_tables
 from segcert.conformance.audit.records import check_records
 from segcert.conformance.audit.table import Cell, Table
-from segcert.conformance.documents import StrPath, to_json, write_files
-from segcert.conformance.report.audit import audit_page
+from segcert.conformance.model.figures import is_word, parse_figure
 from segcert.reference.errors import InputError
 
 STANDARD_INPUT = "-"
@@ -135,20 +132,7 @@ def _nothing_checked(claims: list[Claim], unread: list[Unread]) -> InputError:
     return InputError("\n  ".join(["nothing was checked.", *reasons[:10], *more]) + f"\n{way_out}")
 
 
-def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPath | None = None) -> Audit:
-    """Check whether the figures in published tables and logs can all be true at once.
-
-    `files` are paths or lists of paths; "-" is standard input. The verdict is "fail" if a claim is
-    inconsistent or, with `strict`, conditional or marginal. `out` is a folder for audit.json and audit.html.
-    Raises InputError if a file cannot be read or nothing could be checked.
-    """
-    paths = [
-        os.fspath(path)
-        for each in files
-        for path in ([each] if isinstance(each, str | os.PathLike) else each)
-    ]
-    if not paths:
-        raise InputError('no file was given. Name a table or a log, or "-" for standard input.')
+def audit_files(paths: Sequence[str], strict: bool) -> Audit:
     claims: list[Claim] = []
     unread: list[Unread] = []
     tables: list[Grid] = []
@@ -163,7 +147,7 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
     if counts["not-checkable"] == len(claims):
         raise _nothing_checked(claims, unread)
     failed = counts["inconsistent"] or (strict and counts["conditional"] + counts["marginal"])
-    document = Audit(
+    return Audit(
         verdict="fail" if failed else "pass",
         strict=strict,
         counts=counts,
@@ -171,8 +155,3 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
         unread=unread,
         tables=tables,
     )
-    if out is not None:
-        write_files(
-            {Path(out, "audit.json"): to_json(document), Path(out, "audit.html"): audit_page(document)}, paths
-        )
-    return document

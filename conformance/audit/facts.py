@@ -16,10 +16,10 @@ from segcert.conformance.audit.axes import (
     without_prefix,
 )
 from segcert.conformance.audit.classes import match_classes
-from segcert.conformance.audit.figures import Figure, is_word, parse_figure
 from segcert.conformance.audit.headings import COUNTS, Heading, merged, metrics_named, read_heading, words
 from segcert.conformance.audit.panels import CLASS_HEADER, Panel, split_panels
 from segcert.conformance.audit.table import Cell, Row, Table
+from segcert.conformance.model.figures import Figure, is_word, parse_figure
 
 _DIFFERENCE = re.compile(r"[δ∆]|\b(?:delta|gains?|diff|difference|improvements?|std|sd|variance|stdev)\b")
 

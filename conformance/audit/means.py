@@ -10,9 +10,9 @@ from segcert.conformance.audit.checks import MARGINAL, Check, Reading, beyond_lu
 from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.document import Verdict
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import FRACTION, PERCENT, POINT, is_omitted, is_undefined
 from segcert.conformance.audit.headings import words
 from segcert.conformance.audit.pairing import ALL, Pair, Way, find_pairs, states_metric
+from segcert.conformance.model.figures import FRACTION, PERCENT, POINT, is_omitted, is_undefined
 
 # A list this long is not filled by chance from the classes of another data set.
 _LONG_LIST = 11

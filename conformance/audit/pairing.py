@@ -11,8 +11,8 @@ from segcert.conformance.audit.checks import Fit, Reading, fit_figures, grouped
 from segcert.conformance.audit.classes import Match, match_classes
 from segcert.conformance.audit.datasets import BACKGROUNDS
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import PERCENT, POINT, Figure, Interval
 from segcert.conformance.audit.headings import COUNTS, metrics_named, words
+from segcert.conformance.model.figures import PERCENT, POINT, Figure, Interval
 
 Link = Literal["beside", "after", "before", "elsewhere"]
 # Which way a program's summary lies from its list of classes, and at most how many lines away.

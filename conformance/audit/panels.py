@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from segcert.conformance.audit.figures import is_word, parse_figure
 from segcert.conformance.audit.headings import read_heading, words
 from segcert.conformance.audit.table import Cell, Row, Table, row_of
+from segcert.conformance.model.figures import is_word, parse_figure
 
 CLASS_HEADER = re.compile(
     r"(?:\w+ )?(?:class(?:es)?|categor(?:y|ies)|labels?|organs?|structures?|类别)(?: ?(?:names?|id|index))?"

@@ -15,9 +15,9 @@ from segcert.conformance.audit.checks import (
 )
 from segcert.conformance.audit.datasets import PANOPTIC_SPLITS
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import POINT, parse_count
 from segcert.conformance.audit.headings import words
 from segcert.conformance.audit.rules import Relation
+from segcert.conformance.model.figures import POINT, parse_count
 
 Split = tuple[int, int]
 _BETWEEN = Relation("between things and stuff", min, max, "A mean over all classes lies between the two.")

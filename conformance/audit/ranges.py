@@ -7,8 +7,8 @@ from fractions import Fraction
 from segcert.conformance.audit.checks import Check, Fit, grouped
 from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import FRACTION, PERCENT, Figure, Interval, parse_figure
 from segcert.conformance.audit.headings import COUNTS, words
+from segcert.conformance.model.figures import FRACTION, PERCENT, Figure, Interval, parse_figure
 
 
 def _scores(sheet: list[Fact]) -> Iterator[tuple[Fact, Figure]]:

@@ -15,9 +15,9 @@ from segcert.conformance.audit.checks import (
     plain_check,
 )
 from segcert.conformance.audit.facts import Fact
-from segcert.conformance.audit.figures import PERCENT, Figure, Interval, parse_count
 from segcert.conformance.audit.headings import COUNTS
 from segcert.conformance.audit.rules import FROM_COUNTS, RULES, Relation, Rule
+from segcert.conformance.model.figures import PERCENT, Figure, Interval, parse_count
 
 Record = dict[str, Fact]
 

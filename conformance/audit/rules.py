@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from segcert.conformance.audit.document import Verdict
-from segcert.conformance.audit.figures import Interval
+from segcert.conformance.model.figures import Interval
 
 Formula = Callable[..., Fraction]
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-from segcert.conformance.candidates.forms import Form, Forms, Setting, names, squashed
 from segcert.conformance.candidates.methods import frame_of
 from segcert.conformance.candidates.overrides import KEYS, Overrides
 from segcert.conformance.candidates.parameters import SCORES, Parameter, listed, sides
 from segcert.conformance.candidates.wiring import Argument, Wiring
+from segcert.conformance.model.forms import Form, Forms, Setting, names, squashed
 from segcert.reference.errors import InputError
 
 _USUAL_CONSTANTS = {"device": "cpu", "threshold": 0.5} | dict.fromkeys(

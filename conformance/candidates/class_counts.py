@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from segcert.conformance.candidates.fits import Grade
-from segcert.conformance.candidates.forms import Examples
 from segcert.conformance.candidates.smoke import Attempt, Smoke
+from segcert.conformance.model.forms import Examples
 
 _EIGHT_BIT_CLASSES = 16
 

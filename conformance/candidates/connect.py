@@ -10,17 +10,18 @@ from typing import Any
 
 from segcert.conformance.candidates import scripts, sentences, settling, targets
 from segcert.conformance.candidates.binding import bind
-from segcert.conformance.candidates.calls import Candidate, Limits
 from segcert.conformance.candidates.fits import Grade
-from segcert.conformance.candidates.forms import squashed
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.question import Question
 from segcert.conformance.candidates.runners import Children, InProcess, Runner
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wired import Wired
-from segcert.conformance.documents import StrPath, write_files
-from segcert.conformance.families import FAMILIES, Family, family_of
+from segcert.conformance.families import FAMILIES, family_of
+from segcert.conformance.model.calls import Candidate, Limits
+from segcert.conformance.model.documents import StrPath, write_files
+from segcert.conformance.model.family import Family
+from segcert.conformance.model.forms import squashed
 from segcert.reference.errors import InputError
 
 _MOST_CLASSES = 1000
@@ -64,7 +65,7 @@ def connect(
                 runner = cleanup.enter_context(closing(_children(owner, python)))
                 overrides = replace(overrides, call=name)
             chosen = runner.target
-        questions = [Question(each, each.part("forms"), asked, overrides, name) for each in families]
+        questions = [Question(each, each.forms, asked, overrides, name) for each in families]
         found = _first_wired(chosen, runner, _by_likelihood(questions, runner), num_classes, scratch)
         cleanup.pop_all()
     return found

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.candidates.forms import Examples, Form, squashed
 from segcert.conformance.candidates.outputs import Pick, places
 from segcert.conformance.candidates.question import IDENTICAL, Question
 from segcert.conformance.candidates.runners import Reply
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.forms import Examples, Form, squashed
 
 SAME = 2e-4
 """Wide enough for percentages rounded to two places, and for a small epsilon."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
-from segcert.conformance.candidates.forms import names, squashed
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.parameters import listed
 from segcert.conformance.candidates.wiring import Wiring
+from segcert.conformance.model.forms import names, squashed
 from segcert.reference.errors import InputError
 
 _UPDATES = names("update update_state add_batch add accumulate process feed step append push add_sample")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.candidates.forms import Forms, squashed
 from segcert.conformance.candidates.standalone import picking
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.forms import Forms, squashed
 
 _LONGEST_TUPLE = 16
 _PREFIXES = r"^.*/|^(?:val|test|eval|train|get|compute|calculate|calc|cal)_?"

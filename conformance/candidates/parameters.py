@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from segcert.conformance.candidates.forms import names
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.wiring import Argument
+from segcert.conformance.model.forms import names
 from segcert.reference.errors import InputError
 
 # A word of the first rank settles the side, as in `pred_labels` and `gt_seg`. The second rank only leans.

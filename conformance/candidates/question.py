@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.candidates.forms import Form, Forms
 from segcert.conformance.candidates.outputs import Pick, keys_named
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.runners import Reply
-from segcert.conformance.certify.readings import Readings, gap, readings_of
-from segcert.conformance.families import Family
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.family import Family
+from segcert.conformance.model.forms import Form, Forms
+from segcert.conformance.model.readings import Readings, gap, readings_of
 from segcert.fixtures.cases import Case
 
 IDENTICAL = 2e-6

@@ -20,12 +20,12 @@ from typing import IO, Any, Protocol, cast
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Status
 from segcert.conformance.candidates.excerpts import STANDALONE
 from segcert.conformance.candidates.standalone import outline, replay, session, shaping
 from segcert.conformance.candidates.standalone.worker import GREETING
 from segcert.conformance.candidates.targets import Target
-from segcert.conformance.documents import StrPath
+from segcert.conformance.model.calls import Status
+from segcert.conformance.model.documents import StrPath
 from segcert.reference.errors import InputError
 
 START_SECONDS = 60.0

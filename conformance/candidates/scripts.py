@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Call
 from segcert.conformance.candidates.excerpts import STANDALONE, excerpt
-from segcert.conformance.candidates.forms import Forms
 from segcert.conformance.candidates.outputs import Pick
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wiring import Wiring
+from segcert.conformance.model.calls import Call
+from segcert.conformance.model.forms import Forms
 
 _HELPERS = [STANDALONE / f"{name}.py" for name in ("shaping", "session", "picking", "replay")]
 _WIDTH = 100

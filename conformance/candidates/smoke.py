@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from segcert.conformance.candidates.binding import Binding
-from segcert.conformance.candidates.calls import Call
 from segcert.conformance.candidates.fits import SAME, Fit, Grade, Sheet
-from segcert.conformance.candidates.forms import Examples, Form
 from segcert.conformance.candidates.question import Question
 from segcert.conformance.candidates.runners import Reply, Runner
 from segcert.conformance.candidates.wiring import Wiring
+from segcert.conformance.model.calls import Call
+from segcert.conformance.model.forms import Examples, Form
 from segcert.fixtures.cases import Case
 
 FIRST_SECONDS = 30.0

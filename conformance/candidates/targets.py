@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from segcert.conformance.adapters import ADAPTERS, Adapter
+from segcert.conformance.candidates.adapters import ADAPTERS, Adapter
 from segcert.conformance.candidates.excerpts import STANDALONE, excerpt
 from segcert.conformance.candidates.standalone.program import PLACEHOLDER
 from segcert.reference.errors import InputError

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from segcert.conformance.candidates import scripts
-from segcert.conformance.candidates.calls import Answer, Call, Limits
-from segcert.conformance.candidates.forms import Forms
 from segcert.conformance.candidates.outputs import Pick
 from segcert.conformance.candidates.runners import Runner, one_line
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wiring import Wiring
+from segcert.conformance.model.calls import Answer, Call, Limits
+from segcert.conformance.model.forms import Forms
 
 
 class Wired:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from segcert.conformance.candidates.calls import Call, Layout
+from segcert.conformance.model.calls import Call, Layout
 from segcert.fixtures.cases import Case
 
 

@@ -51,7 +51,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="segcert")
     except (InputError, MemoryError) as error:
-        from segcert.conformance.report.terminal import printable
+        from segcert.conformance.model.text import printable
 
         cause = str(error) if isinstance(error, InputError) else "Out of memory. Try fewer --workers."
         print(f"error: {printable(cause)}", file=sys.stderr)

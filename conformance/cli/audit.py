@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import segcert
 from segcert.conformance.cli.shell import Json, Out, finish
 
 
@@ -21,8 +22,8 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Check whether the figures of published tables can all be true at once."""
-    from segcert.conformance.audit import command
-    from segcert.conformance.report.audit import show_audit
+    from segcert.conformance.audit.command import STANDARD_INPUT
+    from segcert.conformance.views.audit import show_audit
 
-    document = command.audit(files or [command.STANDARD_INPUT], strict=strict, out=out)
+    document = segcert.audit(files or [STANDARD_INPUT], strict=strict, out=out)
     finish(document, as_json, show_audit, document.verdict == "pass")

@@ -43,9 +43,9 @@ def certify(
     as_json: Json = False,
 ) -> None:
     """Name metric code's conventions and prove its bugs. Without a target, certify segcert itself."""
-    from segcert.conformance.certify.command import certify
-    from segcert.conformance.gate.project import listed_targets
-    from segcert.conformance.report.certification import show
+    from segcert.conformance.api.certify import certify
+    from segcert.conformance.api.project import listed_targets
+    from segcert.conformance.views.certification import show
 
     run = partial(
         certify,

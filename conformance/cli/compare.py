@@ -21,7 +21,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare two outputs of score, and fail if the model got worse."""
-    from segcert.conformance.report.comparison import show
+    from segcert.conformance.views.comparison import show
 
     found = segcert.compare(base, new, max_drop=pairs("--max-drop", max_drop), seed=seed, out=out)
     finish(found, as_json, show, found.verdict == "pass")

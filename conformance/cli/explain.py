@@ -29,7 +29,7 @@ def explain(
     Repeat --reported for more figures, which make a chance match less likely. Without it, show how far each
     convention moves the result.
     """
-    from segcert.conformance.report.explanation import show
+    from segcert.conformance.views.explanation import show
 
     figures = pairs("--reported", reported)
     if len(figures) < len(reported or ()):

@@ -12,7 +12,7 @@ def fixtures(
     as_json: Json = False,
 ) -> None:
     """List the golden fixtures, or with --json export them for use in any language."""
-    from segcert.conformance.report.terminal import table
+    from segcert.conformance.views.terminal import table
     from segcert.fixtures import export
 
     document = export(family)

@@ -16,6 +16,6 @@ def history(
     as_json: Json = False,
 ) -> None:
     """Find the best epoch of a training run, and the classes that overfit. --out writes the plots."""
-    from segcert.conformance.report.history import show
+    from segcert.conformance.views.history import show
 
     finish(segcert.history(files, metric=metric, out=out), as_json, show)

@@ -8,7 +8,7 @@ import segcert
 from segcert.conformance.cli.shell import Json, finish
 
 if TYPE_CHECKING:
-    from segcert.conformance.listing import FamilyInfo, Protocols
+    from segcert.conformance.api.protocols import FamilyInfo, Protocols
 
 
 def protocols(
@@ -20,7 +20,7 @@ def protocols(
 
 
 def _show(document: "Protocols") -> None:
-    from segcert.conformance.report.terminal import say, table
+    from segcert.conformance.views.terminal import say, table
 
     for name, family in document.families.items():
         say(f"{name}\n", "bold underline")
@@ -33,7 +33,7 @@ def _show(document: "Protocols") -> None:
 
 
 def _preset(document: "Protocols", family: "FamilyInfo", preset: str) -> str:
-    from segcert.conformance.scoring.summary import changes
+    from segcert.conformance.model.conventions import changes
 
     parts = changes(family.presets[preset], family.presets["standard"])
     if dataset := document.datasets.get(preset):

@@ -7,7 +7,7 @@ from segcert.conformance.cli.inputs import FamilyName, Pred, Truth, with_input_o
 from segcert.conformance.cli.shell import Json, Out, finish
 
 if TYPE_CHECKING:
-    from segcert.conformance.scoring.scores import Scores
+    from segcert.conformance.model.scores import Scores
 
 
 @with_input_options
@@ -30,8 +30,9 @@ def score(
 
 def _show(scores: "Scores") -> None:
     from segcert.conformance.families import FAMILIES
-    from segcert.conformance.report.terminal import figure, say, table
-    from segcert.conformance.scoring import summary
+    from segcert.conformance.model.scores import scored_classes
+    from segcert.conformance.views import scores as summary
+    from segcert.conformance.views.terminal import figure, say, table
 
     say(f"{scores.family}: {summary.headline(scores)}\n", "bold")
     rows = [
@@ -40,14 +41,14 @@ def _show(scores: "Scores") -> None:
             scores.classes[at].name,
             *(figure(each[at]) for each in scores.per_class.values()),
         ]
-        for at in summary.scored_classes(scores)
+        for at in scored_classes(scores)
     ]
     table(["id", "class", *scores.per_class], rows, left=2)
     if note := summary.unscored_note(scores):
         say(note, "dim")
     say()
     table(["metric", "value"], [[key, figure(value)] for key, value in scores.metrics.items()])
-    if remark := FAMILIES[scores.family].part("scoring").remark(scores):
+    if remark := FAMILIES[scores.family].scoring.remark(scores):
         say(f"\n{remark}")
     for warning in scores.warnings:
         say(f"warning: {warning}", "yellow", stderr=True)

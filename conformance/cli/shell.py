@@ -35,7 +35,7 @@ def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
 def finish(document: D, as_json: bool, show: Callable[[D], Any], passed: bool = True) -> None:
     """Print the document as JSON or through `show`, and exit 0 if it passed, else 1."""
     if as_json:
-        from segcert.conformance.documents import to_json
+        from segcert.conformance.model.documents import to_json
 
         sys.stdout.write(to_json(document))
     else:

@@ -8,7 +8,7 @@ import typer
 from segcert.conformance.cli.shell import Json, finish
 
 if TYPE_CHECKING:
-    from segcert.conformance.gate.verify import Verification
+    from segcert.conformance.api.verify import Verification
 
 
 def verify(
@@ -19,14 +19,14 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check that a report is unaltered and complete. A digest is no signature."""
-    from segcert.conformance.gate.verify import verify
+    from segcert.conformance.api.verify import verify
 
     found = verify(report, rerun=rerun)
     finish(found, as_json, lambda each: _show(report, each), found.verdict == "pass")
 
 
 def _show(path: Path, found: "Verification") -> None:
-    from segcert.conformance.report.terminal import say
+    from segcert.conformance.views.terminal import say
 
     for problem in found.problems:
         say(f"{path}: {problem}.", "red")

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
-from segcert.conformance.audit.figures import FRACTION, PERCENT, is_undefined, parse_figure
-from segcert.conformance.families import Family
+from segcert.conformance.model.family import Family
+from segcert.conformance.model.figures import FRACTION, PERCENT, is_undefined, parse_figure
 from segcert.reference.errors import InputError
 
 # Two orders of adding the same terms agree far better than this.

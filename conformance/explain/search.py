@@ -9,12 +9,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 
-from segcert.conformance.explain.description import Changes, Library
-from segcert.conformance.explain.document import Match, Metrics
 from segcert.conformance.explain.reported import Reported
 from segcert.conformance.explain.space import Space
 from segcert.conformance.explain.values import Values, same
-from segcert.conformance.scoring.summary import changes as spelled_changes
+from segcert.conformance.model.conventions import changes as spelled_changes
+from segcert.conformance.model.explaining import Changes, Library
+from segcert.conformance.model.explanation import Match, Metrics
 from segcert.reference.errors import InputError
 
 

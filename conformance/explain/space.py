@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from itertools import product
 from typing import Any
 
-from segcert.conformance.certify.hypotheses import conventions_of, usual_values
-from segcert.conformance.explain.description import Changes, Explaining
+from segcert.conformance.model.conventions import conventions_of, usual_values
+from segcert.conformance.model.explaining import Changes, Explaining
 from segcert.reference.conventions import Protocol
 
 

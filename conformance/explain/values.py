@@ -4,9 +4,9 @@ import math
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from segcert.conformance.explain.description import Changes
-from segcert.conformance.explain.document import Metrics
 from segcert.conformance.explain.space import Space
+from segcert.conformance.model.explaining import Changes
+from segcert.conformance.model.explanation import Metrics
 from segcert.conformance.scoring.reading import read
 from segcert.optimized.sources import Source
 from segcert.optimized.sweeps import Fan, Sweep

@@ -5,11 +5,12 @@ from dataclasses import replace
 from random import Random
 from typing import Any
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.certify.readings import Readings
-from segcert.conformance.certify.suite import Fault, Law, Model, Trait
-from segcert.conformance.families import Family, laws
+from segcert.conformance.families import laws
 from segcert.conformance.families.label_maps import chance
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.family import MetricSet
+from segcert.conformance.model.readings import Readings
+from segcert.conformance.model.suite import Fault, Law, Model, Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
 from segcert.reference.results import Result, Value
@@ -79,7 +80,7 @@ TRAITS = (
 )
 
 
-def category_laws(family: Family, renamed: Callable[[Case, dict[Any, int]], Case]) -> list[Law]:
+def category_laws(family: MetricSet, renamed: Callable[[Case, dict[Any, int]], Case]) -> list[Law]:
     """`renamed` gives the case with other category ids."""
 
     def renumbered(case: Case) -> Case:

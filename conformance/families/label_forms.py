@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.candidates.forms import Examples, Setting, names
+from segcert.conformance.model.forms import Examples, Setting, names
 from segcert.fixtures.cases import Case
 
 Labels = NDArray[np.int64]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.candidates.calls import Limits
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 
 Labels = NDArray[np.int64]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Invalid, Trait
 from segcert.conformance.families.label_maps import count_images, ignored, ignores_a_class
+from segcert.conformance.model.suite import Invalid, Trait
 from segcert.fixtures.cases import Case
 
 

@@ -4,20 +4,20 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.certify.readings import Readings, each_value
-from segcert.conformance.certify.suite import Law
-from segcert.conformance.families import Family
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.family import MetricSet
+from segcert.conformance.model.readings import Readings, each_value
+from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 
 Change = Callable[[Case], Case | None]
 
 
-def _is_distance(family: Family, key: str) -> bool:
+def _is_distance(family: MetricSet, key: str) -> bool:
     return key.removesuffix("[]") in family.lower_is_better
 
 
-def in_range(family: Family) -> Law:
+def in_range(family: MetricSet) -> Law:
     """A share lies between 0 and 1, and a distance or loss is not negative."""
 
     def implied(key: str, readings: Sequence[Readings], cases: Sequence[Case]) -> Reading:
@@ -33,7 +33,7 @@ def in_range(family: Family) -> Law:
     )
 
 
-def perfect(family: Family, perfected: Change, keys: Collection[str] | None = None) -> Law:
+def perfect(family: MetricSet, perfected: Change, keys: Collection[str] | None = None) -> Law:
     """A prediction that equals the truth scores 1, or a distance or loss of 0."""
 
     def cases(case: Case) -> list[Case]:

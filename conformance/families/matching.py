@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Limits
-from segcert.conformance.certify.suite import Fault, Model, Trait
 from segcert.conformance.families.categories import Wrapper
+from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.suite import Fault, Model, Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.bands import Mask
 

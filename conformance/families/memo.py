@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
-from segcert.conformance.certify.suite import Model
+from segcert.conformance.model.suite import Model
 from segcert.fixtures.cases import Case
 from segcert.reference.results import Result
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from segcert.conformance.certify.report import Finding, Holds, Kind, Report, Shown
-from segcert.conformance.documents import StrPath, plain, read_document
+from segcert.conformance.model.documents import StrPath, plain, read_document
+from segcert.conformance.model.report import Finding, Holds, Kind, Report, Shown
 
 FORMAT = "segcert.baseline/1"
 DEFAULT_REASON = "Known when the baseline was written."

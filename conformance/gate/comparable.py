@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from segcert.conformance.scoring.scores import Scores
+from segcert.conformance.model.scores import Scores
 
 # How a model's output is read may differ between two models.
 _OF_THE_MODEL = ("logits", "pred_label_map")

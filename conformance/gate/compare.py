@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
-from segcert.conformance.documents import StrPath
-from segcert.conformance.families import Family, family_named
+from segcert.conformance.families import family_named
 from segcert.conformance.gate import bootstrap
 from segcert.conformance.gate.comparable import mismatches
-from segcert.conformance.scoring.scores import Scores, read_scores
+from segcert.conformance.model.documents import StrPath
+from segcert.conformance.model.family import Family
+from segcert.conformance.model.scores import Scores, read_scores
 from segcert.reference.errors import InputError
 
 # So that a drop of exactly the allowed amount passes, though 0.8 - 0.7 exceeds 0.1 in floats.
@@ -58,19 +58,12 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     seed: int
 
 
-def compare(
+def compared(
     base: StrPath | Scores,
     new: StrPath | Scores,
-    *,
-    max_drop: Mapping[str, float | str] | None = None,
-    seed: int = 0,
-    out: StrPath | None = None,
+    max_drop: Mapping[str, float | str] | None,
+    seed: int,
 ) -> Comparison:
-    """Compare two outputs of `score`, and fail if a value got worse by more than `max_drop` allows.
-
-    A key is an overall metric ("miou"), a metric of every class ("iou", or "pq:*"), or of one ("iou:road").
-    Without any, the family's first metric may not get worse at all.
-    """
     paths = [each for each in (base, new) if not isinstance(each, Scores)]
     before, after = (each if isinstance(each, Scores) else read_scores(each) for each in (base, new))
     if differences := list(mismatches(before, after)):
@@ -87,7 +80,7 @@ def compare(
         notes.append(
             "A gated value is infinite in both runs, which hides any change. Set one_empty to a penalty."
         )
-    found = Comparison(
+    return Comparison(
         verdict="fail" if any(each.regressed for each in changes) else "pass",
         family=family.name,
         changes=changes,
@@ -96,11 +89,6 @@ def compare(
         notes=notes,
         seed=seed,
     )
-    if out is not None:
-        from segcert.conformance.report.comparison import write_comparison
-
-        write_comparison(found, Path(out), paths)
-    return found
 
 
 _Place = tuple[str, int | None]
@@ -145,7 +133,8 @@ def _intervals(
     family: Family, base: Scores, new: Scores, seed: int, notes: list[str]
 ) -> dict[_Place, tuple[float, float] | None]:
     images = len(base.images)
-    if not any(image.rows for image in (*base.images, *new.images)):
+    before, after = family.resampler(base), family.resampler(new)
+    if not (before and after and any(image.rows for image in (*base.images, *new.images))):
         notes.append(
             f"There is no interval: {family.name} scores keep no statistics from which to resample images."
         )
@@ -155,9 +144,8 @@ def _intervals(
         return {}
     if images < _FEW_IMAGES:
         notes.append(f"With only {images} images, the intervals are rough.")
-    resampling = family.part("resampling")
     found: dict[_Place, tuple[float, float] | None] = {}
-    for key, values in bootstrap.differences(resampling(base), resampling(new), images, seed).items():
+    for key, values in bootstrap.differences(before, after, images, seed).items():
         if key.endswith("[]"):
             found |= {(key[:-2], at): bootstrap.interval(each, images) for at, each in enumerate(values.T)}
         else:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.gate.comparable import mismatches
-from segcert.conformance.scoring.scores import Scores, read_scores
+from segcert.conformance.model.scores import Scores, read_scores
 from segcert.optimized.readers.tables import Line, column_name, load_table, whole
 from segcert.reference.errors import InputError
 

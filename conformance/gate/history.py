@@ -1,14 +1,12 @@
 """`history`: what the per-epoch scores of a training run say about overfitting."""
 
 import math
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, median
 
 import msgspec
 
-from segcert.conformance.documents import StrPath
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.gate.epochs import Point, read_points
 from segcert.reference.errors import InputError
@@ -68,15 +66,7 @@ class History(msgspec.Struct, frozen=True, kw_only=True):
     notes: list[str]
 
 
-def history(
-    *files: StrPath | Sequence[StrPath], metric: str | None = None, out: StrPath | None = None
-) -> History:
-    """Read score files, folders of them, or one CSV file with the columns epoch, split and metric keys."""
-    paths = [
-        Path(each) for given in files for each in ([given] if isinstance(given, str | os.PathLike) else given)
-    ]
-    if not paths:
-        raise InputError("history needs score files, or one CSV file.")
+def history_of(paths: Sequence[Path], metric: str | None) -> History:
     notes: list[str] = []
     series = _series(read_points(paths, notes))
     metric = _chosen(metric, {key for key, split, _ in series if split == "val"}, paths[0])
@@ -100,7 +90,7 @@ def history(
         if all(pair)
     ]
     turns = [turn for name, pair in curves.items() if (turn := _turn(name, *pair, sign))]
-    found = History(
+    return History(
         metric=metric,
         best_epoch=best,
         best_value=overall[best],
@@ -114,11 +104,6 @@ def history(
         ],
         notes=notes,
     )
-    if out is not None:
-        from segcert.conformance.report.history import write_history
-
-        write_history(found, Path(out), paths)
-    return found
 
 
 _Series = Mapping[tuple[str, str, str | None], _Values]

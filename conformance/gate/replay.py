@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from segcert.conformance.candidates.calls import Call
 from segcert.conformance.candidates.sentences import SCALES
-from segcert.conformance.certify.proofs import contrast, named, shown
-from segcert.conformance.certify.readings import gap
-from segcert.conformance.certify.report import BaselineChange, Finding, Gate, Report, Shown
-from segcert.conformance.certify.trial import Trial
+from segcert.conformance.engine.proofs import contrast, named, shown
+from segcert.conformance.engine.trial import Trial
 from segcert.conformance.gate.baseline import Accepted, Baseline, accepting
+from segcert.conformance.model.calls import Call
+from segcert.conformance.model.readings import gap
+from segcert.conformance.model.report import BaselineChange, Finding, Gate, Report, Shown
 from segcert.reference.errors import InputError
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import segcert
-from segcert.conformance.families import Family
-from segcert.conformance.report.terminal import progress
-from segcert.conformance.scoring.description import Request, Scoring
+from segcert.conformance.model.family import Family
+from segcert.conformance.model.progress import Progress, silent
+from segcert.conformance.model.scoring import Request
 from segcert.optimized.accumulator import Accumulator
 from segcert.optimized.gathering import gather
 from segcert.optimized.readers.options import Options
@@ -30,7 +30,7 @@ class Reading:
 def open_source(
     family: Family, truth: Any, pred: Any, options: Options, preset: str | Protocol | None, protocol: Protocol
 ) -> Source:
-    scoring: Scoring = family.part("scoring")
+    scoring = family.scoring
     for name in options.given():
         if name not in scoring.options:
             raise InputError(f"--{name.replace('_', '-')} does not apply to {family.name}. Leave it out.")
@@ -45,6 +45,7 @@ def read(
     workers: int | None = None,
     scheduler: str | None = None,
     client: Any = None,
+    progress: Progress = silent,
 ) -> Reading:
     """All images of the source in a copy of `empty`, with a progress bar on a terminal."""
     if scheduler is not None and client is not None:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from segcert.optimized.accumulator import Accumulator
+from segcert.optimized.formats.coco import CocoSet, read_coco
 from segcert.optimized.instance.cautions import cautions
 from segcert.optimized.instance.measuring import measure
 from segcert.optimized.instance.ranking import Ranking
 from segcert.optimized.instance.summary import Summary, reported_caps
 from segcert.optimized.instance.tables import Piece, joined
-from segcert.optimized.readers.coco import CocoSet, read_coco
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import InstanceProtocol
 from segcert.reference.results import Result

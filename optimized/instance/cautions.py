@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from segcert.optimized.formats.coco import UNLISTED
 from segcert.optimized.instance.ranking import in_sizes
 from segcert.optimized.instance.summary import Summary
 from segcert.optimized.instance.tables import Piece, Tables
 from segcert.optimized.official import Accidents, first_change, to_blame
-from segcert.optimized.readers.coco import UNLISTED
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import InstanceProtocol
 

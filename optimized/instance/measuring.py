@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.formats.coco import UNLISTED, CocoSet, Records
+from segcert.optimized.formats.coco_lists import canonical
 from segcert.optimized.instance.masks import Integers, Masks
 from segcert.optimized.instance.overlaps import BoundaryOverlap, BoxOverlap, MaskOverlap, Overlap, Reals
 from segcert.optimized.instance.ranking import thresholds_of
 from segcert.optimized.instance.shapes import image_shapes, lack_box, masks_of, stated_boxes
 from segcert.optimized.instance.tables import Detections, Objects, Pairs, Piece
-from segcert.optimized.readers.coco import UNLISTED, CocoSet, Records
-from segcert.optimized.readers.coco_lists import canonical
 from segcert.reference.protocols import InstanceProtocol
 
 

@@ -10,10 +10,10 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.formats.coco import UNLISTED
 from segcert.optimized.instance.masks import Integers
 from segcert.optimized.instance.tables import Detections, Objects, Pairs, unrolled
 from segcert.optimized.jit import kernel
-from segcert.optimized.readers.coco import UNLISTED
 from segcert.reference.protocols import InstanceProtocol
 
 Reals: TypeAlias = NDArray[np.float64]

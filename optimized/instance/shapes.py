@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.formats.coco import Records, Rle, Size
+from segcert.optimized.formats.coco_lists import Image
+from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.instance.masks import BadMask, Integers, Masks
 from segcert.optimized.instance.polygons import from_polygons
 from segcert.optimized.instance.rle import from_lists, from_strings
-from segcert.optimized.readers.coco import Records, Rle, Size
-from segcert.optimized.readers.coco_lists import Image
-from segcert.optimized.readers.limits import check_pixels
 from segcert.reference.errors import InputError
 
 _NO_BOX = (None,) * 4

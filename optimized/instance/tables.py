@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.formats.coco_lists import id_order
 from segcert.optimized.instance.masks import Integers
-from segcert.optimized.readers.coco_lists import id_order
 
 
 class _Columns(msgspec.Struct, frozen=True):

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from segcert.optimized.accumulator import Accumulator, image_names
+from segcert.optimized.formats.coco_panoptic import SegmentMap, paired_maps, read_categories
 from segcert.optimized.official import Accidents, first_change, to_blame
 from segcert.optimized.panoptic.matching import Match, Tally, match
 from segcert.optimized.panoptic.qualities import KEYS, means, metrics, pooled, qualities
 from segcert.optimized.panoptic.scene import Scene, scene_of
-from segcert.optimized.readers.coco_panoptic import SegmentMap, paired_maps, read_categories
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import ImageStats, Result, Value

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.formats.coco_lists import Id, some, unknown_ids
+from segcert.optimized.formats.coco_panoptic import SegmentMap
+from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.panoptic.pixels import Shared, ids_of, shared_pixels
-from segcert.optimized.readers.coco_lists import Id, some, unknown_ids
-from segcert.optimized.readers.coco_panoptic import SegmentMap
-from segcert.optimized.readers.limits import shape_text
 from segcert.reference.errors import InputError
 
 VOID = 0

@@ -7,7 +7,7 @@ from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.Image import Image
 
-from segcert.optimized.readers.limits import check_pixels
+from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.readers.picture import Picture, full_palette
 from segcert.reference.errors import InputError
 

@@ -1,7 +1,7 @@
 """Decode an image file, whose form is told by its content and never by its name."""
 
+from segcert.optimized.formats.files import File, decoding
 from segcert.optimized.readers import png
-from segcert.optimized.readers.files import File, decoding
 from segcert.optimized.readers.picture import Picture, lossy
 from segcert.reference.errors import InputError
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from segcert.optimized.formats.coco import CocoSet, Records, read_coco
+from segcert.optimized.formats.coco_lists import spelling
 from segcert.optimized.instance import InstanceAccumulator
-from segcert.optimized.readers.coco import CocoSet, Records, read_coco
-from segcert.optimized.readers.coco_lists import spelling
 from segcert.optimized.readers.digests import fingerprint
 from segcert.optimized.sources import Batch, Shard, Source
 from segcert.reference.errors import InputError

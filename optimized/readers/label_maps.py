@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from segcert.optimized.batches import numbers
 from segcert.optimized.errors import SideError
+from segcert.optimized.formats.files import File, decoding
+from segcert.optimized.formats.limits import LABELS, check_pixels, shape_text
 from segcert.optimized.readers import npy
-from segcert.optimized.readers.files import File, decoding
 from segcert.optimized.readers.grids import Grid
 from segcert.optimized.readers.images import read_image
-from segcert.optimized.readers.limits import LABELS, check_pixels, shape_text
 from segcert.optimized.readers.picture import Picture
 from segcert.optimized.readers.recoding import (
     colour_codes,

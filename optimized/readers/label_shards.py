@@ -6,11 +6,11 @@ from typing import Any
 from numpy.typing import NDArray
 
 from segcert.optimized.errors import Side, SideError
+from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.labels import MAX_CLASSES
 from segcert.optimized.readers import grids, palettes
 from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Item, LabelMap, read_label_map
-from segcert.optimized.readers.limits import shape_text
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import Pair
 from segcert.optimized.readers.recoding import relabelled

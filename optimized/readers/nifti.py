@@ -9,9 +9,9 @@ import nibabel
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.optimized.readers.files import File, damaged, decoding
+from segcert.optimized.formats.files import File, damaged, decoding
+from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.readers.grids import Grid
-from segcert.optimized.readers.limits import check_pixels
 from segcert.reference.errors import InputError
 
 _MILLIMETRES = {1: 1000.0, 3: 0.001}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib import format as npy_format
 from numpy.typing import NDArray
 
-from segcert.optimized.readers.files import File, damaged, decoding
+from segcert.optimized.formats.files import File, damaged, decoding
 from segcert.reference.errors import InputError
 
 MAGIC = b"\x93NUMPY"

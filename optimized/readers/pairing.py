@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from segcert.optimized.readers.files import File
+from segcert.optimized.formats.files import File
 from segcert.optimized.readers.label_maps import Given, Item
 from segcert.reference.datasets import FileNames
 from segcert.reference.errors import InputError

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from segcert.optimized.panoptic import PanopticAccumulator
-from segcert.optimized.readers.coco_lists import (
+from segcert.optimized.formats.coco_lists import (
     SKIP_ADVICE,
     check_numbering,
     listed_ids,
@@ -15,7 +14,7 @@ from segcert.optimized.readers.coco_lists import (
     spelling,
     unknown_ids,
 )
-from segcert.optimized.readers.coco_panoptic import (
+from segcert.optimized.formats.coco_panoptic import (
     RESULTS,
     TRUTH,
     Entry,
@@ -26,10 +25,11 @@ from segcert.optimized.readers.coco_panoptic import (
     paired_maps,
     read_categories,
 )
+from segcert.optimized.formats.files import File
+from segcert.optimized.formats.json_files import is_path, name_of
+from segcert.optimized.panoptic import PanopticAccumulator
 from segcert.optimized.readers.digests import checksum, fingerprint
-from segcert.optimized.readers.files import File
 from segcert.optimized.readers.images import read_image
-from segcert.optimized.readers.json_files import is_path, name_of
 from segcert.optimized.sources import Batch, Shard, Source
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import PanopticProtocol

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import imagecodecs
 import kornia_rs
 
-from segcert.optimized.readers.files import damaged
-from segcert.optimized.readers.limits import check_pixels
+from segcert.optimized.formats.files import damaged
+from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.readers.picture import Picture, full_palette
 from segcert.reference.errors import InputError
 

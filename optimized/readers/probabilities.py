@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.readers import npy
 from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Given, Item
 from segcert.optimized.readers.label_shards import PairShard
-from segcert.optimized.readers.limits import shape_text
 from segcert.optimized.readers.surveys import PairSurvey
 from segcert.optimized.sources import Batch
 from segcert.reference.errors import InputError

@@ -9,8 +9,8 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from segcert.optimized.readers.files import File
-from segcert.optimized.readers.limits import LABELS, MAX_TABLE_BYTES
+from segcert.optimized.formats.files import File
+from segcert.optimized.formats.limits import LABELS, MAX_TABLE_BYTES
 from segcert.optimized.readers.options import Table
 from segcert.reference.errors import InputError
 

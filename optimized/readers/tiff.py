@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tifffile import TiffFile, TiffPage
 
-from segcert.optimized.readers.files import damaged
-from segcert.optimized.readers.limits import check_pixels
+from segcert.optimized.formats.files import damaged
+from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.readers.picture import Picture, lossy
 from segcert.reference.errors import InputError
 

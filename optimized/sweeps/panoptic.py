@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from segcert.optimized.accumulator import image_names
+from segcert.optimized.formats.coco_panoptic import SegmentMap, paired_maps
 from segcert.optimized.panoptic import PanopticAccumulator
 from segcert.optimized.panoptic.matching import Tally, match
 from segcert.optimized.panoptic.qualities import metrics, pooled
 from segcert.optimized.panoptic.scene import VOID, Scene, scene_of
-from segcert.optimized.readers.coco_panoptic import SegmentMap, paired_maps
 from segcert.optimized.sweeps import Sweep
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import Value

@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from segcert.conformance.audit.command import audit
-    from segcert.conformance.certify.command import certify
-    from segcert.conformance.explain.command import explain
-    from segcert.conformance.gate.compare import compare
-    from segcert.conformance.gate.history import history
-    from segcert.conformance.gate.verify import verify
-    from segcert.conformance.listing import protocols
+    from segcert.conformance.api.audit import audit
+    from segcert.conformance.api.certify import certify
+    from segcert.conformance.api.compare import compare
+    from segcert.conformance.api.explain import explain
+    from segcert.conformance.api.history import history
+    from segcert.conformance.api.protocols import protocols
+    from segcert.conformance.api.score import score
+    from segcert.conformance.api.verify import verify
     from segcert.conformance.pytest_plugin import parametrize_with_checks
-    from segcert.conformance.scoring.command import score
     from segcert.reference.errors import InputError
 
 __version__ = "0.1.0"
@@ -35,15 +35,15 @@ __all__ = [
 # Loaded on first use, so that `import segcert` does not pay for NumPy, Numba or scikit-learn.
 _HOMES = {
     "InputError": "reference.errors",
-    "audit": "conformance.audit.command",
-    "certify": "conformance.certify.command",
-    "compare": "conformance.gate.compare",
-    "explain": "conformance.explain.command",
-    "history": "conformance.gate.history",
+    "audit": "conformance.api.audit",
+    "certify": "conformance.api.certify",
+    "compare": "conformance.api.compare",
+    "explain": "conformance.api.explain",
+    "history": "conformance.api.history",
     "parametrize_with_checks": "conformance.pytest_plugin",
-    "protocols": "conformance.listing",
-    "score": "conformance.scoring.command",
-    "verify": "conformance.gate.verify",
+    "protocols": "conformance.api.protocols",
+    "score": "conformance.api.score",
+    "verify": "conformance.api.verify",
 }
 
 

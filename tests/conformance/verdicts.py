@@ -1,7 +1,7 @@
 """What the tests of every family's faulty and honest implementations share."""
 
 from segcert import certify
-from segcert.conformance.certify.hypotheses import conventions_of
+from segcert.conformance.model.conventions import conventions_of
 
 
 def caught_by(check, metric, kind="defect", **options):

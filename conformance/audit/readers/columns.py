@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from statistics import mode
 
-from segcert.conformance.audit.figures import is_undefined, is_word, parse_figure
 from segcert.conformance.audit.headings import read_heading, words
 from segcert.conformance.audit.panels import CLASS_HEADER, figure_columns
 from segcert.conformance.audit.readers.markup import inline_text
 from segcert.conformance.audit.table import Row, Table, row_of
+from segcert.conformance.model.figures import is_undefined, is_word, parse_figure
 
 _BAR = re.compile(r"[|│┃║]")
 _BORDER = re.compile(r"[\s|:+=~_*\u2500-\u257f-]*[=\u2500-\u257f-]{3}[\s|:+=~_*\u2500-\u257f-]*")

@@ -1,6 +1,6 @@
 """How `explain` varies the contour conventions, and which libraries follow which."""
 
-from segcert.conformance.explain.description import Changes, Explaining, Library
+from segcert.conformance.model.explaining import Changes, Explaining, Library
 from segcert.optimized.sweeps.contour import ContourSweep
 
 _DISTANCES = ("hausdorff", "hd95", "assd")

@@ -8,8 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial import KDTree
 
-from segcert.conformance.certify.suite import Fault
-from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.contour import METRICS
 from segcert.conformance.families.contour.mistakes import (
     KEYS,
     Scored,
@@ -19,12 +18,13 @@ from segcert.conformance.families.contour.mistakes import (
     over_images,
     remeasured,
 )
+from segcert.conformance.model.suite import Fault
 from segcert.reference.bands import Mask, band_width
 from segcert.reference.contour import Directed, boundary_iou, directed
 from segcert.reference.surfaces import Points, Reals, Spacing, Surface, face_rim, nearest
 
 # Rounded or stepped distances give the NSD of an honest, larger tolerance, so NSD is never accused of them.
-_DISTANCES = FAMILIES["contour"].lower_is_better
+_DISTANCES = METRICS.lower_is_better
 _BEST = {key: 0.0 if key in _DISTANCES else 1.0 for key in KEYS}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.candidates.forms import Examples, Form, Forms, Setting, file_form, names
+from segcert.conformance.model.forms import Examples, Form, Forms, Setting, file_form, names
 from segcert.fixtures.cases import Case
 from segcert.reference import contour
 from segcert.reference.protocols import ContourProtocol

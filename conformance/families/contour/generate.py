@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.families import label_maps
 from segcert.conformance.families.label_maps import chance, sprinkle
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 from segcert.reference.bands import Mask
 from segcert.reference.protocols import ContourProtocol

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.certify.readings import Readings, each_value
-from segcert.conformance.certify.suite import Law
-from segcert.conformance.families import FAMILIES, laws
+from segcert.conformance.families import laws
+from segcert.conformance.families.contour import METRICS
 from segcert.conformance.families.contour.traits import has_empty_mask
 from segcert.conformance.families.label_maps import with_arrays
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.readings import Readings, each_value
+from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
-
-_FAMILY = FAMILIES["contour"]
 
 
 def _with_lists(*keys: str) -> list[str]:
@@ -54,8 +53,8 @@ def _at_most_hausdorff(key: str, readings: Sequence[Readings], cases: Sequence[C
 
 
 LAWS = (
-    laws.in_range(_FAMILY),
-    laws.perfect(_FAMILY, _perfected),
+    laws.in_range(METRICS),
+    laws.perfect(METRICS, _perfected),
     laws.invariance(
         "transposing",
         "transposing both masks and their spacing changes the result",

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Model
-from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.contour import METRICS
+from segcert.conformance.model.suite import Model
 from segcert.fixtures.cases import Case
 from segcert.reference import contour
 from segcert.reference.averaging import mean
@@ -17,7 +17,7 @@ from segcert.reference.protocols import ContourProtocol
 from segcert.reference.results import Result, Value
 from segcert.reference.surfaces import Spacing, Surface, surface
 
-KEYS = FAMILIES["contour"].metrics
+KEYS = METRICS.metrics
 
 Values: TypeAlias = Mapping[str, Value]
 Wrapper: TypeAlias = Callable[[Model], Model]

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from segcert.conformance.families import FAMILIES
-from segcert.conformance.gate.bootstrap import Reals, Resampler, by_image, over_classes, over_images
-from segcert.conformance.scoring.scores import Scores
+from segcert.conformance.families.contour import METRICS
+from segcert.conformance.families.resampling import by_image, over_classes, over_images
+from segcert.conformance.model.family import Reals, Resampler
+from segcert.conformance.model.scores import Scores
 from segcert.optimized.averaging import VALUE_OF
 
 
-def _resampling(scores: Scores) -> Resampler:
-    family = FAMILIES["contour"]
+def resampler(scores: Scores) -> Resampler:
+    family = METRICS
     keys = family.metrics
     # A class that an image lacks has no row, and is a case of two empty masks.
     distance, overlap = (
@@ -27,6 +28,3 @@ def _resampling(scores: Scores) -> Resampler:
         return means | {f"{key}[]": values for key, values in by_class.items()}
 
     return resampled
-
-
-RESAMPLING = _resampling

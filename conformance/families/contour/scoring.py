@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterator
 
-from segcert.conformance.scoring.description import Scoring, Section
-from segcert.conformance.scoring.scores import Scores
-from segcert.conformance.scoring.summary import plot_label
+from segcert.conformance.families.plots import plot_label
+from segcert.conformance.model.scores import Scores
+from segcert.conformance.model.scoring import Scoring, Section
 from segcert.optimized.readers.label_sources import LABEL_OPTIONS, ContourSource
 
 _MOST_DRAWN = 30
@@ -13,7 +13,7 @@ _MOST_DRAWN = 30
 
 def _sections(scores: Scores) -> Iterator[Section]:
     """A mean hides the one bad case, and is infinite as soon as an object is missed."""
-    from segcert.conformance.report.html import new_plot
+    from segcert.conformance.families.plots import new_plot
 
     column = 1 + list(scores.per_class).index("hd95")
     distances: dict[int, list[float]] = {}

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from segcert import optimized
-from segcert.conformance.candidates.calls import Limits
-from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
 from segcert.conformance.families import label_maps
 from segcert.conformance.families.contour import generate, traits
 from segcert.conformance.families.contour.faults import FAULTS
 from segcert.conformance.families.contour.laws import LAWS
 from segcert.conformance.families.memo import remembered
-from segcert.conformance.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
+from segcert.conformance.families.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
+from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.contour import evaluate
@@ -97,7 +97,7 @@ def _fillers(case: Case, key: str) -> Container[float]:
 SUITE = Suite(
     reference=remembered(evaluate),
     accumulate=_accumulate,
-    own="segcert.optimized:ContourAccumulator",
+    accumulator="segcert.optimized:ContourAccumulator",
     oracles=[
         Oracle("scipy", scipy_ndimage.contour),
         Oracle("medpy", medpy_binary.contour),

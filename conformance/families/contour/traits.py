@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Trait
 from segcert.conformance.families.label_maps import count_images
+from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.bands import Mask, band_width
 from segcert.reference.protocols import ContourProtocol

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from segcert.conformance.explain.description import Changes, Explaining, Library
-from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.instance import METRICS
+from segcert.conformance.model.explaining import Changes, Explaining, Library
 from segcert.optimized.sweeps.instance import InstanceSweep
 
-_ALL = FAMILIES["instance"].metrics
+_ALL = METRICS.metrics
 _AP_BY_SIZE = ("ap_small", "ap_medium", "ap_large")
 
 _CHOSEN = ("max_detections", "iou_thresholds", "area_limits", ("overlap", "box"))

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Fault, Model
 from segcert.conformance.families import categories, matching
 from segcert.conformance.families.categories import Wrapper, rewriting
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, objects
+from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
 from segcert.reference.instance import RECALL_GRID

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from segcert.conformance.candidates.forms import Examples, Form, Forms, Setting, file_form, names
-from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.instance import METRICS
+from segcert.conformance.model.forms import Examples, Form, Forms, Setting, file_form, names
 from segcert.fixtures.cases import Case
 from segcert.reference.instance import evaluate
 from segcert.reference.masks import runs_of, to_string
@@ -79,6 +79,6 @@ FORMS = Forms(
             for size in ("small", "medium", "large")
         },
     },
-    order=FAMILIES["instance"].metrics,
+    order=METRICS.metrics,
     classes=lambda case: [each["id"] for each in case["truth"]["categories"]],
 )

@@ -5,12 +5,12 @@ from random import Random
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.families import matching
 from segcert.conformance.families.categories import draw_ids
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, drawn, objects
 from segcert.conformance.families.label_maps import chance
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 from segcert.reference.annotations import read
 from segcert.reference.bands import Mask

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Law
-from segcert.conformance.families import FAMILIES, laws
+from segcert.conformance.families import laws
 from segcert.conformance.families.categories import category_laws
-from segcert.conformance.families.instance import records
+from segcert.conformance.families.instance import METRICS, records
 from segcert.conformance.families.instance.records import Record, by_place, images, objects, with_results
+from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 
-_FAMILY = FAMILIES["instance"]
 _ALL_SIZES = ("ap", "ap50", "ap75", "ap[]", "ar100")
 """The keys that neither the size ranges nor the small caps touch."""
 
@@ -116,7 +115,7 @@ _LAWS = (
         "The object is not marked as taken, so it is found twice. Each object matches once a threshold.",
         _with_a_duplicate,
     ),
-    laws.in_range(_FAMILY),
+    laws.in_range(METRICS),
     laws.invariance(
         "object_ids",
         "other annotation ids change the result",
@@ -129,7 +128,7 @@ _LAWS = (
         "An image id is used as a position, or results are paired with images by order.",
         _fresh_image_ids,
     ),
-    *category_laws(_FAMILY, records.renamed_categories),
+    *category_laws(METRICS, records.renamed_categories),
     laws.invariance(
         "score_scale",
         "lowering all scores, in the same order, changes the result",
@@ -163,7 +162,7 @@ _LAWS = (
         _enlarged,
         keys=_ALL_SIZES,
     ),
-    laws.perfect(_FAMILY, _perfected, _ALL_SIZES),
+    laws.perfect(METRICS, _perfected, _ALL_SIZES),
 )
 
 

@@ -1,7 +1,7 @@
 """How `score` reads COCO files, and shows their precision-recall curves."""
 
-from segcert.conformance.scoring.curves import curves_section
-from segcert.conformance.scoring.description import Request, Scoring
+from segcert.conformance.families.plots import curves_section
+from segcert.conformance.model.scoring import Request, Scoring
 from segcert.optimized.instance.cautions import ONLY_CROWDS
 from segcert.optimized.readers.instance_source import InstanceSource
 

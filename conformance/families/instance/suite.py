@@ -3,13 +3,13 @@
 from typing import Any
 
 from segcert import optimized
-from segcert.conformance.certify.suite import Invalid, Oracle, Suite
 from segcert.conformance.families.instance import generate, records, shrink
 from segcert.conformance.families.instance.faults import FAULTS
 from segcert.conformance.families.instance.laws import LAWS
 from segcert.conformance.families.instance.traits import TRAITS
 from segcert.conformance.families.memo import remembered
-from segcert.conformance.oracles.coco_api import pycocotools
+from segcert.conformance.families.oracles.coco_api import pycocotools
+from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.instance import evaluate
@@ -44,7 +44,7 @@ INVALID = (
 SUITE = Suite(
     reference=remembered(evaluate),
     accumulate=_accumulate,
-    own="segcert.optimized:InstanceAccumulator",
+    accumulator="segcert.optimized:InstanceAccumulator",
     oracles=[Oracle("pycocotools", pycocotools)],
     generate=generate.generate,
     adapt=generate.adapt,

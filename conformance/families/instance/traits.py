@@ -6,11 +6,11 @@ from functools import partial
 from itertools import pairwise
 from typing import Any
 
-from segcert.conformance.certify.suite import Trait
 from segcert.conformance.families import categories, matching
 from segcert.conformance.families.categories import category_ids
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, images, objects
+from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.annotations import read
 from segcert.reference.instance import Scene, scenes_by_category

@@ -1,10 +1,10 @@
 """How `explain` varies the panoptic conventions, and which libraries follow which."""
 
-from segcert.conformance.explain.description import Changes, Explaining, Library
-from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.panoptic import METRICS
+from segcert.conformance.model.explaining import Changes, Explaining, Library
 from segcert.optimized.sweeps.panoptic import PanopticSweep
 
-_ALL = FAMILIES["panoptic"].metrics
+_ALL = METRICS.metrics
 _OFFICIAL = {"crowds": "last", "area-field": True}
 
 _LIBRARIES = (

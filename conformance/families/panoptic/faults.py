@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Fault, Model
 from segcert.conformance.families import categories, matching
 from segcert.conformance.families.categories import Wrapper, category_ids, rewriting
 from segcert.conformance.families.panoptic import segments
 from segcert.conformance.families.panoptic.segments import Image, is_crowd
+from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.panoptic import Tally, group_means, summarise
 from segcert.reference.results import Result, Value

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from segcert.conformance.candidates.forms import Examples, Form, Forms, Setting, file_form, names
 from segcert.conformance.families.instance.forms import DILATION_RATIO, OVERLAP
+from segcert.conformance.model.forms import Examples, Form, Forms, Setting, file_form, names
 from segcert.fixtures.cases import Case
 from segcert.reference.panoptic import evaluate
 

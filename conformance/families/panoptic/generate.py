@@ -5,12 +5,12 @@ from random import Random
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.families import matching
 from segcert.conformance.families.categories import category_ids, draw_ids
 from segcert.conformance.families.label_maps import Labels, chance
 from segcert.conformance.families.panoptic import segments
 from segcert.conformance.families.panoptic.segments import SIDES, Image, Segment, is_crowd, painted
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 from segcert.reference.errors import InputError
 from segcert.reference.panoptic import read_images

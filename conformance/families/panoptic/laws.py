@@ -4,18 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Reading
-from segcert.conformance.certify.readings import Readings
-from segcert.conformance.certify.suite import Law
-from segcert.conformance.families import FAMILIES, laws
+from segcert.conformance.families import laws
 from segcert.conformance.families.categories import category_laws
-from segcert.conformance.families.panoptic import segments
+from segcert.conformance.families.panoptic import METRICS, segments
 from segcert.conformance.families.panoptic.generate import NUMBERINGS
 from segcert.conformance.families.panoptic.segments import Image, Segment
 from segcert.conformance.families.panoptic.traits import has_stale_area
+from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.readings import Readings
+from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
-
-_FAMILY = FAMILIES["panoptic"]
 
 
 def _perfected(case: Case) -> Case:
@@ -80,7 +78,7 @@ def _product(key: str, readings: Sequence[Readings], cases: Sequence[Case]) -> R
 
 
 LAWS = (
-    laws.in_range(_FAMILY),
+    laws.in_range(METRICS),
     laws.invariance(
         "predicted_ids",
         "renumbering the predicted segments changes the result",
@@ -93,7 +91,7 @@ LAWS = (
         "Ids are colours of 24 bits. true * offset + pred needs int64, and an offset of at least 2^24.",
         _other_segment_ids,
     ),
-    *category_laws(_FAMILY, segments.renamed_categories),
+    *category_laws(METRICS, segments.renamed_categories),
     laws.invariance(
         "transposing",
         "transposing both maps changes the result",
@@ -125,7 +123,7 @@ LAWS = (
         "Pixels are counted in 8 bits, or small segments are dropped.",
         _enlarged,
     ),
-    laws.perfect(_FAMILY, _perfected),
+    laws.perfect(METRICS, _perfected),
     Law(
         "product",
         "a category's PQ is not its SQ times its RQ",

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from segcert.conformance.gate.bootstrap import Reals, Resampler, by_image, over_classes
-from segcert.conformance.scoring.scores import Scores
+from segcert.conformance.families.resampling import by_image, over_classes
+from segcert.conformance.model.family import Reals, Resampler
+from segcert.conformance.model.scores import Scores
 from segcert.optimized.averaging import quotient
 
 
-def _resampling(scores: Scores) -> Resampler:
+def resampler(scores: Scores) -> Resampler:
     table = by_image(scores, np.zeros(4))[..., :-1]
     things = np.array([each.id in scores.settings["things"] for each in scores.classes])
     groups = {"": np.ones_like(things), "_things": things, "_stuff": ~things}
@@ -23,6 +24,3 @@ def _resampling(scores: Scores) -> Resampler:
         return means | {f"{key}[]": values for key, values in by_class.items()}
 
     return resampled
-
-
-RESAMPLING = _resampling

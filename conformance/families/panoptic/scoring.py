@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from segcert.conformance.scoring.description import Request, Scoring, Section
-from segcert.conformance.scoring.scores import Scores
-from segcert.conformance.scoring.summary import plot_label, scored_classes
+from segcert.conformance.families.plots import plot_label
+from segcert.conformance.model.scores import Scores, scored_classes
+from segcert.conformance.model.scoring import Request, Scoring, Section
 from segcert.optimized.readers.panoptic_source import PanopticSource
 
 _CLASSES_NAMED = 8
@@ -27,7 +27,7 @@ def _sections(scores: Scores) -> Iterator[Section]:
 
 
 def _qualities(scores: Scores) -> Section:
-    from segcert.conformance.report.html import new_plot
+    from segcert.conformance.families.plots import new_plot
 
     things, scored = set(scores.settings["things"]), scored_classes(scores)
     pq, sq, rq = (scores.per_class[key] for key in ("pq", "sq", "rq"))

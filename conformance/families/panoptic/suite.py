@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from segcert import optimized
-from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
 from segcert.conformance.families.memo import remembered
+from segcert.conformance.families.oracles.pq_script import cityscapesscripts
 from segcert.conformance.families.panoptic import generate, segments
 from segcert.conformance.families.panoptic.faults import FAULTS
 from segcert.conformance.families.panoptic.laws import LAWS
 from segcert.conformance.families.panoptic.traits import TRAITS
-from segcert.conformance.oracles.pq_script import cityscapesscripts
+from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.panoptic import evaluate
@@ -80,7 +80,7 @@ INVALID = (
 SUITE = Suite(
     reference=remembered(evaluate),
     accumulate=_accumulate,
-    own="segcert.optimized:PanopticAccumulator",
+    accumulator="segcert.optimized:PanopticAccumulator",
     oracles=[Oracle("cityscapesscripts", cityscapesscripts)],
     generate=generate.generate,
     adapt=generate.adapt,

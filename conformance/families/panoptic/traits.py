@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from segcert.conformance.certify.suite import Trait
 from segcert.conformance.families import categories, matching
 from segcert.conformance.families.panoptic.segments import (
     SIDES,
@@ -13,6 +12,7 @@ from segcert.conformance.families.panoptic.segments import (
     shapes,
     things,
 )
+from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.panoptic import evaluate
 from segcert.reference.protocols import PanopticProtocol

@@ -1,7 +1,7 @@
 """How `explain` varies the probability conventions, which libraries follow which, and sampled AP."""
 
-from segcert.conformance.explain.description import Changes, Explaining, Library, Sampler
-from segcert.conformance.explain.document import Sampling
+from segcert.conformance.model.explaining import Changes, Explaining, Library, Sampler
+from segcert.conformance.model.explanation import Sampling
 from segcert.optimized.probability.ranking import GRID_STEPS
 from segcert.optimized.sweeps.probability import ProbabilitySweep
 from segcert.reference.protocols import ProbabilityProtocol

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Fault, Model
 from segcert.conformance.families.probability.class_scores import (
     Scores,
     given,
@@ -13,6 +12,7 @@ from segcert.conformance.families.probability.class_scores import (
     softmax,
 )
 from segcert.conformance.families.semantic.faults import CLASS_ORDER
+from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
 
 

@@ -5,14 +5,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from segcert.conformance.candidates.forms import (
-    Form,
-    Forms,
-    Setting,
-    file_form,
-    names,
-)
 from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, Labels, label_examples
+from segcert.conformance.model.forms import Form, Forms, Setting, file_form, names
 from segcert.fixtures.cases import Case
 from segcert.reference.probability import evaluate
 

@@ -7,12 +7,12 @@ from random import Random
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.families import label_maps
 from segcert.conformance.families.label_maps import Labels, chance, ignored
 from segcert.conformance.families.probability import class_scores
 from segcert.conformance.families.probability.class_scores import Scores, given, holding, kind
 from segcert.conformance.families.probability.traits import SCORE_TRAITS
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 
 _UNITS = 2**20

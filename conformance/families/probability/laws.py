@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Law
-from segcert.conformance.families import FAMILIES, label_maps, laws
+from segcert.conformance.families import label_maps, laws
 from segcert.conformance.families.label_maps import ignored
 from segcert.conformance.families.label_traits import true_classes
-from segcert.conformance.families.probability import class_scores
+from segcert.conformance.families.probability import METRICS, class_scores
 from segcert.conformance.families.probability.class_scores import (
     given,
     holding,
@@ -18,6 +17,7 @@ from segcert.conformance.families.probability.class_scores import (
 )
 from segcert.conformance.families.probability.generate import with_classes
 from segcert.conformance.families.probability.traits import AP_KEYS, BINNING
+from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 
 _SQUEEZE = 2**-6
@@ -87,8 +87,8 @@ def _renaming(name: str, title: str, order_of: Callable[[list[int]], list[int]])
 
 
 LAWS = (
-    laws.in_range(FAMILIES["probability"]),
-    laws.perfect(FAMILIES["probability"], _perfected),
+    laws.in_range(METRICS),
+    laws.perfect(METRICS, _perfected),
     laws.invariance(
         "shifting",
         "adding a constant to a pixel's logits changes the result",

@@ -1,7 +1,7 @@
 """How `score` reads class probabilities, and shows their precision-recall curves."""
 
-from segcert.conformance.scoring.curves import curves_section
-from segcert.conformance.scoring.description import Scoring
+from segcert.conformance.families.plots import curves_section
+from segcert.conformance.model.scoring import Scoring
 from segcert.optimized.readers.label_sources import LABEL_OPTIONS, ProbabilitySource
 
 _NOTE = "Precision before any interpolation, over the ranked pixels of all images."

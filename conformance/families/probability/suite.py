@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from segcert import optimized
-from segcert.conformance.candidates.calls import Limits
-from segcert.conformance.certify.suite import Invalid, Large, Oracle, Suite
 from segcert.conformance.families import label_maps, label_traits
 from segcert.conformance.families.memo import remembered
+from segcert.conformance.families.oracles import scikit_learn
 from segcert.conformance.families.probability import generate
 from segcert.conformance.families.probability.class_scores import given, holding, kind
 from segcert.conformance.families.probability.faults import FAULTS
 from segcert.conformance.families.probability.laws import LAWS
 from segcert.conformance.families.probability.traits import AP_KEYS, SCORE_TRAITS, TRAITS
-from segcert.conformance.oracles import scikit_learn
+from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.probability import evaluate
@@ -104,7 +104,7 @@ def _in_float64(case: Case) -> Case | None:
 SUITE = Suite(
     reference=remembered(evaluate),
     accumulate=_accumulate,
-    own="segcert.optimized:ProbabilityAccumulator",
+    accumulator="segcert.optimized:ProbabilityAccumulator",
     oracles=[Oracle("scikit-learn", scikit_learn.probability)],
     generate=generate.generate,
     adapt=generate.adapt,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Trait
 from segcert.conformance.families import label_traits
 from segcert.conformance.families.probability import class_scores
 from segcert.conformance.families.probability.class_scores import by_class, given, positives, probabilities
+from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 
 AP_KEYS = ("mean_ap", "pixel_ap[]")

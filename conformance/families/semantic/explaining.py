@@ -1,6 +1,6 @@
 """How `explain` varies the semantic conventions, and which libraries follow which."""
 
-from segcert.conformance.explain.description import Explaining, Library
+from segcert.conformance.model.explaining import Explaining, Library
 from segcert.optimized.sweeps.semantic import SemanticSweep
 
 _MEANS = ("miou", "mean_dice", "mean_precision", "mean_accuracy")

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.certify.suite import Fault, Model
-from segcert.conformance.families import FAMILIES, label_maps
+from segcert.conformance.families import label_maps
+from segcert.conformance.families.semantic import METRICS
+from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.results import Result, Value
 
@@ -38,7 +39,7 @@ def _drops_missed(is_dropped: Callable[[int, int, int], bool]) -> Callable[[Mode
         stays = [not is_dropped(*each) for each in counts]
         return {
             mean: _mean(value for value, kept in zip(result.per_class[key], stays, strict=True) if kept)
-            for key, mean in FAMILIES["semantic"].per_class.items()
+            for key, mean in METRICS.per_class.items()
         }
 
     def wrap(model: Model) -> Model:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 
-from segcert.conformance.candidates.forms import Form, Forms, file_form, names
 from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, label_examples
+from segcert.conformance.model.forms import Form, Forms, file_form, names
 from segcert.reference.semantic import evaluate
 
 _INDEX = Form("index", "integer label maps")

@@ -5,9 +5,9 @@ from random import Random
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Limits
 from segcert.conformance.families import label_maps
 from segcert.conformance.families.label_maps import chance, ignored, paint, sprinkle
+from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 
 MAPS = ("truth", "pred")

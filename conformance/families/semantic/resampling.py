@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.families import FAMILIES
-from segcert.conformance.gate.bootstrap import Reals, Resampler, by_image, over_classes, over_images
-from segcert.conformance.scoring.scores import Scores
+from segcert.conformance.families.resampling import by_image, over_classes, over_images
+from segcert.conformance.families.semantic import METRICS
+from segcert.conformance.model.family import Reals, Resampler
+from segcert.conformance.model.scores import Scores
 from segcert.optimized.averaging import ClassRules, quotient
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic.tally import Tally
-
-_FAMILY = FAMILIES["semantic"]
 
 
 def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]:
@@ -27,8 +26,8 @@ def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]
     return found | {"f1[]": found["dice[]"]}
 
 
-def _resampling(scores: Scores) -> Resampler:
-    protocol, ignore = _FAMILY.protocol(changes=scores.protocol), scores.settings["ignore_index"]
+def resampler(scores: Scores) -> Resampler:
+    protocol, ignore = METRICS.protocol(changes=scores.protocol), scores.settings["ignore_index"]
     rules = ClassRules.of(protocol, len(scores.classes), IGNORED if ignore is None else ignore)
     counts = by_image(scores, np.zeros(3))
     images = {} if protocol.averaging == "pooled" else _values(counts, rules, protocol)
@@ -36,7 +35,7 @@ def _resampling(scores: Scores) -> Resampler:
     def resampled(weights: Reals) -> dict[str, Reals]:
         found = {key: over_images(weights, values) for key, values in images.items()}
         found = found or _values(weights @ counts, rules, protocol)
-        for key, mean in _FAMILY.per_class.items():
+        for key, mean in METRICS.per_class.items():
             each = images.get(f"{key}[]", np.empty(0))
             if protocol.averaging == "classes-then-images":
                 found[mean] = over_images(weights, over_classes(each))
@@ -47,6 +46,3 @@ def _resampling(scores: Scores) -> Resampler:
         return found
 
     return resampled
-
-
-RESAMPLING = _resampling

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from segcert.conformance.scoring.description import Scoring, Section
-from segcert.conformance.scoring.scores import Scores
-from segcert.conformance.scoring.summary import plot_label
+from segcert.conformance.families.plots import plot_label
+from segcert.conformance.model.scores import Scores
+from segcert.conformance.model.scoring import Scoring, Section
 from segcert.optimized.readers.label_sources import LABEL_OPTIONS, SemanticSource
 
 _MOST_DRAWN = 30
@@ -33,7 +33,7 @@ def _sections(scores: Scores) -> Iterator[Section]:
 
 
 def _matrix(cells: dict[tuple[int, int], int], totals: Counter[int], names: dict[int, str]) -> Section:
-    from segcert.conformance.report.html import new_plot
+    from segcert.conformance.families.plots import new_plot
 
     seen = sorted({label for pair in cells for label in pair}, key=lambda label: (-totals[label], label))
     drawn = sorted(seen[:_MOST_DRAWN])

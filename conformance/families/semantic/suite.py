@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from segcert import optimized
-from segcert.conformance.candidates.calls import Limits, Reading
-from segcert.conformance.certify.readings import Readings, each_value
-from segcert.conformance.certify.suite import Large, Law, Oracle, Suite, Trait
-from segcert.conformance.families import FAMILIES, label_maps, label_traits, laws
+from segcert.conformance.families import label_maps, label_traits, laws
 from segcert.conformance.families.label_maps import ignored, ignores_a_class
 from segcert.conformance.families.memo import remembered
-from segcert.conformance.families.semantic import generate
+from segcert.conformance.families.oracles import scikit_learn
+from segcert.conformance.families.semantic import METRICS, generate
 from segcert.conformance.families.semantic.faults import FAULTS
-from segcert.conformance.oracles import scikit_learn
+from segcert.conformance.model.calls import Limits, Reading
+from segcert.conformance.model.readings import Readings, each_value
+from segcert.conformance.model.suite import Large, Law, Oracle, Suite, Trait
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.semantic import evaluate
@@ -109,8 +109,8 @@ def _perfected(case: Case) -> Case:
 _RENAMING = "A class is treated apart: a loop stops one short, a label is shifted, or a mapping runs twice."
 
 LAWS = (
-    laws.in_range(FAMILIES["semantic"]),
-    laws.perfect(FAMILIES["semantic"], _perfected),
+    laws.in_range(METRICS),
+    laws.perfect(METRICS, _perfected),
     laws.invariance(
         "transposing",
         "transposing both maps changes the result",
@@ -186,7 +186,7 @@ LARGE = (
 SUITE = Suite(
     reference=remembered(evaluate),
     accumulate=_accumulate,
-    own="segcert.optimized:SemanticAccumulator",
+    accumulator="segcert.optimized:SemanticAccumulator",
     oracles=[Oracle("scikit-learn", scikit_learn.semantic)],
     generate=generate.generate,
     adapt=generate.adapt,

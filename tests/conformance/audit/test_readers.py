@@ -2,8 +2,8 @@
 
 import pytest
 
-from segcert.conformance.audit.figures import parse_figure
 from segcert.conformance.audit.readers import read_tables
+from segcert.conformance.model.figures import parse_figure
 from tests.conformance.audit.writing import claims_of
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segcert.conformance.candidates.calls import Call
+from segcert.conformance.model.calls import Call
 
 ACCURACY = "def accuracy(truth, pred):\n    return (truth == pred).mean()\n"
 PIXEL_ACCURACY = {"metrics": ["pixel_accuracy"]}

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from segcert import InputError
-from segcert.conformance.candidates.calls import Call
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.model.calls import Call
 from tests.conformance.candidates import styles
 from tests.conformance.candidates.asking import PIXEL_ACCURACY, ask, case
 
@@ -89,7 +89,7 @@ def test_what_a_form_cannot_show_is_never_the_candidates_fault(wired):
 def test_our_own_accumulators_wire_like_any_other(wired, family):
     from segcert import optimized
 
-    candidate = wired(getattr(optimized, family.suite.own.partition(":")[2]))
+    candidate = wired(getattr(optimized, family.suite.accumulator.partition(":")[2]))
     assert set(candidate.keys) >= set(family.metrics)
     assert candidate.stateful
     assert candidate.resettable
@@ -140,7 +140,7 @@ def test_a_reproducer_outlives_a_crash(wired, write):
 def test_a_reproducer_keeps_every_bit_of_a_score(wired, write):
     write("metric.py", "def loss(truth, probs):\n    return float(probs.astype(float).std())")
     candidate = wired("metric.py:loss", metrics=["loss"])
-    call = Call([FAMILIES["probability"].part("forms").examples.ordinary[0]])
+    call = Call([FAMILIES["probability"].forms.examples.ordinary[0]])
     assert reproduced(candidate, [call], "loss", write)[0] == [candidate.ask(call, 60).values["loss"]]
 
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from segcert import InputError
-from segcert.conformance.adapters import ADAPTERS
+from segcert.conformance.candidates.adapters import ADAPTERS
 from tests.conformance.candidates.asking import ACCURACY, PIXEL_ACCURACY, ask
 
 CLASS = (

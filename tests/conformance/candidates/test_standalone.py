@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from segcert.conformance.adapters import ADAPTERS
+from segcert.conformance.candidates.adapters import ADAPTERS
 from segcert.conformance.candidates.excerpts import STANDALONE
 from segcert.conformance.candidates.standalone import shaping
 from segcert.conformance.candidates.standalone.program import printed

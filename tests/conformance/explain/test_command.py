@@ -108,7 +108,7 @@ def test_a_fault_of_a_tool_is_an_explanation():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_libraries_of_a_family_use_its_own_metrics_and_conventions(family):
     standard = FAMILIES[family].protocol()
-    for library in FAMILIES[family].part("explaining").libraries:
+    for library in FAMILIES[family].explaining.libraries:
         faults = {"faults": [name for name, value in library.changes.items() if value is True]}
         values = {name: value for name, value in library.changes.items() if value is not True}
         assert (

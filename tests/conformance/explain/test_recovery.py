@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from segcert import InputError, explain, score
-from segcert.conformance.certify.hypotheses import conventions_of, usual_values
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.model.conventions import conventions_of, usual_values
 from tests.optimized.coco_cases import instance_case, panoptic_case
 from tests.optimized.dense_cases import random_case
 

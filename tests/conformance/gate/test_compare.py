@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from segcert import InputError, compare, score
-from segcert.conformance.candidates.calls import Limits
-from segcert.conformance.certify.own import draw_protocol
-from segcert.conformance.documents import to_json
+from segcert.conformance.engine.own import draw_protocol
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.documents import to_json
 from segcert.reference.results import ImageStats
 
 NAMES = ["road", "<b>|car", "sky"]
@@ -121,7 +121,7 @@ def test_a_resample_has_the_values_of_those_images_scored_anew(name):
             continue
         compared += 1
         order = [int(image.name.strip("[]image ")) for image in scores.images]
-        found = family.part("resampling")(scores)(np.bincount(picks, minlength=images)[None, order] * 1.0)
+        found = family.resampler(scores)(np.bincount(picks, minlength=images)[None, order] * 1.0)
         for key, value in expected.metrics.items():
             assert found[key][0] == pytest.approx(np.nan if value is None else float(value), nan_ok=True)
 

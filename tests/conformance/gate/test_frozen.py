@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from segcert import certify, compare, verify
-from segcert.conformance.certify.report import FORMAT, Report
-from segcert.conformance.documents import plain, read_document
 from segcert.conformance.gate.baseline import read_baseline
-from segcert.conformance.scoring.scores import read_scores
+from segcert.conformance.model.documents import plain, read_document
+from segcert.conformance.model.report import FORMAT, Report
+from segcert.conformance.model.scores import read_scores
 
 FROZEN = Path(__file__).with_name("frozen")
 READERS = {

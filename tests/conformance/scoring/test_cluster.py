@@ -9,8 +9,8 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
 
 from segcert import InputError, score
-from segcert.conformance.documents import digest
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.model.documents import digest
 from segcert.optimized import cluster as cluster_module
 from tests.conformance.scoring.datasets import write_dataset
 from tests.optimized.readers.saving import LABELS

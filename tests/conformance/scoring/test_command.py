@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from segcert import InputError, score
-from segcert.conformance.documents import digest, read_document
 from segcert.conformance.families import FAMILIES
-from segcert.conformance.scoring.scores import FORMAT, Scores
+from segcert.conformance.model.documents import digest, read_document
+from segcert.conformance.model.scores import FORMAT, Scores
 from tests.conformance.scoring.datasets import write_dataset
 from tests.optimized.readers.saving import LABELS, PALETTE, save, save_pairs
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from segcert import InputError, score
-from segcert.optimized.readers.files import File
+from segcert.optimized.formats.files import File
 from segcert.optimized.readers.label_maps import read_label_map
 
 pytestmark = pytest.mark.shared

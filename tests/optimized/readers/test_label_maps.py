@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from segcert import InputError
-from segcert.optimized.readers.files import File
+from segcert.optimized.formats.files import File
 from segcert.optimized.readers.images import read_image
 from segcert.optimized.readers.label_maps import Given, read_label_map
 from tests.optimized.readers.saving import LABELS, PALETTE, packed_rows, png_bytes, save

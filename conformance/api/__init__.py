@@ -1,0 +1,1 @@
+"""The functions of the package root: read, judge, write."""

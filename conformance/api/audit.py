@@ -1,0 +1,33 @@
+"""`audit`: can the figures of published tables all be true at once?"""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from segcert.conformance.audit.command import audit_files
+from segcert.conformance.audit.document import Audit
+from segcert.conformance.model.documents import StrPath, to_json, write_files
+from segcert.conformance.views.audit import audit_page
+from segcert.reference.errors import InputError
+
+
+def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPath | None = None) -> Audit:
+    """Check whether the figures in published tables and logs can all be true at once.
+
+    `files` are paths or lists of paths; "-" is standard input. The verdict is "fail" if a claim is
+    inconsistent or, with `strict`, conditional or marginal. `out` is a folder for audit.json and audit.html.
+    Raises InputError if a file cannot be read or nothing could be checked.
+    """
+    paths = [
+        os.fspath(path)
+        for each in files
+        for path in ([each] if isinstance(each, str | os.PathLike) else each)
+    ]
+    if not paths:
+        raise InputError('no file was given. Name a table or a log, or "-" for standard input.')
+    document = audit_files(paths, strict)
+    if out is not None:
+        write_files(
+            {Path(out, "audit.json"): to_json(document), Path(out, "audit.html"): audit_page(document)}, paths
+        )
+    return document

@@ -1,0 +1,25 @@
+"""`history`: what the per-epoch scores of a training run say about overfitting."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from segcert.conformance.gate.history import History, history_of
+from segcert.conformance.model.documents import StrPath
+from segcert.conformance.views.history import write_history
+from segcert.reference.errors import InputError
+
+
+def history(
+    *files: StrPath | Sequence[StrPath], metric: str | None = None, out: StrPath | None = None
+) -> History:
+    """Read score files, folders of them, or one CSV file with the columns epoch, split and metric keys."""
+    paths = [
+        Path(each) for given in files for each in ([given] if isinstance(given, str | os.PathLike) else given)
+    ]
+    if not paths:
+        raise InputError("history needs score files, or one CSV file.")
+    found = history_of(paths, metric)
+    if out is not None:
+        write_history(found, Path(out), paths)
+    return found

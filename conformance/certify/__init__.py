@@ -1,1 +1,0 @@
-"""The certification engine, generic over the families."""

@@ -1,0 +1,235 @@
+"""One candidate under examination: the cases that it was given, its answers, and how they fit."""
+
+import time
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from itertools import combinations
+from random import Random
+from typing import Any
+
+from segcert import fixtures
+from segcert.conformance.engine.hypotheses import Hypothesis
+from segcert.conformance.model.calls import Answer, Call, Candidate, Reading
+from segcert.conformance.model.family import Family
+from segcert.conformance.model.readings import Readings, gap, readings_of
+from segcert.fixtures.cases import Case, encode
+from segcert.reference.errors import InputError
+
+NOT_ASKED = Answer("adapter", error="not asked, after too many hangs and crashes")
+_FATAL_COST = {"timeout": 6, "crashed": 1}
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How hard to look."""
+
+    cases: int = 120
+    """Fresh cases on which the identified protocol is confirmed."""
+    shrinks: int = 400
+    seconds: float = 15
+    """For a large case."""
+    thorough: bool = False
+
+
+THOROUGH = Effort(cases=600, shrinks=1000, seconds=600, thorough=True)
+
+
+class Fit(IntEnum):
+    EXACT = 0
+    LENIENT = 1
+    """It differs where no definition settles the value."""
+    WRONG = 2
+
+
+@dataclass(eq=False)
+class Probe:
+    """A case that the candidate can be given. It is asked once, when its answer is first wanted."""
+
+    trial: "Trial"
+    case: Case
+    traits: frozenset[str]
+    size: int
+    _expected: dict[Hypothesis, Readings | None] = field(default_factory=dict)
+
+    @cached_property
+    def call(self) -> Call:
+        return self.trial.call(self.case)
+
+    @cached_property
+    def answer(self) -> Answer:
+        return self.trial.ask(self.call)
+
+    @property
+    def answered(self) -> bool:
+        return self.answer.status == "value"
+
+    @property
+    def failed(self) -> bool:
+        """The candidate itself gave no value."""
+        return self.answer.status not in ("value", "adapter")
+
+    def observed(self, key: str) -> Reading:
+        return self.answer.values.get(key)
+
+    def readings(self, hypothesis: Hypothesis) -> Readings | None:
+        """What the hypothesis gives; None if it refuses the case."""
+        if hypothesis not in self._expected:
+            try:
+                self._expected[hypothesis] = readings_of(hypothesis.evaluate(self.trial.suite, self.case))
+            except InputError:
+                self._expected[hypothesis] = None
+        return self._expected[hypothesis]
+
+    def expected(self, hypothesis: Hypothesis, key: str) -> Reading:
+        """What the hypothesis gives for a key, without the left-out classes that the candidate omits."""
+        expected, observed = (self.readings(hypothesis) or {}).get(key), self.observed(key)
+        if isinstance(expected, list) and isinstance(observed, list) and len(observed) < len(expected):
+            spare = [
+                i for i in sorted(self.trial.suite.omittable(self.case)) if expected[i : i + 1] == [None]
+            ]
+            for gone in combinations(spare, len(expected) - len(observed)):
+                return [value for i, value in enumerate(expected) if i not in gone]
+        return expected
+
+    def tells_apart(self, first: Hypothesis, second: Hypothesis, keys: Iterable[str]) -> bool:
+        return any(
+            gap(self.expected(first, key), self.expected(second, key)) > self.trial.atol for key in keys
+        )
+
+    def settled(self, hypothesis: Hypothesis, key: str) -> bool:
+        if any(trait.name in self.traits and trait.touches(key) for trait in self.trial.unsettled):
+            return False
+        return self.trial.suite.settled(self.case, hypothesis.protocol)
+
+    def fit(self, hypothesis: Hypothesis, key: str) -> Fit:
+        if self.readings(hypothesis) is None:
+            return Fit.WRONG
+        expected, observed = self.expected(hypothesis, key), self.observed(key)
+        if gap(expected, observed) <= self.trial.atol:
+            return Fit.EXACT
+        unfilled = _unfilled(expected, observed, self.trial.suite.fillers(self.case, key))
+        lenient = gap(expected, unfilled) <= self.trial.atol or not self.settled(hypothesis, key)
+        return Fit.LENIENT if lenient else Fit.WRONG
+
+
+def _unfilled(expected: Any, observed: Any, fillers: Container[float]) -> Any:
+    if isinstance(expected, list) and isinstance(observed, list) and len(expected) == len(observed):
+        return [_unfilled(*pair, fillers) for pair in zip(expected, observed, strict=True)]
+    return None if expected is None and observed in fillers else observed
+
+
+class Trial:
+    def __init__(
+        self, family: Family, candidate: Candidate, *, atol: float, seed: int, effort: Effort
+    ) -> None:
+        self.family, self.suite, self.candidate = family, family.suite, candidate
+        self.atol, self.seed, self.effort = atol, seed, effort
+        self.keys = sorted(candidate.keys, key=lambda key: key.endswith("[]"))
+        self.unsettled = [trait for trait in self.suite.traits if trait.unsettled]
+        self.refusable = {t.name for t in self.suite.traits if t.refusable or t.refusal or t.unsettled}
+        without = candidate.limits.without | self.suite.reserved
+        # A class that takes one image at a time can still be given several.
+        self.one_by_one = candidate.stateful and "several_images" in without
+        if candidate.stateful:
+            without -= {"several_images"}
+        self.limits = replace(candidate.limits, without=without)
+        self.traits = [trait for trait in self.suite.traits if any(map(trait.touches, self.keys))]
+        self._probes: dict[str, Probe] = {}
+        self.fatal: dict[Probe, None] = {}
+        """Those that hung or crashed in `ask_all`. Their kind may be drawn no more, so they are the proof."""
+        self._patience = 36
+        self._hung = False
+        self._slowest = 0.0
+
+    def given(self, settings: Mapping[str, Any]) -> "Trial":
+        """A new trial, in whose cases these settings are fixed."""
+        trial = Trial(self.family, self.candidate, atol=self.atol, seed=self.seed, effort=self.effort)
+        trial.limits = replace(trial.limits, fixed={**self.limits.fixed, **settings})
+        return trial
+
+    def avoid(self, trait: str) -> None:
+        """Give no more cases with this trait."""
+        self.limits = replace(self.limits, without=self.limits.without | {trait})
+
+    def allowed(self, probes: Iterable[Probe]) -> list[Probe]:
+        return [probe for probe in probes if not probe.traits & self.limits.without]
+
+    def probe(self, given: Case | None) -> Probe | None:
+        """The case as the candidate can take it, or None."""
+        case = given and self.suite.adapt(given, self.limits)
+        if not case:
+            return None
+        text = repr(encode(case))
+        if text not in self._probes:
+            traits = frozenset(trait.name for trait in self.suite.traits if trait.test(case))
+            self._probes[text] = Probe(self, case, traits, len(text))
+        probe = self._probes[text]
+        takes_it = self.candidate.stateful or len(probe.call.batches) == 1
+        return probe if takes_it and self.allowed([probe]) else None
+
+    def fixtures(self) -> list[Probe]:
+        """The valid golden inputs, which were chosen to separate the conventions."""
+        found = [self.probe(each.case()) for each in fixtures.load(self.family.name)]
+        standard = Hypothesis(self.family.protocol())
+        return [probe for probe in dict.fromkeys(found) if probe and probe.readings(standard)]
+
+    def draw(self, purpose: str, count: int) -> list[Probe]:
+        rng = Random(f"{self.seed} {self.family.name} {purpose}")
+        found: dict[Probe, None] = {}
+        for _ in range(20 * count):
+            if len(found) < count and (probe := self.probe(self.suite.generate(rng, self.limits))):
+                found[probe] = None
+        return list(found)
+
+    def call(self, case: Case, parts: Sequence[Sequence[int]] = ()) -> Call:
+        """The call that gives a case whole, or with its images in these batches."""
+        if self.one_by_one:
+            parts = [[image] for image in range(self.suite.images(case))]
+        cases = [self.suite.select(case, part) for part in parts] or [case]
+        return Call([batch for each in cases for batch in self.suite.batches(each)])
+
+    def ask(self, call: Call, seconds: float | None = None) -> Answer:
+        """Ask the candidate. Hangs and crashes are slow, so only so many are put up with."""
+        if self.exhausted:
+            return NOT_ASKED
+        started = time.monotonic()
+        answer = self.candidate.ask(call, seconds or (2 if self._hung else 10) + 10 * self._slowest)
+        if seconds is None:
+            self._patience -= _FATAL_COST.get(answer.status, 0)
+            self._hung |= answer.status == "timeout"
+            if answer.status == "value" and self._patience == 36:
+                self._slowest = max(self._slowest, time.monotonic() - started)
+        return answer
+
+    def ask_all(self, probes: Iterable[Probe]) -> list[Probe]:
+        """Ask each, and give up on a kind of case that has only ever hung or crashed."""
+        asked: list[Probe] = []
+        for probe in probes:
+            if not self.allowed([probe]) and probe not in asked and probe not in self.fatal:
+                continue
+            asked.append(probe)
+            if probe.answer.status in _FATAL_COST:
+                self.fatal[probe] = None
+                for trait in sorted(probe.traits):
+                    alike = [each for each in asked if trait in each.traits]
+                    if (
+                        len(alike) >= 2
+                        and len(asked) > 8
+                        and all(p.answer.status in _FATAL_COST for p in alike)
+                    ):
+                        self.avoid(trait)
+        return asked
+
+    @property
+    def exhausted(self) -> bool:
+        return self._patience <= 0
+
+
+def varied(probes: Sequence[Probe], each: int = 2) -> list[Probe]:
+    """A few probes with each trait, and a few more."""
+    chosen = dict.fromkeys(probes[-4 * each :])
+    for trait in sorted({trait for probe in probes for trait in probe.traits}):
+        chosen |= dict.fromkeys([probe for probe in probes if trait in probe.traits][-each:])
+    return list(chosen)

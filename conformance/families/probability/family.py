@@ -1,0 +1,41 @@
+"""The probability family, with its parts."""
+
+from typing import TYPE_CHECKING
+
+from segcert.conformance.families.probability import METRICS
+from segcert.conformance.model.family import Family
+
+if TYPE_CHECKING:
+    from segcert.conformance.model.explaining import Explaining
+    from segcert.conformance.model.forms import Forms
+    from segcert.conformance.model.scoring import Scoring
+    from segcert.conformance.model.suite import Suite
+
+
+class ProbabilityFamily(Family):
+    @property
+    def suite(self) -> "Suite":
+        from segcert.conformance.families.probability.suite import SUITE
+
+        return SUITE
+
+    @property
+    def forms(self) -> "Forms":
+        from segcert.conformance.families.probability.forms import FORMS
+
+        return FORMS
+
+    @property
+    def scoring(self) -> "Scoring":
+        from segcert.conformance.families.probability.scoring import SCORING
+
+        return SCORING
+
+    @property
+    def explaining(self) -> "Explaining":
+        from segcert.conformance.families.probability.explaining import EXPLAINING
+
+        return EXPLAINING
+
+
+PROBABILITY = ProbabilityFamily(**vars(METRICS))

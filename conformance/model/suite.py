@@ -1,0 +1,181 @@
+"""How a family describes itself to the engine.
+
+Names become check ids, which baselines store: add freely, but never rename. Laws, faults, large cases and
+invalid inputs share one name space in a family. A `title` says what is wrong when the check fails, and a
+`cause` is the glossary's entry: the likely mistake, and how to mend it.
+"""
+
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from segcert.conformance.model.calls import Limits, Reading
+from segcert.conformance.model.readings import Readings
+from segcert.fixtures.cases import Case
+from segcert.reference.results import Result
+
+if TYPE_CHECKING:
+    from segcert.optimized.accumulator import Accumulator
+
+Model: TypeAlias = Callable[[Case, Any], Result]
+"""A case and a protocol give a result, or raise `InputError`.
+
+A setting that is also a convention, such as `tolerance`, has by then moved from the case to the protocol.
+"""
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A property of a case. When all wrong answers share one, it names their likely cause."""
+
+    name: str
+    phrase: str
+    """Completes "when ...": "the image is not square"."""
+    cause: str
+    test: Callable[[Case], bool]
+    refusable: bool = False
+    """Raising on such a case is a limit of the candidate, not a defect."""
+    refusal: tuple[str, str] | None = None
+    """The convention and value that raising stands for, if there is one. Implies `refusable`."""
+    unsettled: bool = False
+    """No definition settles the value, so another one is only a note. Implies `refusable`."""
+    keys: Collection[str] | None = None
+    """The only keys that it unsettles, and for which it can be blamed; None for every key."""
+    ordered: bool = False
+    """The order of the images may matter by definition."""
+
+    def touches(self, key: str) -> bool:
+        return self.keys is None or key in self.keys
+
+
+@dataclass(frozen=True)
+class Law:
+    """A relation among the values of some cases.
+
+    It must hold under `standard`. Under another protocol it binds only where the reference obeys it.
+    """
+
+    name: str
+    title: str
+    cause: str
+    cases: Callable[[Case], Sequence[Case]]
+    """The cases that it relates, made from a given one without chance; none if its precondition fails."""
+    implied: Callable[[str, Sequence[Readings], Sequence[Case]], Reading]
+    """What the last case must give for a key, going by the readings of all the cases."""
+    keys: Mapping[str, Collection[str]] | None = None
+    """The keys that it binds, each with the other keys that it reads; None for every key."""
+    group: Literal["laws", "determinism"] = "laws"
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A known mistake, recognised when a model of it gives the candidate's very answers."""
+
+    name: str
+    title: str
+    cause: str
+    models: Sequence[Callable[[Model], Model]] = ()
+    """Ways to make the mistake, each wrapped around a model; none if the protocol's `faults` has it."""
+    convention: str | None = None
+    """Makes it no fault but a mix of this convention's values: a note, or a departure if one is claimed."""
+
+
+@dataclass(frozen=True)
+class Large:
+    """A small case blown up, so that its value is known by construction. List them from small to large."""
+
+    name: str
+    title: str
+    cause: str
+    case: Callable[[Limits], Case | None]
+    zoom: tuple[int, int] = (1, 1)
+    repeat: int = 1
+    """More than 1 is only for classes."""
+    thorough: bool = False
+    keys: Collection[str] | None = None
+
+
+@dataclass(frozen=True)
+class Invalid:
+    """A way to spoil a case. Accepting it silently is a note."""
+
+    name: str
+    title: str
+    cause: str
+    spoil: Callable[[Case], Case | None]
+
+
+@dataclass(frozen=True)
+class Oracle:
+    """An outside implementation."""
+
+    name: str
+    """Its distribution, such as "scikit-learn"."""
+    evaluate: Callable[[Case, Any], Result | None]
+    """Like a `Model`, but None where it cannot speak. Its result may have only some keys."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suite:
+    """All that the engine knows of a family."""
+
+    reference: Model
+    accumulate: Callable[[Case, Any], "Accumulator[Any, Any]"]
+    """A new accumulator of `optimized`, fed with the case."""
+    accumulator: str
+    """That accumulator's class as a TARGET."""
+    oracles: Sequence[Oracle]
+
+    generate: Callable[[Random, Limits], Case]
+    """A small valid case that favours edges, drawn with `random`, `randint` and `choice` alone.
+
+    Draw each edge independently and in a minority of cases, so that many cases isolate one convention.
+    Honour `takes` and `fixed`; a case with a trait in `without` is thrown away.
+    """
+    adapt: Callable[[Case, Limits], Case | None]
+    """A fixture's input, or a case derived by a law, as the candidate can take it; None if it cannot."""
+    images: Callable[[Case], int]
+    select: Callable[[Case, Sequence[int]], Case]
+    """The case with just these images, in this order."""
+    smaller: Callable[[Case], Iterable[Case]]
+    """Strictly simpler valid cases, the boldest cut first."""
+    describe: Callable[[Case], str]
+    """A small case in one line, for a proof."""
+    pictures: Callable[[Case], Sequence[tuple[str, NDArray[np.integer]]]]
+    """Titled 2-D maps of a case. Equal numbers get equal colours, and a negative one is grey."""
+    batches: Callable[[Case], Sequence[Case]] = lambda case: [case]
+    """The `update` calls that a case takes, at the least."""
+
+    built_in: Callable[[Limits], Sequence[Mapping[str, Any]]] = lambda limits: ()
+    """Settings that honest code which does not take them may have written in."""
+
+    traits: Sequence[Trait]
+    """Must include `several_images`. Where two traits fit equally, the earlier is blamed."""
+    reserved: frozenset[str] = frozenset()
+    """Traits that only our own code is given."""
+    laws: Sequence[Law]
+    """The most telling first: a cause that breaks several is shown through the first."""
+    faults: Sequence[Fault] = ()
+    large: Sequence[Large] = ()
+    invalid: Sequence[Invalid] = ()
+    dtypes: Mapping[str, Callable[[Case], Case | None]] = field(default_factory=dict)
+    """The same case in other types, by phrase ("uint8 labels"); None where it does not fit."""
+    dtype_cause: str = "A sum, product or index overflows the input's type. Cast to int64 or float64 first."
+    dtype_kind: Literal["defect", "note"] = "defect"
+    """A note where the other types are outside the family's interface."""
+
+    fillers: Callable[[Case, str], Container[float]] = lambda case, key: ()
+    """What a candidate may report for a key where the protocol gives no value; doing so is a note."""
+    settled: Callable[[Case, Any], bool] = lambda case, protocol: True
+    """False where honest code under this protocol may answer anything, or raise."""
+    omittable: Callable[[Case], Collection[int]] = lambda case: ()
+    """Classes whose entry a per-class list may lack when they are left out, such as background."""
+    enlarged: Callable[[Any, int, int], Any] = lambda protocol, pixels, images: protocol
+    """The protocol that gives on a case what this one gives on so many copies of each pixel and image.
+
+    None if no protocol does.
+    """

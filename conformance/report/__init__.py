@@ -1,1 +1,0 @@
-"""Views of the JSON documents: terminal, HTML, Markdown, JUnit and badge."""

@@ -1,0 +1,1 @@
+"""A document as terminal text, HTML, Markdown, JUnit or CSV."""

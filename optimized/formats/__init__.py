@@ -1,0 +1,1 @@
+"""The COCO records that the accumulators take, and the files that hold them."""
