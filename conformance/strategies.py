@@ -4,9 +4,9 @@ from random import Random
 
 from hypothesis import strategies as st
 
-from segcert.conformance.engine.own import draw_protocol
 from segcert.conformance.families import family_named
 from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.conventions import draw_protocol
 from segcert.fixtures.cases import Case
 from segcert.reference.conventions import Protocol
 
@@ -33,4 +33,4 @@ def cases(family: str, *, num_classes: int | None = None) -> st.SearchStrategy[C
 def protocols(family: str) -> st.SearchStrategy[Protocol]:
     """Protocols from all over a family's space of conventions."""
     described = family_named(family)
-    return _draws().map(lambda rng: draw_protocol(rng, described))
+    return _draws().map(lambda rng: draw_protocol(rng, described.protocol()))

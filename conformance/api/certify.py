@@ -5,7 +5,6 @@ import platform
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,11 @@ import msgspec
 
 from segcert.conformance.api import project
 from segcert.conformance.candidates.connect import connect
-from segcert.conformance.engine.examine import examine
-from segcert.conformance.engine.hypotheses import Hypothesis
-from segcert.conformance.engine.identification import Claim
-from segcert.conformance.engine.trial import THOROUGH, Effort, Trial
+from segcert.conformance.engine.examine import examine_candidate
+from segcert.conformance.engine.harness import Effort
 from segcert.conformance.gate.baseline import baseline_text, read_baseline
 from segcert.conformance.gate.replay import Replay, updated
-from segcert.conformance.model.calls import Candidate
 from segcert.conformance.model.documents import StrPath, digest, write_files
-from segcert.conformance.model.family import Family
 from segcert.conformance.model.report import Report
 from segcert.conformance.views.terminal import progress
 from segcert.reference.conventions import Protocol
@@ -57,7 +52,7 @@ def certify(
     _check(given)
     started, clock = datetime.now(UTC), time.monotonic()
     if given["target"] is None and given["command"] is None:
-        from segcert.conformance.engine.itself import certify_itself
+        from segcert.conformance.engine.self_check import certify_itself
 
         report = certify_itself(_options(given), progress)
     else:
@@ -131,32 +126,12 @@ def _certify_candidate(given: Mapping[str, Any]) -> Report:
         scratch=given["out"],
     )
     with closing(candidate):
-        trial, claim = _prepared(family, candidate, options, _effort(given, options["thorough"]))
-        report = examine(trial, claim, options, progress)
-        replay = Replay(report, earlier, trial) if earlier else None
+        # Each question to a command starts a program, so it is asked fewer.
+        effort = Effort(cases=40, shrinks=40) if given["command"] else Effort()
+        report = examine_candidate(family, candidate, options, progress, effort)
+        replay = Replay(report, earlier, family, candidate) if earlier else None
     if given["update_baseline"]:
         report, accepting = updated(report, replay)
         write_files({Path(path): baseline_text(accepting)}, _inputs(given))
         return report
     return replay.judged() if replay else report
-
-
-def _effort(given: Mapping[str, Any], thorough: bool) -> Effort:
-    # Each question to a command starts a program, so it is asked fewer.
-    effort = THOROUGH if thorough else Effort(cases=40, shrinks=40) if given["command"] else Effort()
-    # A busy CI machine must not lose a large case, and with it the gate.
-    return replace(effort, seconds=8 * effort.seconds) if given["baseline"] else effort
-
-
-def _prepared(
-    family: Family, candidate: Candidate, options: Mapping[str, Any], effort: Effort
-) -> tuple[Trial, Claim]:
-    claimed = family.protocol(options["protocol"], options["set"])
-    held = frozenset(claimed.conventions() if options["protocol"] else options["set"])
-    claim = Claim(Hypothesis.of(claimed), held, "the claim" if options["set"] else options["protocol"])
-    trial = Trial(family, candidate, atol=options["atol"] or 1e-5, seed=options["seed"], effort=effort)
-    # A convention that the candidate takes as a setting is given the value that was asked for.
-    asked = {
-        name: claimed.as_dict()[name] for name in options["set"] if name in (candidate.limits.takes or ())
-    }
-    return trial.given(asked), claim

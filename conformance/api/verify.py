@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from segcert.conformance.engine.ledger import tally
+from segcert.conformance.engine.check_log import tally
 from segcert.conformance.model.documents import StrPath, digest, plain, read_document
 from segcert.conformance.model.report import FORMAT, Report
 from segcert.reference.errors import InputError

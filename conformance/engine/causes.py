@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from segcert.conformance.engine.trial import Probe, Trial
+from segcert.conformance.engine.harness import Harness, Probe
 from segcert.conformance.model.suite import Trait
 
 
@@ -31,32 +31,32 @@ def _chance(traits: Sequence[Trait], failing: Sequence[Probe], probes: Sequence[
     return (sum(bool(probe.traits & names) for probe in probes) / len(probes)) ** len(failing)
 
 
-def suspect(trial: Trial, failing: Sequence[Probe], probes: Sequence[Probe]) -> Trait | None:
+def suspect(harness: Harness, failing: Sequence[Probe], probes: Sequence[Probe]) -> Trait | None:
     """The rarest trait that all failing cases have, unless that may be chance."""
-    best = min(trial.traits, key=lambda trait: _chance([trait], failing, probes))
+    best = min(harness.traits, key=lambda trait: _chance([trait], failing, probes))
     return best if _chance([best], failing, probes) < 0.02 else None
 
 
-def causes(trial: Trial, failing: Sequence[Probe], probes: Sequence[Probe]) -> list[Cause]:
+def causes(harness: Harness, failing: Sequence[Probe], probes: Sequence[Probe]) -> list[Cause]:
     """As few causes as account for the failures."""
     if not failing:
         return []
-    if trait := suspect(trial, failing, probes):
+    if trait := suspect(harness, failing, probes):
         return [Cause(trait, failing)]
     silent = [probe for probe in failing if probe.answered]
     if 0 < len(silent) < len(failing):
         loud = [probe for probe in failing if not probe.answered]
         others = [probe for probe in probes if probe not in loud]
-        return [*causes(trial, silent, others), *causes(trial, loud, probes)]
+        return [*causes(harness, silent, others), *causes(harness, loud, probes)]
     # Among hundreds of pairs some cover a few failures by chance, so a pair needs far better odds.
-    pair = min(combinations(trial.traits, 2), key=lambda pair: _chance(pair, failing, probes))
+    pair = min(combinations(harness.traits, 2), key=lambda pair: _chance(pair, failing, probes))
     apart = [[p for p in failing if other.name not in p.traits] for other in pair[::-1]]
     if _chance(pair, failing, probes) < 1e-7 and min(map(len, apart)) >= 3:
         return [Cause(trait, only) for trait, only in zip(pair, apart, strict=True)]
     return [Cause(None, failing)]
 
 
-def refusals(trial: Trial, probes: Sequence[Probe]) -> list[Cause]:
+def refusals(harness: Harness, probes: Sequence[Probe]) -> list[Cause]:
     """The kinds of edge case on which the candidate raises. That is a limit or a convention, not a defect."""
 
     def raising(among: Sequence[Probe]) -> list[Probe]:
@@ -66,8 +66,8 @@ def refusals(trial: Trial, probes: Sequence[Probe]) -> list[Cause]:
         return len(raising(among)) / max(len(among), 1)
 
     found = []
-    usual = share([probe for probe in probes if not probe.traits & trial.refusable])
-    traits = [trait for trait in trial.suite.traits if trait.name in trial.refusable]
+    usual = share([probe for probe in probes if not probe.traits & harness.refusable])
+    traits = [trait for trait in harness.suite.traits if trait.name in harness.refusable]
     while traits:
         having = {trait.name: [probe for probe in probes if trait.name in probe.traits] for trait in traits}
         # Of two traits that always raise, the commoner explains more.

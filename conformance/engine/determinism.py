@@ -4,9 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from segcert.conformance.engine.causes import Cause, suspect
-from segcert.conformance.engine.ledger import Ledger
-from segcert.conformance.engine.proofs import Proof, contrast, finding, named, shown, smallest
-from segcert.conformance.engine.trial import Probe, Trial, varied
+from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.counterexamples import (
+    Counterexample,
+    contrast,
+    finding,
+    named,
+    shown,
+    smallest,
+)
+from segcert.conformance.engine.harness import Harness, Probe, varied
 from segcert.conformance.model.calls import Answer, Call, Layout
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import Finding, Kind
@@ -33,48 +40,52 @@ class Variation:
     kind: Kind = "defect"
 
 
-def _differing(trial: Trial, first: Answer, second: Answer) -> str | None:
+def _differing(harness: Harness, first: Answer, second: Answer) -> str | None:
     """The first key on which two answers differ."""
     if first.status != second.status:
-        return trial.keys[0]
-    return next((k for k in trial.keys if gap(first.values.get(k), second.values.get(k)) > trial.atol), None)
+        return harness.keys[0]
+    return next(
+        (k for k in harness.keys if gap(first.values.get(k), second.values.get(k)) > harness.atol), None
+    )
 
 
-def _proof(probe: Probe, key: str, calls: Sequence[Call], answers: Sequence[Answer], phrase: str) -> Proof:
+def _proof(
+    probe: Probe, key: str, calls: Sequence[Call], answers: Sequence[Answer], phrase: str
+) -> Counterexample:
     values = [shown(answer, key) for answer in answers]
     before, after = contrast(values[0], values[-1])
-    story = f"{probe.trial.suite.describe(probe.case)}: {named(key)} is {before}, but {after} {phrase}"
-    return Proof(key, [probe.case], calls, [*values[:-1], values[0]], values, story, "itself")
+    story = f"{probe.harness.suite.describe(probe.case)}: {named(key)} is {before}, but {after} {phrase}"
+    return Counterexample(key, [probe.case], calls, [*values[:-1], values[0]], values, story, "itself")
 
 
-def check_repeats(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> Cause | None:
+def check_repeats(harness: Harness, probes: Sequence[Probe], log: CheckLog) -> Cause | None:
     """Ask again, after other cases. Gives the cases whose answers change, if there are any."""
-    answered = [probe for probe in trial.allowed(probes) if probe.answered]
+    answered = [probe for probe in harness.allowed(probes) if probe.answered]
 
     def changes(probe: Probe) -> bool:
-        again = trial.ask(probe.call)
-        return again.status in ("value", "raised") and _differing(trial, probe.answer, again) is not None
+        again = harness.ask(probe.call)
+        return again.status in ("value", "raised") and _differing(harness, probe.answer, again) is not None
 
     sample = varied(answered)
     unsteady = [probe for probe in answered if changes(probe)] if any(map(changes, sample)) else []
     title = "the same input gives different results"
     if not unsteady:
-        ledger.check("repeat", "determinism", title, len(sample))
+        log.check("repeat", "determinism", title, len(sample))
         return None
-    cause = Cause(suspect(trial, unsteady, answered), unsteady)
+    cause = Cause(suspect(harness, unsteady, answered), unsteady)
 
-    def test(probe: Probe) -> Proof | None:
+    def test(probe: Probe) -> Counterexample | None:
         # A running total shows only when another input of the same kind comes in between.
         alike = [p for p in answered if p is not probe and _settings(p) == _settings(probe)]
         calls = [probe.call, *(each.call for each in sorted(alike, key=lambda p: p.size)[:2]), probe.call]
-        answers = [trial.ask(call) for call in calls]
-        key = _differing(trial, answers[0], answers[-1]) if answers[0].status == "value" else None
+        answers = [harness.ask(call) for call in calls]
+        key = _differing(harness, answers[0], answers[-1]) if answers[0].status == "value" else None
         return replace(_proof(probe, key, calls, answers, "when asked again"), steady=False) if key else None
 
-    proven = smallest(trial, unsteady[:20], test, 60) or _first_change(trial, unsteady[0])
+    proven = smallest(harness, unsteady[:20], test, 60) or _first_change(harness, unsteady[0])
     why = "State outlives the call (a global, a default argument, a class attribute), or chance plays a part."
-    found = finding(trial, "repeat", "defect", cause.titled(title), why, proven)
-    ledger.check("repeat", "determinism", title, len(answered), [found])
+    found = finding(harness, "repeat", "defect", cause.titled(title), why, proven)
+    log.check("repeat", "determinism", title, len(answered), [found])
     return cause
 
 
@@ -82,38 +93,38 @@ def _settings(probe: Probe) -> dict[str, object]:
     return {name: value for name, value in probe.case.items() if isinstance(value, int | float | str | None)}
 
 
-def _first_change(trial: Trial, probe: Probe) -> tuple[Proof, float]:
-    answers = [probe.answer, trial.ask(probe.call)]
-    key = _differing(trial, *answers) or trial.keys[0]
+def _first_change(harness: Harness, probe: Probe) -> tuple[Counterexample, float]:
+    answers = [probe.answer, harness.ask(probe.call)]
+    key = _differing(harness, *answers) or harness.keys[0]
     proof = _proof(probe, key, [probe.call] * 2, answers, "later in the same process")
     return replace(proof, steady=False), proof.size
 
 
-def _variations(trial: Trial) -> Iterator[Variation]:
-    suite, candidate = trial.suite, trial.candidate
+def _variations(harness: Harness) -> Iterator[Variation]:
+    suite, candidate = harness.suite, harness.candidate
     in_process = "" if candidate.isolated else "a callable runs in the caller's process"
     no_class = "" if candidate.stateful else "it takes a class with update and compute"
 
     def split(parts: Callable[[int], list[Sequence[int]]]) -> Way:
         def way(probe: Probe) -> Call | None:
             cut = parts(suite.images(probe.case))
-            if not all(cut) or not all(trial.probe(suite.select(probe.case, part)) for part in cut):
+            if not all(cut) or not all(harness.probe(suite.select(probe.case, part)) for part in cut):
                 return None
-            call = trial.call(probe.case, cut)
+            call = harness.call(probe.case, cut)
             return call if len(call.batches) > len(probe.call.batches) else None
 
         return way
 
     def after_reset(probe: Probe) -> Call | None:
-        first = trial.probe(suite.select(probe.case, [0]))
+        first = harness.probe(suite.select(probe.case, [0]))
         return (
             replace(probe.call, earlier=first.call.batches)
-            if first and not first.traits & trial.refusable
+            if first and not first.traits & harness.refusable
             else None
         )
 
     def respelled(phrase: str) -> Way:
-        return lambda probe: trial.call(case) if (case := suite.dtypes[phrase](probe.case)) else None
+        return lambda probe: harness.call(case) if (case := suite.dtypes[phrase](probe.case)) else None
 
     def changed(**fields: object) -> Way:
         return lambda probe: replace(probe.call, **fields)  # type: ignore[arg-type]
@@ -155,7 +166,7 @@ def _variations(trial: Trial) -> Iterator[Variation]:
         "fresh_process",
         "a new process gives another result",
         "The result rests on a random seed, the order of a set of strings, or what was computed before.",
-        {"in a new process with other seeds": changed(fresh=trial.seed + 1)},
+        {"in a new process with other seeds": changed(fresh=harness.seed + 1)},
         in_process,
     )
     yield Variation(
@@ -167,19 +178,19 @@ def _variations(trial: Trial) -> Iterator[Variation]:
     )
 
 
-def check_variations(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None:
+def check_variations(harness: Harness, probes: Sequence[Probe], log: CheckLog) -> None:
     """`probes` must have been answered, with values that the candidate's conventions settle."""
-    for variation in _variations(trial):
-        cases, found = (0, None) if variation.lacks else _vary(trial, probes, variation)
+    for variation in _variations(harness):
+        cases, found = (0, None) if variation.lacks else _vary(harness, probes, variation)
         if found and variation.name == "threads":
             # Another thread count takes another process, so the two failures are one.
-            found = ledger.findings.get(f"{ledger.family}.fresh_process", found)
+            found = log.findings.get(f"{log.family}.fresh_process", found)
         why = variation.lacks or "the candidate can be given no such case"
-        ledger.check(variation.name, "determinism", variation.title, cases, [found], unsupported=why)
-    _check_inputs(trial, probes, ledger)
+        log.check(variation.name, "determinism", variation.title, cases, [found], unsupported=why)
+    _check_inputs(harness, probes, log)
 
 
-def _vary(trial: Trial, probes: Sequence[Probe], variation: Variation) -> tuple[int, Finding | None]:
+def _vary(harness: Harness, probes: Sequence[Probe], variation: Variation) -> tuple[int, Finding | None]:
     cases = 0
     for phrase, way in variation.ways.items():
         sample = varied([probe for probe in probes if way(probe)], 3 if variation.may_raise else 2)
@@ -187,33 +198,33 @@ def _vary(trial: Trial, probes: Sequence[Probe], variation: Variation) -> tuple[
 
         def test(
             probe: Probe, phrase: str = phrase, way: Way = way, asked: list[Probe] = asked
-        ) -> Proof | None:
+        ) -> Counterexample | None:
             call = way(probe) if probe.answered else None
-            answer = call and trial.ask(call)
+            answer = call and harness.ask(call)
             if not call or not answer or answer.status == "adapter":
                 return None
             if answer.status != "value" and (variation.may_raise or answer.status in ("timeout", "memory")):
                 return None
             asked.append(probe)
-            key = _differing(trial, probe.answer, answer)
+            key = _differing(harness, probe.answer, answer)
             return _proof(probe, key, [probe.call, call], [probe.answer, answer], phrase) if key else None
 
-        proven = smallest(trial, sample, test)
+        proven = smallest(harness, sample, test)
         cases += len(set(asked) & set(sample))
         if proven:
             return cases, finding(
-                trial, variation.name, variation.kind, variation.title, variation.cause, proven
+                harness, variation.name, variation.kind, variation.title, variation.cause, proven
             )
     return cases, None
 
 
-def _check_inputs(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None:
-    def test(probe: Probe) -> Proof | None:
+def _check_inputs(harness: Harness, probes: Sequence[Probe], log: CheckLog) -> None:
+    def test(probe: Probe) -> Counterexample | None:
         if not probe.answer.changed_inputs:
             return None
-        value, story = shown(probe.answer, trial.keys[0]), trial.suite.describe(probe.case)
-        return Proof(
-            trial.keys[0],
+        value, story = shown(probe.answer, harness.keys[0]), harness.suite.describe(probe.case)
+        return Counterexample(
+            harness.keys[0],
             [probe.case],
             [probe.call],
             [value],
@@ -224,6 +235,6 @@ def _check_inputs(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None
 
     title = "it changes the input that it is given"
     why = "Labels are masked or remapped in place, so the next metric sees other data. Work on a copy."
-    proven = smallest(trial, probes, test)
-    found = proven and finding(trial, "inputs_unchanged", "defect", title, why, proven)
-    ledger.check("inputs_unchanged", "determinism", title, len(probes), [found])
+    proven = smallest(harness, probes, test)
+    found = proven and finding(harness, "inputs_unchanged", "defect", title, why, proven)
+    log.check("inputs_unchanged", "determinism", title, len(probes), [found])

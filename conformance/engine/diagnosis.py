@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from segcert.conformance.engine.causes import Cause, causes, refusals, suspect
-from segcert.conformance.engine.hypotheses import Hypothesis
+from segcert.conformance.engine.harness import Fit, Harness, Probe, varied
 from segcert.conformance.engine.laws import all_laws, related
 from segcert.conformance.engine.search import explain
-from segcert.conformance.engine.trial import Fit, Probe, Trial, varied
+from segcert.conformance.engine.variants import Variant
 
 
 @dataclass
 class Diagnosis:
-    trial: Trial
+    harness: Harness
     probes: list[Probe]
     """All that were judged."""
     chosen: Sequence[Probe]
     """Those on which the explanation was sought."""
     refused: list[Cause]
-    by_key: dict[str, Hypothesis] = field(default_factory=dict)
+    by_key: dict[str, Variant] = field(default_factory=dict)
     causes: list[Cause] = field(default_factory=list)
     """Of the answers that `by_key` does not give."""
     subjects: list[Probe] = field(default_factory=list)
@@ -60,7 +60,7 @@ class Diagnosis:
 
     def crashes(self, probe: Probe) -> bool:
         """It gave no value, and this is no edge case on which it may raise."""
-        may_raise = probe.traits & self.trial.refusable or not self.settled(probe)
+        may_raise = probe.traits & self.harness.refusable or not self.settled(probe)
         return probe.failed and not (probe.answer.status == "raised" and may_raise)
 
     def fails(self, probe: Probe) -> bool:
@@ -73,42 +73,47 @@ class Diagnosis:
         new = [probe for probe in subjects if probe not in self.subjects]
         self.subjects += new
         derived = [
-            each for law in all_laws(self.trial.suite) for p in new for each in related(self.trial, law, p)
+            each
+            for law in all_laws(self.harness.suite)
+            for p in new
+            for each in related(self.harness, law, p)
         ]
-        self.probes += self.trial.ask_all(each for each in dict.fromkeys(derived) if each not in self.probes)
+        self.probes += self.harness.ask_all(
+            each for each in dict.fromkeys(derived) if each not in self.probes
+        )
 
     def sort_failures(self) -> None:
         judged = [probe for probe in self.probes if probe.answered or self.crashes(probe)]
         failing = [probe for probe in judged if self.fails(probe)]
         variant = self._variant_of_a_fault(failing, judged) if failing else None
-        self.causes = [variant] if variant else causes(self.trial, failing, judged)
+        self.causes = [variant] if variant else causes(self.harness, failing, judged)
 
     def _variant_of_a_fault(self, failing: list[Probe], judged: list[Probe]) -> Cause | None:
         """Failures on the very kind of case that shows a known fault are that fault, made in another way."""
         names = sorted({name for each in self.by_key.values() for name in each.fault_names})
         showing = {name: [probe for probe in judged if self.keys_with_fault(probe, name)] for name in names}
         for name in sorted(names, key=lambda name: -len(showing[name])):
-            cause = Cause(suspect(self.trial, showing[name], judged), failing, name)
+            cause = Cause(suspect(self.harness, showing[name], judged), failing, name)
             if cause.trait and all(map(cause.covers, failing)):
                 return cause
         return None
 
 
-def diagnose(trial: Trial, chosen: Sequence[Probe], fresh: Sequence[Probe], start: Hypothesis) -> Diagnosis:
+def diagnose(harness: Harness, chosen: Sequence[Probe], fresh: Sequence[Probe], start: Variant) -> Diagnosis:
     """Seek an explanation on the `chosen` probes, and confirm it on the `fresh` ones."""
     asked = [*dict.fromkeys([*chosen, *fresh])]
     # What every case has is no edge, and excuses nothing.
-    trial.refusable -= {name for name in trial.refusable if all(name in probe.traits for probe in asked)}
-    refused = refusals(trial, asked)
+    harness.refusable -= {name for name in harness.refusable if all(name in probe.traits for probe in asked)}
+    refused = refusals(harness, asked)
     names = {cause.trait.name for cause in refused if cause.trait}
     for name in names:
-        trial.avoid(name)
-    found = Diagnosis(trial, [probe for probe in asked if not probe.traits & names], chosen, refused)
-    found.apply_laws(varied(trial.allowed(found.answered)))
+        harness.avoid(name)
+    found = Diagnosis(harness, [probe for probe in asked if not probe.traits & names], chosen, refused)
+    found.apply_laws(varied(harness.allowed(found.answered)))
 
-    def seek(probes: Sequence[Probe]) -> dict[str, Hypothesis]:
+    def seek(probes: Sequence[Probe]) -> dict[str, Variant]:
         first = [probe for probe in probes if probe in chosen]
-        return explain(trial, first, [probe for probe in probes if probe not in chosen], start)
+        return explain(harness, first, [probe for probe in probes if probe not in chosen], start)
 
     found.by_key = seek(found.answered)
     found.sort_failures()
@@ -116,8 +121,8 @@ def diagnose(trial: Trial, chosen: Sequence[Probe], fresh: Sequence[Probe], star
         # The cases that a bug touches may have drawn the search to a wrong convention.
         clean = seek([probe for probe in found.answered if not found.suspected(probe)])
         blamed = {cause.fault for cause in found.causes}
-        for key, hypothesis in found.by_key.items():
-            for name, position in (each for each in hypothesis.faults if each[0] in blamed):
+        for key, variant in found.by_key.items():
+            for name, position in (each for each in variant.faults if each[0] in blamed):
                 clean[key] = clean[key].with_fault(name, position)
         found.by_key = clean
     failing = [probe for probe in found.answered if found.fails(probe)]

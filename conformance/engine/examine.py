@@ -1,23 +1,26 @@
 """Put one candidate through every check."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from segcert.conformance.engine import determinism, identification
 from segcert.conformance.engine import scale as extremes
-from segcert.conformance.engine.agreement import Agreement
 from segcert.conformance.engine.built_ins import built_in
+from segcert.conformance.engine.check_log import CheckLog, report_of
 from segcert.conformance.engine.diagnosis import diagnose
+from segcert.conformance.engine.findings import Agreement
+from segcert.conformance.engine.harness import THOROUGH, USUAL, Effort, Harness, Probe
 from segcert.conformance.engine.identification import Claim
 from segcert.conformance.engine.laws import all_laws
-from segcert.conformance.engine.ledger import Ledger, report_of
-from segcert.conformance.engine.trial import Probe, Trial
+from segcert.conformance.engine.variants import Variant
+from segcert.conformance.model.calls import Candidate
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.progress import Progress, silent
 from segcert.conformance.model.report import Report
 from segcert.reference.errors import InputError
 
 _FEWEST_ANSWERS = 10
+_DEFAULTS: dict[str, Any] = {"protocol": None, "set": {}, "thorough": False, "seed": 0, "atol": None}
 
 
 def check_names(family: Family) -> list[str]:
@@ -36,71 +39,97 @@ def check_names(family: Family) -> list[str]:
     return [f"{family.name}.{name}" for name in names]
 
 
-def examine(trial: Trial, claim: Claim, options: dict[str, Any], progress: Progress = silent) -> Report:
-    ledger = Ledger(trial.family.name)
+def examine_candidate(
+    family: Family,
+    candidate: Candidate,
+    options: Mapping[str, Any],
+    progress: Progress = silent,
+    effort: Effort = USUAL,
+) -> Report:
+    """The report, without `digest` and `run`. Options that are left out have `certify`'s defaults."""
+    options = {**_DEFAULTS, **options}
+    claimed = family.protocol(options["protocol"], options["set"])
+    held = frozenset(claimed.conventions() if options["protocol"] else options["set"])
+    claim = Claim(Variant.of(claimed), held, "the claim" if options["set"] else options["protocol"])
+    # A convention that the candidate takes as a setting is given the value that was asked for.
+    asked = {
+        name: claimed.as_dict()[name] for name in options["set"] if name in (candidate.limits.takes or ())
+    }
+    return examine(harness_for(family, candidate, options, effort).given(asked), claim, options, progress)
+
+
+def harness_for(
+    family: Family, candidate: Candidate, options: Mapping[str, Any], effort: Effort = USUAL
+) -> Harness:
+    effort = THOROUGH if options["thorough"] else effort
+    return Harness(family, candidate, atol=options["atol"] or 1e-5, seed=options["seed"], effort=effort)
+
+
+def examine(harness: Harness, claim: Claim, options: dict[str, Any], progress: Progress = silent) -> Report:
+    log = CheckLog(harness.family.name)
     # The candidate would not have been connected without passing it.
-    ledger.check("smoke", "smoke", "wrong wiring, on ordinary cases", 1)
-    with progress(f"Certifying {trial.family.name}", 5) as advance:
-        if written_in := built_in(trial, claim.hypothesis):
-            trial = trial.given(written_in)
-        chosen = [*trial.fixtures(), *trial.draw("search", min(40, trial.effort.cases))]
-        fresh = trial.draw("confirm", trial.effort.cases)
-        asked = trial.ask_all(dict.fromkeys([*chosen, *fresh, *trial.fatal]))
-        steady = _repeatable(trial, asked, ledger)
+    log.check("smoke", "smoke", "wrong wiring, on ordinary cases", 1)
+    with progress(f"Certifying {harness.family.name}", 5) as advance:
+        if written_in := built_in(harness, claim.variant):
+            harness = harness.given(written_in)
+        chosen = [*harness.fixtures(), *harness.draw("search", min(40, harness.effort.cases))]
+        fresh = harness.draw("confirm", harness.effort.cases)
+        asked = harness.ask_all(dict.fromkeys([*chosen, *fresh, *harness.fatal]))
+        steady = _repeatable(harness, asked, log)
         advance(1)
-        found = diagnose(trial, [probe for probe in steady if probe in chosen], steady, claim.hypothesis)
+        found = diagnose(harness, [probe for probe in steady if probe in chosen], steady, claim.variant)
         advance(1)
-        Agreement(found, ledger, claim).record()
-        identified = identification.identify(found, claim, ledger)
+        Agreement(found, log, claim).record()
+        identified = identification.identify(found, claim, log)
         advance(1)
-        sound = [probe for probe in trial.allowed(found.answered) if found.settled(probe)]
-        determinism.check_variations(trial, sound, ledger)
+        sound = [probe for probe in harness.allowed(found.answered) if found.settled(probe)]
+        determinism.check_variations(harness, sound, log)
         advance(1)
-        extremes.check_scale(trial, found.by_key if sound else {}, ledger)
-        extremes.check_invalid(trial, sound, ledger)
+        extremes.check_scale(harness, found.by_key if sound else {}, log)
+        extremes.check_invalid(harness, sound, log)
     if asked and not steady:
-        ledger.blame_gaps("the candidate's answers are not repeatable")
-    elif trial.exhausted:
-        ledger.blame_gaps("the candidate hung or crashed too often")
-    if not ledger.flawed:
-        _refuse_an_empty_pass(trial, asked, len(sound))
+        log.blame_gaps("the candidate's answers are not repeatable")
+    elif harness.exhausted:
+        log.blame_gaps("the candidate hung or crashed too often")
+    if not log.flawed:
+        _refuse_an_empty_pass(harness, asked, len(sound))
     return report_of(
-        [ledger],
+        [log],
         options,
-        dict(trial.candidate.versions),
-        target=trial.candidate.name,
-        metrics=list(trial.keys),
+        dict(harness.candidate.versions),
+        target=harness.candidate.name,
+        metrics=list(harness.keys),
         wiring=" ".join(
-            [trial.candidate.wiring, *(f"It has {k} {v} written in." for k, v in written_in.items())]
+            [harness.candidate.wiring, *(f"It has {k} {v} written in." for k, v in written_in.items())]
         ),
         conventions={each.convention: each.value for each in identified},
         identification=identified,
         nearest_preset=identification.nearest_preset(found, identified),
-        methods=identification.methods(trial.keys, identified),
+        methods=identification.methods(harness.keys, identified),
     )
 
 
-def _repeatable(trial: Trial, asked: list[Probe], ledger: Ledger) -> list[Probe]:
+def _repeatable(harness: Harness, asked: list[Probe], log: CheckLog) -> list[Probe]:
     """An answer that changes when asked again says nothing about conventions."""
-    unsteady = determinism.check_repeats(trial, asked, ledger)
+    unsteady = determinism.check_repeats(harness, asked, log)
     if not unsteady:
         return asked
     if unsteady.trait:
-        trial.avoid(unsteady.trait.name)
+        harness.avoid(unsteady.trait.name)
     elif 10 * len(unsteady.probes) < len(asked):
         # A race on a few cases must not hide what the others show.
         return [probe for probe in asked if probe not in unsteady.probes]
     return [probe for probe in asked if not unsteady.covers(probe)]
 
 
-def _refuse_an_empty_pass(trial: Trial, asked: Sequence[Probe], answers: int) -> None:
+def _refuse_an_empty_pass(harness: Harness, asked: Sequence[Probe], answers: int) -> None:
     if glue_errors := [probe.answer.error for probe in asked if probe.answer.status == "adapter"]:
         raise InputError(
-            f"The glue around {trial.candidate.name} failed on {len(glue_errors)} cases, which says nothing "
-            f"about its metric: {glue_errors[0]}"
+            f"The glue around {harness.candidate.name} failed on {len(glue_errors)} cases, which says "
+            f"nothing about its metric: {glue_errors[0]}"
         )
-    if answers < _FEWEST_ANSWERS or trial.exhausted:
+    if answers < _FEWEST_ANSWERS or harness.exhausted:
         raise InputError(
-            f"{trial.candidate.name} answered too few cases for a verdict. Check how it is called: "
-            f"{trial.candidate.wiring}"
+            f"{harness.candidate.name} answered too few cases for a verdict. Check how it is called: "
+            f"{harness.candidate.wiring}"
         )

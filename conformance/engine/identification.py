@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
+from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.counterexamples import Counterexample, against, finding, named, smallest
 from segcert.conformance.engine.diagnosis import Diagnosis
-from segcert.conformance.engine.hypotheses import Hypothesis
-from segcert.conformance.engine.ledger import Ledger
-from segcert.conformance.engine.proofs import Proof, against, finding, named, smallest
-from segcert.conformance.engine.trial import Fit, Probe
+from segcert.conformance.engine.harness import Fit, Probe
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.conventions import conventions_of, usual_values
 from segcert.conformance.model.report import Finding, Identified
 
@@ -20,26 +20,26 @@ from segcert.conformance.model.report import Finding, Identified
 class Claim:
     """The protocol that the candidate is said to follow, and the conventions to which it is held."""
 
-    hypothesis: Hypothesis
+    variant: Variant
     held: frozenset[str]
     name: str
 
 
-def identify(found: Diagnosis, claim: Claim, ledger: Ledger) -> list[Identified]:
+def identify(found: Diagnosis, claim: Claim, log: CheckLog) -> list[Identified]:
     """Each convention's status. Each is also a check, which fails on a departure from the claim."""
-    groups: dict[Hypothesis, list[str]] = {}
-    for key, hypothesis in found.by_key.items():
-        groups.setdefault(hypothesis, []).append(key)
+    groups: dict[Variant, list[str]] = {}
+    for key, variant in found.by_key.items():
+        groups.setdefault(variant, []).append(key)
     raising = {
         cause.trait.refusal[0]: cause for cause in found.refused if cause.trait and cause.trait.refusal
     }
     identified = []
-    for name, convention in conventions_of(claim.hypothesis.protocol).items():
-        views = [_observed(found, hypothesis, keys, name) for hypothesis, keys in groups.items()]
+    for name, convention in conventions_of(claim.variant.protocol).items():
+        views = [_observed(found, variant, keys, name) for variant, keys in groups.items()]
         refusing = []
         if (cause := raising.get(name)) and cause.trait and cause.trait.refusal:
             value, refusing = cause.trait.refusal[1], list(cause.probes)
-            views = [_identified(claim.hypothesis, name, value)]
+            views = [_identified(claim.variant, name, value)]
         view = min(views, key=lambda each: ("identified", "unexplained", "not-observable").index(each.status))
         allowed = {
             key: each.fits or [each.value]
@@ -51,34 +51,34 @@ def identify(found: Diagnosis, claim: Claim, ledger: Ledger) -> list[Identified]
         identified.append(msgspec.structs.replace(view, by_metric=allowed) if more else view)
         findings = [_mixed(found, name, views, list(groups.values()))]
         if name in claim.held:
-            phrase = convention.phrase(getattr(claim.hypothesis.protocol, name))
+            phrase = convention.phrase(getattr(claim.variant.protocol, name))
             findings.append(_departure(found, claim, name, view, phrase, refusing))
         why = "not observable through what the candidate returns"
         blocked = "its answers on this convention are unexplained" if view.status == "unexplained" else ""
         cases = int(view.status == "identified" or bool(view.fits))
         title = f"a departure in {name}" if name in claim.held else f"which {name} it follows"
-        ledger.check(
+        log.check(
             f"convention.{name}", "conventions", title, cases, findings, unsupported=why, not_run=blocked
         )
-    if "faults" in claim.hypothesis.protocol.conventions():
-        wanted = sorted(claim.hypothesis.fault_names)
+    if "faults" in claim.variant.protocol.conventions():
+        wanted = sorted(claim.variant.fault_names)
         title = "a fault that the preset reproduces and the candidate does not"
         missing = [_missing_fault(found, claim, name) for name in wanted]
         why = "the claimed protocol reproduces no fault"
-        ledger.check("convention.faults", "conventions", title, len(wanted), missing, unsupported=why)
+        log.check("convention.faults", "conventions", title, len(wanted), missing, unsupported=why)
     return identified
 
 
-def _identified(hypothesis: Hypothesis, name: str, value: Any) -> Identified:
-    protocol = hypothesis.with_value(name, value).protocol
+def _identified(variant: Variant, name: str, value: Any) -> Identified:
+    protocol = variant.with_value(name, value).protocol
     phrase = protocol.conventions()[name].phrase(value)
     return Identified(convention=name, status="identified", value=protocol.as_dict()[name], phrase=phrase)
 
 
-def _rival_values(hypothesis: Hypothesis, name: str, atol: float) -> list[Any]:
+def _rival_values(variant: Variant, name: str, atol: float) -> list[Any]:
     """The other values of a convention; of numbers, just the next on either side."""
-    value = getattr(hypothesis.protocol, name)
-    others = [other for other in usual_values(hypothesis.protocol, name) if other != value]
+    value = getattr(variant.protocol, name)
+    others = [other for other in usual_values(variant.protocol, name) if other != value]
     if not isinstance(value, float):
         return others
     # Epsilons too small to fail a comparison are one convention.
@@ -87,74 +87,74 @@ def _rival_values(hypothesis: Hypothesis, name: str, atol: float) -> list[Any]:
     return [*(each for each in others if not isinstance(each, float)), *below[-1:], *above[:1]]
 
 
-def _observed(found: Diagnosis, hypothesis: Hypothesis, keys: Sequence[str], name: str) -> Identified:
+def _observed(found: Diagnosis, variant: Variant, keys: Sequence[str], name: str) -> Identified:
     """Identified if every other value would give some answer that the candidate does not."""
-    value = getattr(hypothesis.protocol, name)
+    value = getattr(variant.protocol, name)
     rivals = {
-        each: hypothesis.with_value(name, each) for each in _rival_values(hypothesis, name, found.trial.atol)
+        each: variant.with_value(name, each) for each in _rival_values(variant, name, found.harness.atol)
     }
     if any(found.keys_that_fit(probe, Fit.WRONG) for probe in found.evidence):
         differing = (
-            p for p in found.evidence if any(p.tells_apart(hypothesis, r, keys) for r in rivals.values())
+            p for p in found.evidence if any(p.tells_apart(variant, r, keys) for r in rivals.values())
         )
         telling = list(islice(differing, 30))
         clean = [probe for probe in telling if not found.suspected(probe)]
-        wrong = [p for p in clean if any(p.fit(hypothesis, key) is Fit.WRONG for key in keys)]
+        wrong = [p for p in clean if any(p.fit(variant, key) is Fit.WRONG for key in keys)]
         if telling and 3 * len(wrong) >= len(clean):
             return Identified(convention=name, status="unexplained")
     fits = [
         other
         for other, rival in rivals.items()
-        if not any(p.fit(rival, key) > p.fit(hypothesis, key) for p in found.evidence for key in keys)
+        if not any(p.fit(rival, key) > p.fit(variant, key) for p in found.evidence for key in keys)
     ]
     if len(fits) == len(rivals):
         return Identified(convention=name, status="not-observable")
     if not fits:
-        return _identified(hypothesis, name, value)
+        return _identified(variant, name, value)
     fitting = [value, *fits] if isinstance(value, str) else []
-    common = [each for each in fitting if each not in hypothesis.protocol.conventions()[name].rare]
+    common = [each for each in fitting if each not in variant.protocol.conventions()[name].rare]
     if len(common) == 1:
-        return msgspec.structs.replace(_identified(hypothesis, name, common[0]), fits=fitting)
+        return msgspec.structs.replace(_identified(variant, name, common[0]), fits=fitting)
     return Identified(convention=name, status="not-observable", fits=fitting)
 
 
 def _separating(
-    found: Diagnosis, rivals: Mapping[str, Hypothesis], source: str
-) -> tuple[Proof, float] | None:
+    found: Diagnosis, rivals: Mapping[str, Variant], source: str
+) -> tuple[Counterexample, float] | None:
     """The smallest case that the candidate's own conventions explain and the rivals do not."""
 
-    def test(probe: Probe) -> Proof | None:
+    def test(probe: Probe) -> Counterexample | None:
         for key in found.keys_that_fit(probe, Fit.EXACT):
             if probe.fit(rivals[key], key) is not Fit.EXACT and probe.settled(rivals[key], key):
                 return against(probe, rivals[key], key, source)
         return None
 
-    return smallest(found.trial, found.answered, test)
+    return smallest(found.harness, found.answered, test)
 
 
 def _departure(
     found: Diagnosis, claim: Claim, name: str, view: Identified, phrase: str, refusing: Sequence[Probe]
 ) -> Finding | None:
     claimed, source = (
-        getattr(claim.hypothesis.protocol, name),
-        f"{name}={claim.hypothesis.protocol.as_dict()[name]} gives",
+        getattr(claim.variant.protocol, name),
+        f"{name}={claim.variant.protocol.as_dict()[name]} gives",
     )
     rivals = {key: each.with_value(name, claimed) for key, each in found.by_key.items()}
     if view.status == "unexplained" or (refusing and view.value == claimed):
         return None
     if refusing:
-        key = found.trial.keys[0]
+        key = found.harness.keys[0]
         proof = against(min(refusing, key=lambda probe: probe.size), rivals[key], key, source)
-        proven: tuple[Proof, float] | None = proof, proof.size
+        proven: tuple[Counterexample, float] | None = proof, proof.size
     else:
         proven = _separating(found, rivals, source)
     if not proven:
         return None
     value = view.value if refusing else getattr(found.by_key[proven[0].key].protocol, name)
-    own = _identified(claim.hypothesis, name, value)
+    own = _identified(claim.variant, name, value)
     title = f"{own.phrase}, but under {claim.name} {phrase}"
     cause = f"A known convention, not a bug. Change the code, or claim it: --set {name}={_flag(own.value)}"
-    return finding(found.trial, f"convention.{name}", "departure", title, cause, proven)
+    return finding(found.harness, f"convention.{name}", "departure", title, cause, proven)
 
 
 def _flag(value: Any) -> str:
@@ -164,11 +164,9 @@ def _flag(value: Any) -> str:
 def _missing_fault(found: Diagnosis, claim: Claim, name: str) -> Finding | None:
     rivals = {key: each.with_fault(name, 0) for key, each in found.by_key.items()}
     proven = _separating(found, rivals, f"{claim.name} gives")
-    title = (
-        f"under {claim.name} {claim.hypothesis.protocol.conventions()['faults'].words[name]}, but not here"
-    )
+    title = f"under {claim.name} {claim.variant.protocol.conventions()['faults'].words[name]}, but not here"
     cause = "The preset reproduces this fault to match a tool. The candidate is free of it, as `standard` is."
-    return proven and finding(found.trial, f"convention.faults.{name}", "departure", title, cause, proven)
+    return proven and finding(found.harness, f"convention.faults.{name}", "departure", title, cause, proven)
 
 
 def _mixed(
@@ -182,7 +180,7 @@ def _mixed(
     if len(parts) < 2:
         return None
     return Finding(
-        id=f"{found.trial.family.name}.convention.{name}.mixed",
+        id=f"{found.harness.family.name}.convention.{name}.mixed",
         kind="note",
         title=f"its metrics follow different conventions for {name}",
         proof="; ".join(f"{value} for {metrics}" for value, metrics in parts.items()),
@@ -196,14 +194,14 @@ def nearest_preset(found: Diagnosis, identified: Sequence[Identified]) -> str | 
     faults = {name for each in found.by_key.values() for name in each.fault_names}
 
     def distance(name: str) -> float:
-        preset = found.trial.family.presets[name]
+        preset = found.harness.family.presets[name]
         values = preset.as_dict()
         differing = [each for each in known if values[each.convention] not in (each.fits or [each.value])]
         # Raising changes no figure, so it counts for less.
         apart = sum(0.4 if each.value == "raise" else 1 for each in differing)
-        return apart - len(faults & Hypothesis.of(preset).fault_names)
+        return apart - len(faults & Variant.of(preset).fault_names)
 
-    return min(found.trial.family.presets, key=distance) if known else None
+    return min(found.harness.family.presets, key=distance) if known else None
 
 
 def methods(keys: Sequence[str], identified: Sequence[Identified]) -> str:

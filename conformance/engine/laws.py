@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Sequence
 
-from segcert.conformance.engine.hypotheses import Hypothesis
-from segcert.conformance.engine.proofs import Proof, contrast, named
-from segcert.conformance.engine.trial import Fit, Probe, Trial
+from segcert.conformance.engine.counterexamples import Counterexample, contrast, named
+from segcert.conformance.engine.harness import Fit, Harness, Probe
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.readings import Readings, gap, spelled
 from segcert.conformance.model.suite import Law, Suite
@@ -41,38 +41,36 @@ def obeyed(law: Law, key: str, readings: Sequence[Readings], cases: Sequence[Cas
     return gap(law.implied(key, readings, cases), readings[-1][key]) <= atol
 
 
-def related(trial: Trial, law: Law, probe: Probe) -> list[Probe]:
+def related(harness: Harness, law: Law, probe: Probe) -> list[Probe]:
     """The probes that a law relates; none unless the candidate can be given them all."""
-    found = [trial.probe(case) for case in law.cases(probe.case)] if bound_keys(law, trial.keys) else []
+    found = [harness.probe(case) for case in law.cases(probe.case)] if bound_keys(law, harness.keys) else []
     return [each for each in found if each] if all(found) else []
 
 
-def binds(law: Law, key: str, probes: Sequence[Probe], hypothesis: Hypothesis) -> bool:
+def binds(law: Law, key: str, probes: Sequence[Probe], variant: Variant) -> bool:
     """Whether the reference, under the candidate's protocol, obeys the law on these very cases."""
-    if not probes or not all(
-        p.answered and p.readings(hypothesis) and p.settled(hypothesis, key) for p in probes
-    ):
+    if not probes or not all(p.answered and p.readings(variant) and p.settled(variant, key) for p in probes):
         return False
-    trial = probes[0].trial
-    readings = [{each: probe.expected(hypothesis, each) for each in trial.keys} for probe in probes]
-    return obeyed(law, key, readings, [probe.case for probe in probes], trial.atol / 2)
+    harness = probes[0].harness
+    readings = [{each: probe.expected(variant, each) for each in harness.keys} for probe in probes]
+    return obeyed(law, key, readings, [probe.case for probe in probes], harness.atol / 2)
 
 
-def breach(law: Law, key: str, probes: Sequence[Probe], hypothesis: Hypothesis) -> Proof | None:
-    if not binds(law, key, probes, hypothesis) or all(p.fit(hypothesis, key) < Fit.WRONG for p in probes):
+def breach(law: Law, key: str, probes: Sequence[Probe], variant: Variant) -> Counterexample | None:
+    if not binds(law, key, probes, variant) or all(p.fit(variant, key) < Fit.WRONG for p in probes):
         return None
-    trial, cases = probes[0].trial, [probe.case for probe in probes]
-    readings = [{each: probe.observed(each) for each in trial.keys} for probe in probes]
-    if obeyed(law, key, readings, cases, trial.atol):
+    harness, cases = probes[0].harness, [probe.case for probe in probes]
+    readings = [{each: probe.observed(each) for each in harness.keys} for probe in probes]
+    if obeyed(law, key, readings, cases, harness.atol):
         return None
-    expected: list[Reading] = [probe.expected(hypothesis, key) for probe in probes]
+    expected: list[Reading] = [probe.expected(variant, key) for probe in probes]
     got, wanted = contrast(readings[-1][key], law.implied(key, readings, cases))
-    last = f"{trial.suite.describe(cases[-1])}: {named(key)} is {got}"
+    last = f"{harness.suite.describe(cases[-1])}: {named(key)} is {got}"
     if len(probes) == 1:
         story = f"{last}, not {contrast(readings[-1][key], expected[-1])[1]}"
     else:
-        first = f"{trial.suite.describe(cases[0])}: {named(key)} is {spelled(readings[0][key])}"
+        first = f"{harness.suite.describe(cases[0])}: {named(key)} is {spelled(readings[0][key])}"
         story = f"{first}; but {last}, not {wanted}"
-    return Proof(
+    return Counterexample(
         key, cases, [probe.call for probe in probes], [*expected], [each[key] for each in readings], story
     )

@@ -4,10 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from segcert.conformance.engine.hypotheses import Hypothesis
-from segcert.conformance.engine.ledger import Ledger
-from segcert.conformance.engine.proofs import Proof, contrast, finding, named, shown, smallest
-from segcert.conformance.engine.trial import Fit, Probe, Trial
+from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.counterexamples import (
+    Counterexample,
+    contrast,
+    finding,
+    named,
+    shown,
+    smallest,
+)
+from segcert.conformance.engine.harness import Fit, Harness, Probe
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Answer, Call, Reading
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import Finding
@@ -20,18 +27,18 @@ _OUT_OF_REACH = {"timeout": "it ran out of time", "memory": "it ran out of memor
 class _Enlargement:
     base: Probe
     call: Call
-    by_key: Mapping[str, Hypothesis]
+    by_key: Mapping[str, Variant]
 
     def ask(self) -> Answer:
-        return self.base.trial.ask(self.call, self.base.trial.effort.seconds)
+        return self.base.harness.ask(self.call, self.base.harness.effort.seconds)
 
     def expected(self, key: str) -> Reading:
-        hypothesis, (rows, columns) = self.by_key[key], self.call.zoom
-        protocol = self.base.trial.suite.enlarged(hypothesis.protocol, rows * columns, self.call.repeat)
-        return self.base.expected(replace(hypothesis, protocol=protocol), key)
+        variant, (rows, columns) = self.by_key[key], self.call.zoom
+        protocol = self.base.harness.suite.enlarged(variant.protocol, rows * columns, self.call.repeat)
+        return self.base.expected(replace(variant, protocol=protocol), key)
 
     def wrong_keys(self, answer: Answer) -> list[str]:
-        atol = self.base.trial.atol
+        atol = self.base.harness.atol
         return [key for key in self.by_key if gap(self.expected(key), answer.values.get(key)) > atol]
 
     def sound_when_small(self) -> "_Enlargement":
@@ -41,13 +48,13 @@ class _Enlargement:
         spoiled = small.wrong_keys(small.ask())
         return replace(self, by_key={key: each for key, each in self.by_key.items() if key not in spoiled})
 
-    def proof(self, answer: Answer, key: str) -> Proof:
+    def proof(self, answer: Answer, key: str) -> Counterexample:
         rows, columns = self.call.zoom
         grown = f", each pixel grown to {rows} × {columns}" if rows * columns > 1 else ""
         grown += f", fed {self.call.repeat} times" if self.call.repeat > 1 else ""
         got, wanted = contrast(shown(answer, key), self.expected(key))
         story = (
-            f"{self.base.trial.suite.describe(self.base.case)}{grown}: {named(key)} is {got}, not {wanted}"
+            f"{self.base.harness.suite.describe(self.base.case)}{grown}: {named(key)} is {got}, not {wanted}"
         )
         steady = shown(self.ask(), key) == shown(answer, key)
         spread = replace(self, call=replace(self.call, threads=4))
@@ -55,7 +62,7 @@ class _Enlargement:
             story += ", and it changes from run to run"
         elif self.call.threads and key not in self.wrong_keys(spread.ask()):
             story += ", on one thread; on 4 threads it is right"
-        return Proof(
+        return Counterexample(
             key,
             [self.base.case],
             [self.call],
@@ -66,16 +73,16 @@ class _Enlargement:
         )
 
 
-def check_scale(trial: Trial, by_key: Mapping[str, Hypothesis], ledger: Ledger) -> None:
+def check_scale(harness: Harness, by_key: Mapping[str, Variant], log: CheckLog) -> None:
     """A key that fails on one large case fails on larger ones for the same reason."""
     blamed: dict[str, Finding] = {}
-    stopped, flawed = "", ledger.flawed
-    for large in trial.suite.large:
-        record = partial(ledger.check, large.name, "scale", large.title)
-        grown = _enlargement(trial, large, by_key)
+    stopped, flawed = "", log.flawed
+    for large in harness.suite.large:
+        record = partial(log.check, large.name, "scale", large.title)
+        grown = _enlargement(harness, large, by_key)
         if not grown:
             record(0)
-        elif stopped or (large.thorough and not trial.effort.thorough):
+        elif stopped or (large.thorough and not harness.effort.thorough):
             record(0, not_run=stopped or "it takes --thorough")
         elif not (grown := grown.sound_when_small() if flawed else grown).by_key:
             record(0, not_run="its value is already wrong on the small case")
@@ -86,46 +93,46 @@ def check_scale(trial: Trial, by_key: Mapping[str, Hypothesis], ledger: Ledger) 
             wrong = grown.wrong_keys(answer)
             if new := [key for key in wrong if key not in blamed]:
                 proof = grown.proof(answer, new[0])
-                found = finding(trial, large.name, "defect", large.title, large.cause, (proof, proof.size))
+                found = finding(harness, large.name, "defect", large.title, large.cause, (proof, proof.size))
                 blamed |= dict.fromkeys(new, found)
             record(1, [blamed[key] for key in wrong])
 
 
-def _enlargement(trial: Trial, large: Large, by_key: Mapping[str, Hypothesis]) -> _Enlargement | None:
+def _enlargement(harness: Harness, large: Large, by_key: Mapping[str, Variant]) -> _Enlargement | None:
     """The large case, if the candidate can take it and its value is known for some key."""
-    base = trial.probe(large.case(trial.limits))
-    if not base or (large.repeat > 1 and not trial.candidate.stateful):
+    base = harness.probe(large.case(harness.limits))
+    if not base or (large.repeat > 1 and not harness.candidate.stateful):
         return None
     known = {
-        key: hypothesis
-        for key, hypothesis in by_key.items()
+        key: variant
+        for key, variant in by_key.items()
         if (large.keys is None or key in large.keys)
-        and trial.suite.enlarged(hypothesis.protocol, 4, 1) is not None
-        and base.fit(hypothesis, key) is not Fit.LENIENT
+        and harness.suite.enlarged(variant.protocol, 4, 1) is not None
+        and base.fit(variant, key) is not Fit.LENIENT
     }
     # Counters that saturate do so soonest on one thread.
-    threads = 1 if trial.candidate.isolated else None
+    threads = 1 if harness.candidate.isolated else None
     call = replace(base.call, zoom=large.zoom, repeat=large.repeat, threads=threads)
-    excused = base.answer.status == "raised" and base.traits & trial.refusable
+    excused = base.answer.status == "raised" and base.traits & harness.refusable
     return _Enlargement(base, call, known) if known and not excused else None
 
 
-def check_invalid(trial: Trial, probes: Sequence[Probe], ledger: Ledger) -> None:
-    for invalid in trial.suite.invalid:
+def check_invalid(harness: Harness, probes: Sequence[Probe], log: CheckLog) -> None:
+    for invalid in harness.suite.invalid:
         spoilable = sorted((p for p in probes if invalid.spoil(p.case)), key=lambda probe: probe.size)[:2]
-        proven = smallest(trial, spoilable, partial(_accepted, invalid), 0)
-        found = proven and finding(trial, invalid.name, "note", invalid.title, invalid.cause, proven)
-        ledger.check(invalid.name, "inputs", invalid.title, len(spoilable), [found])
+        proven = smallest(harness, spoilable, partial(_accepted, invalid), 0)
+        found = proven and finding(harness, invalid.name, "note", invalid.title, invalid.cause, proven)
+        log.check(invalid.name, "inputs", invalid.title, len(spoilable), [found])
 
 
-def _accepted(invalid: Invalid, probe: Probe) -> Proof | None:
-    trial, spoiled = probe.trial, invalid.spoil(probe.case)
+def _accepted(invalid: Invalid, probe: Probe) -> Counterexample | None:
+    harness, spoiled = probe.harness, invalid.spoil(probe.case)
     if not spoiled:
         return None
-    call, key = trial.call(spoiled), trial.keys[0]
-    answer = trial.ask(call, 5)
+    call, key = harness.call(spoiled), harness.keys[0]
+    answer = harness.ask(call, 5)
     if answer.status != "value" or answer.values.get(key) is None:
         return None
     got = contrast(shown(answer, key), "an error")[0]
-    story = f"{trial.suite.describe(spoiled)}: {named(key)} is {got}, without an error"
-    return Proof(key, [spoiled], [call], ["an error"], [shown(answer, key)], story)
+    story = f"{harness.suite.describe(spoiled)}: {named(key)} is {got}, without an error"
+    return Counterexample(key, [spoiled], [call], ["an error"], [shown(answer, key)], story)

@@ -1,4 +1,4 @@
-"""Find the hypothesis that explains a candidate's answers, without enumerating the product of conventions.
+"""Find the variant that explains a candidate's answers, without enumerating the product of conventions.
 
 It is a descent: change one thing while that explains more; when stuck, solve for a number or change two.
 """
@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from segcert.conformance.engine.hypotheses import Hypothesis
-from segcert.conformance.engine.trial import Fit, Probe, Trial
+from segcert.conformance.engine.harness import Fit, Harness, Probe
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.conventions import conventions_of, usual_values
 from segcert.conformance.model.readings import gap
 
@@ -23,19 +23,19 @@ _SCAN = [10 ** (step / 2) for step in range(-7, 19)]
 
 @dataclass
 class Search:
-    trial: Trial
+    harness: Harness
     probes: list[Probe]
     keys: Sequence[str]
     wary: bool = False
     """A mismatch costs in full even where the protocol leaves the case unsettled."""
 
-    def best(self, starts: Sequence[Hypothesis]) -> Hypothesis:
+    def best(self, starts: Sequence[Variant]) -> Variant:
         """The best explanation. Where the answers allow, it keeps the values of the first start."""
         # Wary at first, or a protocol would gain by leaving many cases unsettled rather than explaining them.
         found = replace(self, wary=True)._descended(starts)
         for _ in range(30):
             self.probes.sort(key=lambda probe: (self._cost_of(probe, found) == 0, probe.size))
-            better = self._better(found, found.neighbours(self.trial.suite))
+            better = self._better(found, found.neighbours(self.harness.suite))
             if not better and self.wrong(found):
                 better = self._better(found, self._solved(found)) or self._better(found, self._pairs(found))
             if not better and found.faults:
@@ -46,40 +46,40 @@ class Search:
             found = better
         return self._refined(self._pruned(found, starts[0]))
 
-    def _descended(self, starts: Sequence[Hypothesis]) -> Hypothesis:
+    def _descended(self, starts: Sequence[Variant]) -> Variant:
         self.probes.sort(key=lambda probe: (self._cost_of(probe, starts[0]) == 0, probe.size))
         # Another start must beat the best single change: one that is merely less wrong leads astray.
-        rivals = [*starts[1:], *starts[0].neighbours(self.trial.suite)]
+        rivals = [*starts[1:], *starts[0].neighbours(self.harness.suite)]
         found = self._better(starts[0], rivals) or starts[0]
-        while better := self._better(found, found.neighbours(self.trial.suite)):
+        while better := self._better(found, found.neighbours(self.harness.suite)):
             found = better
         return found
 
-    def wrong(self, hypothesis: Hypothesis) -> list[Probe]:
-        return [p for p in self.probes if any(p.fit(hypothesis, key) is Fit.WRONG for key in self.keys)]
+    def wrong(self, variant: Variant) -> list[Probe]:
+        return [p for p in self.probes if any(p.fit(variant, key) is Fit.WRONG for key in self.keys)]
 
-    def _cost_of(self, probe: Probe, hypothesis: Hypothesis) -> float:
+    def _cost_of(self, probe: Probe, variant: Variant) -> float:
         cost = 0.0
         for key in self.keys:
-            fit = probe.fit(hypothesis, key)
-            excused = fit is Fit.LENIENT and not self.trial.suite.settled(probe.case, hypothesis.protocol)
+            fit = probe.fit(variant, key)
+            excused = fit is Fit.LENIENT and not self.harness.suite.settled(probe.case, variant.protocol)
             if fit is Fit.WRONG or (self.wary and excused):
-                off = min(max(gap(probe.expected(hypothesis, key), probe.observed(key)), 1e-5), 1)
+                off = min(max(gap(probe.expected(variant, key), probe.observed(key)), 1e-5), 1)
                 cost += 2 + math.log10(off) / 5
             elif fit is Fit.LENIENT:
                 cost += _LENIENT
         return cost
 
-    def _cost(self, hypothesis: Hypothesis, bound: float = math.inf) -> float:
+    def _cost(self, variant: Variant, bound: float = math.inf) -> float:
         """The cost, or anything from `bound` on once it is sure to be that high."""
-        total = _FAULT * len(hypothesis.faults)
+        total = _FAULT * len(variant.faults)
         for probe in self.probes:
             if total >= bound:
                 break
-            total += self._cost_of(probe, hypothesis)
+            total += self._cost_of(probe, variant)
         return total
 
-    def _better(self, current: Hypothesis, others: Iterable[Hypothesis]) -> Hypothesis | None:
+    def _better(self, current: Variant, others: Iterable[Variant]) -> Variant | None:
         best, bound = None, self._cost(current) - _PROGRESS
         for other in others:
             if bound <= 0:
@@ -88,16 +88,16 @@ class Search:
                 best, bound = other, cost - _PROGRESS
         return best
 
-    def _pairs(self, current: Hypothesis) -> Iterator[Hypothesis]:
+    def _pairs(self, current: Variant) -> Iterator[Variant]:
         """Those two changes away that put some wrong answers right: a cheap test spares the full cost."""
-        suite, wrong = self.trial.suite, self.wrong(current)
+        suite, wrong = self.harness.suite, self.wrong(current)
         witnesses = wrong[:: -(-len(wrong) // 3)]
         far = {second: None for first in current.neighbours(suite) for second in first.neighbours(suite)}
         for other in far:
             if all(p.fit(other, key) is not Fit.WRONG for p in witnesses for key in self.keys):
                 yield other
 
-    def _solved(self, current: Hypothesis) -> Iterator[Hypothesis]:
+    def _solved(self, current: Variant) -> Iterator[Variant]:
         """With a number set to the roundest value that gives one of the wrong answers."""
         for name, convention in conventions_of(current.protocol).items():
             if not convention.number or convention.many:
@@ -109,14 +109,12 @@ class Search:
                     tries = (current.with_value(name, float(f"{root:.{digits}g}")) for digits in range(1, 8))
                     yield from (each for each in tries if probe.fit(each, key) is Fit.EXACT)
 
-    def _root(
-        self, current: Hypothesis, name: str, probe: Probe, key: str, scan: list[float]
-    ) -> float | None:
+    def _root(self, current: Variant, name: str, probe: Probe, key: str, scan: list[float]) -> float | None:
         def excess(value: float) -> float:
             both = (probe.expected(current.with_value(name, value), key), probe.observed(key))
             expected, observed = (sum(filter(None, r)) if isinstance(r, list) else r for r in both)
             difference = math.nan if expected is None or observed is None else expected - observed
-            return 0 if abs(difference) < self.trial.atol / 100 else difference
+            return 0 if abs(difference) < self.harness.atol / 100 else difference
 
         if excess(scan[0]) == excess(scan[-1]):
             return None
@@ -130,7 +128,7 @@ class Search:
                 return high
         return None
 
-    def _pruned(self, found: Hypothesis, start: Hypothesis) -> Hypothesis:
+    def _pruned(self, found: Variant, start: Variant) -> Variant:
         """Without what only brings wrong answers closer."""
         for name in sorted(found.fault_names):
             if not self._borne_out(found, plain := found.with_fault(name, None)):
@@ -146,21 +144,21 @@ class Search:
             found = plain if idle else found
         return found
 
-    def _borne_out(self, found: Hypothesis, plain: Hypothesis) -> bool:
+    def _borne_out(self, found: Variant, plain: Variant) -> bool:
         """Whether it gives the answers where the two differ. Beside other errors, a few fit by chance."""
         wrong, wrong_without = self.wrong(found), self.wrong(plain)
         mended = sum(probe not in wrong for probe in wrong_without)
         missed = sum(probe.tells_apart(found, plain, self.keys) for probe in wrong)
         return mended > (max(missed, 1) if wrong else 0)
 
-    def _refined(self, found: Hypothesis) -> Hypothesis:
+    def _refined(self, found: Variant) -> Variant:
         """With an epsilon too small to fail a comparison, if it explains nearly all that is left over."""
         exact = [(p, key) for p in self.probes for key in self.keys if p.fit(found, key) is Fit.EXACT]
 
-        def residue(hypothesis: Hypothesis, bound: float = math.inf) -> float:
+        def residue(variant: Variant, bound: float = math.inf) -> float:
             total = 0.0
             for probe, key in exact:
-                total += gap(probe.expected(hypothesis, key), probe.observed(key))
+                total += gap(probe.expected(variant, key), probe.observed(key))
                 if total > bound:
                     break
             return total
@@ -177,15 +175,15 @@ class Search:
 
 
 def explain(
-    trial: Trial, chosen: Sequence[Probe], rest: Sequence[Probe], start: Hypothesis
-) -> dict[str, Hypothesis]:
-    """A hypothesis for each key. It is sought on `chosen`, and `rest` joins in only where it refutes that.
+    harness: Harness, chosen: Sequence[Probe], rest: Sequence[Probe], start: Variant
+) -> dict[str, Variant]:
+    """A variant for each key. It is sought on `chosen`, and `rest` joins in only where it refutes that.
 
     One that fits all keys is preferred, but a library's metrics need not share their conventions.
     """
 
-    def confirmed(keys: Sequence[str], starts: list[Hypothesis]) -> Hypothesis:
-        search, fresh = Search(trial, list(chosen), keys), Search(trial, list(rest), keys)
+    def confirmed(keys: Sequence[str], starts: list[Variant]) -> Variant:
+        search, fresh = Search(harness, list(chosen), keys), Search(harness, list(rest), keys)
         found = search.best(starts)
         for _ in range(3):
             refuting = [probe for probe in fresh.wrong(found) if probe not in search.probes]
@@ -195,12 +193,12 @@ def explain(
             found = search.best([starts[0], found])
         return found
 
-    presets = [Hypothesis.of(each) for each in dict.fromkeys(trial.family.presets.values())]
-    found: dict[str, Hypothesis] = {}
-    known = [confirmed(trial.keys, [start, *presets])]
-    for key in trial.keys:
-        alone = Search(trial, [*chosen, *rest], [key])
-        if len(trial.keys) > 1 and all(alone.wrong(each) for each in known):
+    presets = [Variant.of(each) for each in dict.fromkeys(harness.family.presets.values())]
+    found: dict[str, Variant] = {}
+    known = [confirmed(harness.keys, [start, *presets])]
+    for key in harness.keys:
+        alone = Search(harness, [*chosen, *rest], [key])
+        if len(harness.keys) > 1 and all(alone.wrong(each) for each in known):
             known.append(confirmed([key], [known[0], *known[1:], *presets]))
         found[key] = min(known, key=lambda each: len(alone.wrong(each)))
     return found

@@ -7,10 +7,12 @@ from typing import Any
 import msgspec
 
 from segcert.conformance.candidates.sentences import SCALES
-from segcert.conformance.engine.proofs import contrast, named, shown
-from segcert.conformance.engine.trial import Trial
+from segcert.conformance.engine.counterexamples import contrast, named, shown
+from segcert.conformance.engine.examine import harness_for
+from segcert.conformance.engine.harness import Harness
 from segcert.conformance.gate.baseline import Accepted, Baseline, accepting
-from segcert.conformance.model.calls import Call
+from segcert.conformance.model.calls import Call, Candidate
+from segcert.conformance.model.family import Family
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import BaselineChange, Finding, Gate, Report, Shown
 from segcert.reference.errors import InputError
@@ -32,21 +34,22 @@ def _agree(first: Sequence[Shown], second: Sequence[Shown], atol: float) -> bool
     return len(first) == len(second) and all(map(same, first, second))
 
 
-def _replayed(trial: Trial, entry: Accepted, found_again: bool) -> BaselineChange | None:
+def _replayed(harness: Harness, entry: Accepted, found_again: bool) -> BaselineChange | None:
     """How the counterexample's outcome differs from the accepted one, if it does."""
     try:
         calls = [Call.restored(each) for each in entry.calls]
         answers = [
-            trial.ask(c, trial.effort.seconds if c.zoom != (1, 1) or c.repeat > 1 else None) for c in calls
+            harness.ask(c, harness.effort.seconds if c.zoom != (1, 1) or c.repeat > 1 else None)
+            for c in calls
         ]
         observed = [shown(answer, entry.metric) for answer in answers]
-        itself = _agree(observed[:1], [observed[-1]], trial.atol)
+        itself = _agree(observed[:1], [observed[-1]], harness.atol)
     except (TypeError, ValueError, KeyError, IndexError) as error:
         raise InputError(
             f"The baseline's entry {entry.id} is damaged ({error}). Restore it, or delete it."
         ) from None
     mended = {
-        "expected": _agree(entry.expected, observed, trial.atol),
+        "expected": _agree(entry.expected, observed, harness.atol),
         "itself": itself,
         "unchanged": not any(answer.changed_inputs for answer in answers),
     }[entry.holds]
@@ -54,10 +57,10 @@ def _replayed(trial: Trial, entry: Accepted, found_again: bool) -> BaselineChang
         return None
     if mended:
         return _change("stale", entry.id, f"{entry.id} is accepted, but its counterexample now passes")
-    if _agree(entry.observed, observed, trial.atol):
+    if _agree(entry.observed, observed, harness.atol):
         return None
     pairs = zip(entry.observed, observed, strict=False)
-    was, now = contrast(*next(((a, b) for a, b in pairs if not _agree([a], [b], trial.atol)), (None, None)))
+    was, now = contrast(*next(((a, b) for a, b in pairs if not _agree([a], [b], harness.atol)), (None, None)))
     return _change(
         "value",
         entry.id,
@@ -69,13 +72,15 @@ def _replayed(trial: Trial, entry: Accepted, found_again: bool) -> BaselineChang
 class Replay:
     report: Report
     baseline: Baseline
-    trial: Trial
+    family: Family
+    candidate: Candidate
     changes: list[BaselineChange] = field(default_factory=list)
     unchanged: list[Accepted] = field(default_factory=list)
     reasons: dict[str, str] = field(default_factory=dict)
     """Why each finding of the report is accepted."""
 
     def __post_init__(self) -> None:
+        self.harness = harness_for(self.family, self.candidate, self.report.options)
         grave = {each.id: each for each in self.report.findings if each.kind != "note"}
         listed = {each.id for each in self.baseline.findings}
         for entry in self.baseline.findings:
@@ -89,8 +94,8 @@ class Replay:
             # Another seed or release may show the same cause through another of the checks that it fails.
             aliases = (id for id in grave if id in entry.checks and id not in {*listed, *self.reasons})
             name = entry.id if entry.id in grave else next(aliases, entry.id)
-            # A trial of its own, since the search may have used up all patience with hangs and crashes.
-            change = _replayed(self.trial.given({}), entry, entry.id in grave)
+            # A harness of its own, since the search may have used up all patience with hangs and crashes.
+            change = _replayed(self.harness.given({}), entry, entry.id in grave)
             if change := change or self._spread(entry, grave.get(name)):
                 self.changes.append(change)
             else:
@@ -147,7 +152,7 @@ class Replay:
     def _same(self, first: Any, second: Any) -> bool:
         """Epsilons cannot be told apart below the tolerance."""
         numbers = isinstance(first, float | int) and isinstance(second, float | int)
-        return gap(first, second) <= self.trial.atol if numbers else bool(first == second)
+        return gap(first, second) <= self.harness.atol if numbers else bool(first == second)
 
     def _wiring(self) -> Iterator[BaselineChange]:
         """Renaming a parameter is harmless. A new scale changes every value, though the wiring hides that."""

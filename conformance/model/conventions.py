@@ -1,6 +1,7 @@
 """A protocol's conventions, as the search and the views name them."""
 
 from collections.abc import Mapping
+from random import Random
 from typing import Any
 
 from segcert.reference.conventions import Convention, Protocol
@@ -29,3 +30,9 @@ def changes(protocol: Mapping[str, Any], base: Mapping[str, Any]) -> list[str]:
 
 def _spelled(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def draw_protocol(rng: Random, standard: Protocol) -> Protocol:
+    """Any protocol: each convention keeps `standard`'s value about half of the time."""
+    changed = [name for name in standard.conventions() if rng.random() > 0.4]
+    return standard.updated({name: rng.choice(usual_values(standard, name)) for name in changed})

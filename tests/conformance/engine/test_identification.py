@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from segcert import optimized
-from segcert.conformance.engine.own import draw_protocol
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.readings import readings_of
 from tests.conformance.verdicts import misidentified
 
@@ -46,7 +46,7 @@ def _candidate(family, protocol, key, dtype):
 
 def drawn(name, number):
     family, rng = FAMILIES[name], Random(f"{name} {number}")
-    protocol = draw_protocol(rng, family)
+    protocol = draw_protocol(rng, family.protocol())
     # Conventions only; and a contour candidate is given one mask pair, which has no background class.
     plain = {"faults": ()} if "faults" in protocol.conventions() else {}
     protocol = protocol.updated({"background": "exclude"} if name == "contour" else plain)

@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
-from segcert.conformance.engine.hypotheses import Hypothesis, evaluate
 from segcert.conformance.engine.laws import bound_keys, obeyed
-from segcert.conformance.engine.own import draw_protocol
+from segcert.conformance.engine.variants import Hypothesis, evaluate
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.readings import readings_of
 from segcert.fixtures import load
 from tests.fixtures.agreement import differences, entries
@@ -44,7 +44,7 @@ def comparisons(family):
                 "area_limits": (6, 12),
                 "max_detections": rng.choice(((2,), (1, 2, 3), (1, 2, 3, 100))),
             }
-        protocol = draw_protocol(rng, family).updated(changes)
+        protocol = draw_protocol(rng, family.protocol()).updated(changes)
         if official := oracle.evaluate(case, protocol):
             yield official, family.suite.reference(case, protocol), (case, protocol)
 

@@ -2,11 +2,11 @@ from random import Random
 
 import pytest
 
-from segcert.conformance.engine.hypotheses import separated
-from segcert.conformance.engine.own import draw_protocol
+from segcert.conformance.engine.variants import separated
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.families.contour.suite import SUITE
 from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.conventions import draw_protocol
 from tests.fixtures.agreement import differences, entries
 
 # What each oracle needs of a protocol, so that few of the draws are wasted.
@@ -22,7 +22,9 @@ _WITHIN_REACH = {
 def test_the_reference_agrees_with_the_oracle(oracle, cases):
     rng, compared = Random(0), 0
     for _ in range(4 * cases):
-        protocol = draw_protocol(rng, FAMILIES["contour"]).updated(rng.choice(_WITHIN_REACH[oracle.name]))
+        protocol = draw_protocol(rng, FAMILIES["contour"].protocol()).updated(
+            rng.choice(_WITHIN_REACH[oracle.name])
+        )
         given = separated(SUITE.generate(rng, Limits()), protocol)
         if expected := oracle.evaluate(*given):
             assert differences(entries(expected), entries(SUITE.reference(*given))) == {}, given

@@ -3,10 +3,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from segcert.conformance.engine.own import draw_protocol
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.families.oracles import scikit_learn
 from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.conventions import draw_protocol
 from segcert.reference.protocols import ProbabilityProtocol, SemanticProtocol
 from tests.fixtures.agreement import differences, entries
 
@@ -18,7 +18,7 @@ MAPS = {"truth": np.array([[[0, 1]]]), "pred": np.array([[[0, 255]]]), "num_clas
 def test_the_reference_agrees_with_scikit_learn_across_the_protocol_space(name, cases):
     family, rng, compared = FAMILIES[name], Random(0), set()
     for _ in range(cases):
-        case, protocol = family.suite.generate(rng, Limits()), draw_protocol(rng, family)
+        case, protocol = family.suite.generate(rng, Limits()), draw_protocol(rng, family.protocol())
         if result := getattr(scikit_learn, name)(case, protocol):
             reference = family.suite.reference(case, protocol)
             assert differences(entries(result), entries(reference)) == {}, (case, protocol)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from segcert import InputError, compare, score
-from segcert.conformance.engine.own import draw_protocol
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.documents import to_json
 from segcert.reference.results import ImageStats
 
@@ -109,7 +109,7 @@ def test_a_family_without_an_interval_says_so():
 def test_a_resample_has_the_values_of_those_images_scored_anew(name):
     family, rng, compared = FAMILIES[name], Random(name), 0
     while compared < 40:
-        case, protocol = family.suite.generate(rng, Limits()), draw_protocol(rng, family)
+        case, protocol = family.suite.generate(rng, Limits()), draw_protocol(rng, family.protocol())
         case = {key: value for key, value in case.items() if key not in vars(protocol)}
         images = family.suite.images(case)
         picks = [rng.randrange(images) for _ in range(images)]

@@ -25,38 +25,38 @@ def separated(case: Case, protocol: Protocol) -> tuple[Case, Protocol]:
 
 
 @dataclass(frozen=True)
-class Hypothesis:
+class Variant:
     protocol: Protocol
     faults: frozenset[tuple[str, int]] = frozenset()
     """Each by its name and the position of its model."""
 
     @classmethod
-    def of(cls, protocol: Protocol) -> "Hypothesis":
+    def of(cls, protocol: Protocol) -> "Variant":
         return cls(protocol, frozenset((name, 0) for name in getattr(protocol, "faults", ())))
 
     @property
     def fault_names(self) -> set[str]:
         return {name for name, _ in self.faults}
 
-    def with_value(self, name: str, value: Any) -> "Hypothesis":
-        return Hypothesis(_updated(self.protocol, name, value), self.faults)
+    def with_value(self, name: str, value: Any) -> "Variant":
+        return Variant(_updated(self.protocol, name, value), self.faults)
 
-    def with_fault(self, name: str, position: int | None) -> "Hypothesis":
+    def with_fault(self, name: str, position: int | None) -> "Variant":
         """With this model of a fault, or with None, without the fault."""
         faults = {each for each in self.faults if each[0] != name}
         faults |= set() if position is None else {(name, position)}
         protocol = self.protocol
         if own := protocol.conventions().get("faults"):
             protocol = _updated(protocol, "faults", tuple(name for name, _ in faults if name in own.words))
-        return Hypothesis(protocol, frozenset(faults))
+        return Variant(protocol, frozenset(faults))
 
-    def faultless(self) -> "Hypothesis":
+    def faultless(self) -> "Variant":
         found = self
         for name, _ in self.faults:
             found = found.with_fault(name, None)
         return found
 
-    def neighbours(self, suite: Suite) -> Iterator["Hypothesis"]:
+    def neighbours(self, suite: Suite) -> Iterator["Variant"]:
         """Those that differ in one convention or one fault."""
         for name in conventions_of(self.protocol):
             for value in usual_values(self.protocol, name):

@@ -10,7 +10,7 @@ from random import Random
 from typing import Any
 
 from segcert import fixtures
-from segcert.conformance.engine.hypotheses import Hypothesis
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Answer, Call, Candidate, Reading
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.readings import Readings, gap, readings_of
@@ -28,11 +28,12 @@ class Effort:
     cases: int = 120
     """Fresh cases on which the identified protocol is confirmed."""
     shrinks: int = 400
-    seconds: float = 15
+    seconds: float = 120
     """For a large case."""
     thorough: bool = False
 
 
+USUAL = Effort()
 THOROUGH = Effort(cases=600, shrinks=1000, seconds=600, thorough=True)
 
 
@@ -47,19 +48,19 @@ class Fit(IntEnum):
 class Probe:
     """A case that the candidate can be given. It is asked once, when its answer is first wanted."""
 
-    trial: "Trial"
+    harness: "Harness"
     case: Case
     traits: frozenset[str]
     size: int
-    _expected: dict[Hypothesis, Readings | None] = field(default_factory=dict)
+    _expected: dict[Variant, Readings | None] = field(default_factory=dict)
 
     @cached_property
     def call(self) -> Call:
-        return self.trial.call(self.case)
+        return self.harness.call(self.case)
 
     @cached_property
     def answer(self) -> Answer:
-        return self.trial.ask(self.call)
+        return self.harness.ask(self.call)
 
     @property
     def answered(self) -> bool:
@@ -73,44 +74,44 @@ class Probe:
     def observed(self, key: str) -> Reading:
         return self.answer.values.get(key)
 
-    def readings(self, hypothesis: Hypothesis) -> Readings | None:
-        """What the hypothesis gives; None if it refuses the case."""
-        if hypothesis not in self._expected:
+    def readings(self, variant: Variant) -> Readings | None:
+        """What the variant gives; None if it refuses the case."""
+        if variant not in self._expected:
             try:
-                self._expected[hypothesis] = readings_of(hypothesis.evaluate(self.trial.suite, self.case))
+                self._expected[variant] = readings_of(variant.evaluate(self.harness.suite, self.case))
             except InputError:
-                self._expected[hypothesis] = None
-        return self._expected[hypothesis]
+                self._expected[variant] = None
+        return self._expected[variant]
 
-    def expected(self, hypothesis: Hypothesis, key: str) -> Reading:
-        """What the hypothesis gives for a key, without the left-out classes that the candidate omits."""
-        expected, observed = (self.readings(hypothesis) or {}).get(key), self.observed(key)
+    def expected(self, variant: Variant, key: str) -> Reading:
+        """What the variant gives for a key, without the left-out classes that the candidate omits."""
+        expected, observed = (self.readings(variant) or {}).get(key), self.observed(key)
         if isinstance(expected, list) and isinstance(observed, list) and len(observed) < len(expected):
             spare = [
-                i for i in sorted(self.trial.suite.omittable(self.case)) if expected[i : i + 1] == [None]
+                i for i in sorted(self.harness.suite.omittable(self.case)) if expected[i : i + 1] == [None]
             ]
             for gone in combinations(spare, len(expected) - len(observed)):
                 return [value for i, value in enumerate(expected) if i not in gone]
         return expected
 
-    def tells_apart(self, first: Hypothesis, second: Hypothesis, keys: Iterable[str]) -> bool:
+    def tells_apart(self, first: Variant, second: Variant, keys: Iterable[str]) -> bool:
         return any(
-            gap(self.expected(first, key), self.expected(second, key)) > self.trial.atol for key in keys
+            gap(self.expected(first, key), self.expected(second, key)) > self.harness.atol for key in keys
         )
 
-    def settled(self, hypothesis: Hypothesis, key: str) -> bool:
-        if any(trait.name in self.traits and trait.touches(key) for trait in self.trial.unsettled):
+    def settled(self, variant: Variant, key: str) -> bool:
+        if any(trait.name in self.traits and trait.touches(key) for trait in self.harness.unsettled):
             return False
-        return self.trial.suite.settled(self.case, hypothesis.protocol)
+        return self.harness.suite.settled(self.case, variant.protocol)
 
-    def fit(self, hypothesis: Hypothesis, key: str) -> Fit:
-        if self.readings(hypothesis) is None:
+    def fit(self, variant: Variant, key: str) -> Fit:
+        if self.readings(variant) is None:
             return Fit.WRONG
-        expected, observed = self.expected(hypothesis, key), self.observed(key)
-        if gap(expected, observed) <= self.trial.atol:
+        expected, observed = self.expected(variant, key), self.observed(key)
+        if gap(expected, observed) <= self.harness.atol:
             return Fit.EXACT
-        unfilled = _unfilled(expected, observed, self.trial.suite.fillers(self.case, key))
-        lenient = gap(expected, unfilled) <= self.trial.atol or not self.settled(hypothesis, key)
+        unfilled = _unfilled(expected, observed, self.harness.suite.fillers(self.case, key))
+        lenient = gap(expected, unfilled) <= self.harness.atol or not self.settled(variant, key)
         return Fit.LENIENT if lenient else Fit.WRONG
 
 
@@ -120,7 +121,7 @@ def _unfilled(expected: Any, observed: Any, fillers: Container[float]) -> Any:
     return None if expected is None and observed in fillers else observed
 
 
-class Trial:
+class Harness:
     def __init__(
         self, family: Family, candidate: Candidate, *, atol: float, seed: int, effort: Effort
     ) -> None:
@@ -143,11 +144,11 @@ class Trial:
         self._hung = False
         self._slowest = 0.0
 
-    def given(self, settings: Mapping[str, Any]) -> "Trial":
-        """A new trial, in whose cases these settings are fixed."""
-        trial = Trial(self.family, self.candidate, atol=self.atol, seed=self.seed, effort=self.effort)
-        trial.limits = replace(trial.limits, fixed={**self.limits.fixed, **settings})
-        return trial
+    def given(self, settings: Mapping[str, Any]) -> "Harness":
+        """A new harness, in whose cases these settings are fixed."""
+        harness = Harness(self.family, self.candidate, atol=self.atol, seed=self.seed, effort=self.effort)
+        harness.limits = replace(harness.limits, fixed={**self.limits.fixed, **settings})
+        return harness
 
     def avoid(self, trait: str) -> None:
         """Give no more cases with this trait."""
@@ -172,7 +173,7 @@ class Trial:
     def fixtures(self) -> list[Probe]:
         """The valid golden inputs, which were chosen to separate the conventions."""
         found = [self.probe(each.case()) for each in fixtures.load(self.family.name)]
-        standard = Hypothesis(self.family.protocol())
+        standard = Variant(self.family.protocol())
         return [probe for probe in dict.fromkeys(found) if probe and probe.readings(standard)]
 
     def draw(self, purpose: str, count: int) -> list[Probe]:

@@ -1,24 +1,32 @@
 """Certify segcert itself: each implementation against the fixtures, the oracles and the other."""
 
+import platform
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import reduce
 from importlib import metadata
 from itertools import islice
+from multiprocessing.pool import ThreadPool
 from random import Random
 from typing import Any
 
 from segcert import fixtures
-from segcert.conformance.engine import laws
-from segcert.conformance.engine.hypotheses import evaluate, separated
-from segcert.conformance.engine.ledger import Ledger
-from segcert.conformance.engine.proofs import contrast, named, shrink
+from segcert.conformance.candidates.connect import connect
+from segcert.conformance.engine import determinism, laws
+from segcert.conformance.engine import scale as extremes
+from segcert.conformance.engine.check_log import CheckLog, report_of
+from segcert.conformance.engine.counterexamples import contrast, named, shrink
+from segcert.conformance.engine.harness import THOROUGH, Effort, Harness
+from segcert.conformance.engine.variants import Variant, evaluate, separated
+from segcert.conformance.families import FAMILIES, family_of
 from segcert.conformance.model.calls import Limits
-from segcert.conformance.model.conventions import usual_values
+from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.family import Family
+from segcert.conformance.model.progress import Progress, silent
 from segcert.conformance.model.readings import gap, readings_of
-from segcert.conformance.model.report import Finding, Group
+from segcert.conformance.model.report import Finding, Group, Report
 from segcert.conformance.model.suite import Law, Model, Oracle
 from segcert.fixtures.cases import Case, encode
 from segcert.optimized.accumulator import Accumulator
@@ -29,13 +37,6 @@ from segcert.reference.results import Result
 ATOL = 1e-12
 Problem = Callable[[Case, Protocol], str | None]
 """What is wrong on a case, if anything."""
-
-
-def draw_protocol(rng: Random, family: Family) -> Protocol:
-    """Any protocol: each convention keeps `standard`'s value about half of the time."""
-    standard: Protocol = family.protocol()
-    changed = [name for name in standard.conventions() if rng.random() > 0.4]
-    return standard.updated({name: rng.choice(usual_values(standard, name)) for name in changed})
 
 
 def installed_version(distribution: str) -> str | None:
@@ -56,7 +57,7 @@ def _attempt(model: Model, case: Case, protocol: Protocol) -> Result | None:
 @dataclass
 class SelfCheck:
     family: Family
-    ledger: Ledger
+    log: CheckLog
     seed: int
     cases: int
     atol: float = ATOL
@@ -84,7 +85,7 @@ class SelfCheck:
     def _drawn(self, purpose: str, count: int | None = None) -> Iterator[tuple[Case, Protocol]]:
         rng = Random(f"{self.seed} {self.family.name} {purpose}")
         for _ in range(count or 20 * self.cases):
-            yield self.suite.generate(rng, Limits()), draw_protocol(rng, self.family)
+            yield self.suite.generate(rng, Limits()), draw_protocol(rng, self.family.protocol())
 
     def _check(
         self, name: str, group: Group, title: str, drawn: Iterator[tuple[Case, Protocol]], problem: Problem
@@ -94,7 +95,7 @@ class SelfCheck:
             count += 1
             if (story := problem(case, protocol)) and not found:
                 found = self._finding(name, title, case, protocol, story, problem)
-        self.ledger.check(name, group, title, count, [found])
+        self.log.check(name, group, title, count, [found])
 
     def _finding(
         self, name: str, title: str, case: Case, protocol: Protocol, story: str, problem: Problem
@@ -123,7 +124,7 @@ class SelfCheck:
         readings = readings_of(got)
         for key, expected in readings_of(wanted).items():
             size = gap(expected, readings[key])
-            self.ledger.deviation(key, subject, against, size)
+            self.log.deviation(key, subject, against, size)
             if size > self.atol and not story:
                 ours, theirs = contrast(readings[key], expected)
                 story = f"{named(key)} is {ours} in {subject}, and {theirs} in {against}"
@@ -144,13 +145,13 @@ class SelfCheck:
         found = Finding(
             id=f"{self.family.name}.{name}", kind="defect", title=title, proof="; ".join(stories[:3])
         )
-        self.ledger.check(name, "fixtures", title, count, [found] if stories else [])
+        self.log.check(name, "fixtures", title, count, [found] if stories else [])
 
     def _check_oracle(self, oracle: Oracle) -> None:
         name, title = f"oracle.{oracle.name}", f"an implementation differs from {oracle.name}"
         if not installed_version(oracle.name):
             missing = f"{oracle.name} is not installed; it comes with the extra `oracles`"
-            self.ledger.check(name, "agreement", title, 0, not_run=missing)
+            self.log.check(name, "agreement", title, 0, not_run=missing)
             return
         latest: list[Result | None] = [None]
         presets = list(dict.fromkeys(self.family.presets.values()))
@@ -221,3 +222,48 @@ class SelfCheck:
             ):
                 return f"merging {order} from {threads} threads gives {merged.metrics}, not {whole.metrics}"
         return None
+
+
+def certify_itself(options: dict[str, Any], progress: Progress = silent) -> Report:
+    """All families, or those of the metrics that are named."""
+    named = {family_of([key]).name for key in options["metric"]}
+    families = [family for name, family in FAMILIES.items() if name in named or not named]
+    targets = [(family, family.suite.accumulator, options) for family in families]
+    logs: list[CheckLog] = []
+    # The child processes work beside this one. This pool's threads do not hold up Ctrl-C.
+    with progress("Certifying segcert", 2 * len(families)) as advance, ThreadPool(1) as pool:
+        in_children = [pool.apply_async(_check_as_a_candidate, each) for each in targets]
+        for family, in_child in zip(families, in_children, strict=True):
+            logs.append(CheckLog(family.name))
+            SelfCheck(family, logs[-1], options["seed"], 2000 if options["thorough"] else 160).run()
+            advance(1)
+            logs.append(in_child.get())
+            advance(1)
+    libraries = {
+        "numpy",
+        "numba",
+        "scipy",
+        *(each.name for family in families for each in family.suite.oracles),
+    }
+    versions = {name: version for name in sorted(libraries) if (version := installed_version(name))}
+    metrics = [key for family in families for key in family.metrics]
+    return report_of(
+        logs, options, {"python": platform.python_version(), **versions}, target="segcert", metrics=metrics
+    )
+
+
+def _check_as_a_candidate(family: Family, target: str, options: dict[str, Any]) -> CheckLog:
+    """In a child process, our accumulator must give the same bits however it is asked."""
+    effort = THOROUGH if options["thorough"] else Effort(seconds=120)
+    keys = [*family.metrics, *(key for key in family.per_class if key not in family.metrics)]
+    log = CheckLog(family.name)
+    with closing(connect(target, metrics=keys)[1]) as candidate:
+        harness = Harness(family, candidate, atol=0.0, seed=options["seed"], effort=effort)
+        probes = harness.draw("determinism", 60)
+        for probe in (each for each in probes if not each.answered):
+            raise InputError(f"{target} fails in a child process: {probe.answer.error}")
+        determinism.check_repeats(harness, probes, log)
+        determinism.check_variations(harness, probes, log)
+        harness.atol = ATOL
+        extremes.check_scale(harness, dict.fromkeys(harness.keys, Variant(family.protocol())), log)
+    return log

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias, TypeVar
 
-from segcert.conformance.engine.hypotheses import Hypothesis
-from segcert.conformance.engine.reproduce import reproducer
-from segcert.conformance.engine.trial import Probe, Trial
+from segcert.conformance.engine.harness import Harness, Probe
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Answer, Call, Reading
 from segcert.conformance.model.readings import gap, spelled
 from segcert.conformance.model.report import Finding, Holds, Kind, Shown
@@ -17,7 +16,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Proof:
+class Counterexample:
     """Calls whose answers show that something is wrong."""
 
     key: str
@@ -40,7 +39,7 @@ class Proof:
         )
 
 
-Test: TypeAlias = Callable[[Probe], Proof | None]
+Test: TypeAlias = Callable[[Probe], Counterexample | None]
 
 
 def shown(answer: Answer, key: str) -> Shown:
@@ -64,15 +63,15 @@ def contrast(first: Shown, second: Shown) -> tuple[str, str]:
     return (repr(first), repr(second)) if texts[0] == texts[1] else (texts[0], texts[1])
 
 
-def against(probe: Probe, hypothesis: Hypothesis, key: str, source: str = "its conventions give") -> Proof:
-    """The proof that the candidate does not give what a hypothesis does."""
-    refused = probe.readings(hypothesis) is None
-    expected: Reading | str = "an error" if refused else probe.expected(hypothesis, key)
+def against(probe: Probe, variant: Variant, key: str, source: str = "its conventions give") -> Counterexample:
+    """The proof that the candidate does not give what a variant does."""
+    refused = probe.readings(variant) is None
+    expected: Reading | str = "an error" if refused else probe.expected(variant, key)
     observed = shown(probe.answer, key)
     got, wanted = contrast(observed, expected)
     outcome = f"{named(key)} is {got}" if probe.answered else f"it fails with {got}"
-    story = f"{probe.trial.suite.describe(probe.case)}: {outcome}, where {source} {wanted}"
-    return Proof(key, [probe.case], [probe.call], [expected], [observed], story)
+    story = f"{probe.harness.suite.describe(probe.case)}: {outcome}, where {source} {wanted}"
+    return Counterexample(key, [probe.case], [probe.call], [expected], [observed], story)
 
 
 def shrink(
@@ -95,8 +94,8 @@ def shrink(
 
 
 def smallest(
-    trial: Trial, probes: Iterable[Probe], test: Test, tries: int | None = None
-) -> tuple[Proof, float] | None:
+    harness: Harness, probes: Iterable[Probe], test: Test, tries: int | None = None
+) -> tuple[Counterexample, float] | None:
     """The shrunk proof from the probes that fail a test, and the largest difference among them."""
     failures = [(probe, proof) for probe in probes if (proof := test(probe))]
     if not failures:
@@ -105,26 +104,26 @@ def smallest(
     start, proof = min(failures, key=lambda failure: (math.isinf(failure[1].size), failure[0].size))
     seen, numeric = {start}, math.isfinite(proof.size)
 
-    def still_fails(case: Case) -> tuple[Case, Proof] | None:
-        probe = trial.probe(case)
+    def still_fails(case: Case) -> tuple[Case, Counterexample] | None:
+        probe = harness.probe(case)
         if not probe or probe in seen:
             return None
         seen.add(probe)
         found = test(probe)
         return (probe.case, found) if found and not (numeric and math.isinf(found.size)) else None
 
-    tries = trial.effort.shrinks if tries is None else tries
-    proof = shrink(start.case, proof, trial.suite.smaller, still_fails, tries)
+    tries = harness.effort.shrinks if tries is None else tries
+    proof = shrink(start.case, proof, harness.suite.smaller, still_fails, tries)
     sizes = (proof.size, *(each.size for _, each in failures))
     return proof, max(filter(math.isfinite, sizes), default=math.inf)
 
 
 def finding(
-    trial: Trial, name: str, kind: Kind, title: str, cause: str, found: tuple[Proof, float]
+    harness: Harness, name: str, kind: Kind, title: str, cause: str, found: tuple[Counterexample, float]
 ) -> Finding:
     proof, size = found
-    identifier = f"{trial.family.name}.{name}"
-    body = trial.candidate.script(proof.calls, proof.key)
+    identifier = f"{harness.family.name}.{name}"
+    body = harness.candidate.script(proof.calls, proof.key)
     return Finding(
         id=identifier,
         kind=kind,
@@ -139,5 +138,43 @@ def finding(
         observed=proof.observed,
         steady=proof.steady,
         size=size if math.isfinite(size) else None,
-        script=reproducer(f"{identifier}: {title}", body, proof.expected, proof.holds, trial.atol),
+        script=reproducer(f"{identifier}: {title}", body, proof.expected, proof.holds, harness.atol),
     )
+
+
+_AGREE = """
+def agree(a, b):
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(agree, a, b))
+    if isinstance(a, str) or isinstance(b, str):  # text stands for an error
+        return isinstance(a, str) and isinstance(b, str)
+    if isinstance(a, (int, float)) and isinstance(b, (int, float)):
+        return a == b or abs(a - b) / max(1, abs(a)) <= {atol!r}
+    return a is None and b is None
+
+"""
+_ENDINGS: dict[Holds, str] = {
+    "expected": _AGREE
+    + """
+inf = float("inf")
+expected = {expected!r}
+print("expected:", *expected)
+print("observed:", *observed)
+raise SystemExit(0 if agree(expected, observed) else 1)
+""",
+    "itself": _AGREE
+    + """
+print("these should be equal:", observed[0], "and", observed[-1])
+raise SystemExit(0 if agree(observed[0], observed[-1]) else 1)
+""",
+    "unchanged": """
+print("inputs changed:", any(changed))
+raise SystemExit(1 if any(changed) else 0)
+""",
+}
+
+
+def reproducer(title: str, body: str, expected: Sequence[Shown], holds: Holds, atol: float) -> str:
+    """`body` makes the calls, and leaves `observed` and `changed` with one entry for each."""
+    ending = _ENDINGS[holds].format(expected=list(expected), atol=atol)
+    return f"# {title}\n# Exits 1 while the finding stands.\n\n{body.strip()}\n\n{ending}"

@@ -14,7 +14,7 @@ _ORDER = ("defect", "unexplained", "departure", "note")
 
 
 @dataclass
-class Ledger:
+class CheckLog:
     family: str
     checks: list[Check] = field(default_factory=list)
     findings: dict[str, Finding] = field(default_factory=dict)
@@ -70,17 +70,17 @@ class Ledger:
 
 
 def report_of(
-    ledgers: Sequence[Ledger], options: dict[str, Any], versions: dict[str, str], **fields: Any
+    logs: Sequence[CheckLog], options: dict[str, Any], versions: dict[str, str], **fields: Any
 ) -> Report:
-    results = [check for ledger in ledgers for check in ledger.checks]
-    findings = [each for ledger in ledgers for each in ledger.findings.values()]
+    results = [check for log in logs for check in log.checks]
+    findings = [each for log in logs for each in log.findings.values()]
     return Report(
         verdict="fail" if any(each.kind != "note" for each in findings) else "pass",
         options=options,
         checks=tally(results),
         results=results,
         findings=sorted(findings, key=lambda each: _ORDER.index(each.kind)),
-        deviations=[each for ledger in ledgers for each in ledger.deviations.values()],
+        deviations=[each for log in logs for each in log.deviations.values()],
         versions={"segcert": segcert.__version__, **versions},
         seed=options["seed"],
         **fields,

@@ -6,12 +6,12 @@ import msgspec
 
 from segcert.conformance.engine import laws
 from segcert.conformance.engine.causes import Cause
+from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.counterexamples import Counterexample, Test, against, finding, smallest
 from segcert.conformance.engine.diagnosis import Diagnosis
-from segcert.conformance.engine.hypotheses import Hypothesis
+from segcert.conformance.engine.harness import Fit, Probe
 from segcert.conformance.engine.identification import Claim
-from segcert.conformance.engine.ledger import Ledger
-from segcert.conformance.engine.proofs import Proof, Test, against, finding, smallest
-from segcert.conformance.engine.trial import Fit, Probe
+from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import Finding, Kind
 from segcert.conformance.model.suite import Fault, Law
@@ -29,10 +29,10 @@ _RAISES = ("it raises on a valid input", "The code assumes something that valid 
 
 
 class Agreement:
-    def __init__(self, diagnosis: Diagnosis, ledger: Ledger, claim: Claim) -> None:
-        self.found, self.trial, self.ledger = diagnosis, diagnosis.trial, ledger
-        self.laws = laws.all_laws(self.trial.suite)
-        self.known = {fault.name: self._known(fault, claim) for fault in self.trial.suite.faults}
+    def __init__(self, diagnosis: Diagnosis, log: CheckLog, claim: Claim) -> None:
+        self.found, self.harness, self.log = diagnosis, diagnosis.harness, log
+        self.laws = laws.all_laws(self.harness.suite)
+        self.known = {fault.name: self._known(fault, claim) for fault in self.harness.suite.faults}
         self.unknown: list[tuple[Cause, Finding]] = []
         for cause in diagnosis.causes:
             # Only a defect can stand for other failures: a note would let them pass.
@@ -44,17 +44,17 @@ class Agreement:
 
     def record(self) -> None:
         self._record_values()
-        for fault in self.trial.suite.faults:
+        for fault in self.harness.suite.faults:
             cases = int(self.known[fault.name] is not None or self._would_show(fault))
             why = "it would not change what the candidate returns"
-            self.ledger.check(
+            self.log.check(
                 fault.name, "faults", fault.title, cases, [self.known[fault.name]], unsupported=why
             )
         for law in self.laws:
             self._record_law(law)
 
     def _record_values(self) -> None:
-        found, check = self.found, self.ledger.check
+        found, check = self.found, self.log.check
         silent = [each for cause, each in self.unknown if any(p.answered for p in cause.probes)]
         loud = [each for cause, each in self.unknown if not all(p.answered for p in cause.probes)]
         check("agreement", "agreement", "values that no convention gives", len(found.answered), silent)
@@ -67,8 +67,8 @@ class Agreement:
             [self._lenient()],
         )
         refused = {cause.trait.name: cause for cause in found.refused if cause.trait}
-        for trait in self.trial.suite.traits:
-            if trait.name in self.trial.suite.reserved:
+        for trait in self.harness.suite.traits:
+            if trait.name in self.harness.suite.reserved:
                 continue
             name, title = f"cases.{trait.name}", f"wrong values when {trait.phrase}"
             if trait.name in refused:
@@ -79,62 +79,62 @@ class Agreement:
             blamed = [f for c, f in self.unknown if c.trait in (None, trait) and set(c.probes) & set(cases)]
             check(name, "agreement", title, len(cases), blamed)
         for probe in found.answered:
-            for key, hypothesis in found.by_key.items():
-                if probe.fit(hypothesis, key) is not Fit.LENIENT:
-                    size = gap(probe.expected(hypothesis.faultless(), key), probe.observed(key))
-                    self.ledger.deviation(key, "candidate", "reference", size)
+            for key, variant in found.by_key.items():
+                if probe.fit(variant, key) is not Fit.LENIENT:
+                    size = gap(probe.expected(variant.faultless(), key), probe.observed(key))
+                    self.log.deviation(key, "candidate", "reference", size)
 
     def _record_law(self, law: Law) -> None:
         cases, blamed = 0, []
         for subject in self.found.subjects:
-            probes = laws.related(self.trial, law, subject)
+            probes = laws.related(self.harness, law, subject)
             bound = False
-            for key in laws.bound_keys(law, self.trial.keys):
-                hypothesis = self.found.by_key[key]
-                bound |= laws.binds(law, key, probes, hypothesis.faultless())
-                if laws.breach(law, key, probes, hypothesis.faultless()):
-                    blamed += self._behind(probes, key, hypothesis)
+            for key in laws.bound_keys(law, self.harness.keys):
+                variant = self.found.by_key[key]
+                bound |= laws.binds(law, key, probes, variant.faultless())
+                if laws.breach(law, key, probes, variant.faultless()):
+                    blamed += self._behind(probes, key, variant)
             cases += bound
         why = "it does not bind what the candidate returns, under its conventions"
-        self.ledger.check(law.name, law.group, law.title, cases, blamed, unsupported=why)
+        self.log.check(law.name, law.group, law.title, cases, blamed, unsupported=why)
 
-    def _behind(self, probes: Sequence[Probe], key: str, hypothesis: Hypothesis) -> list[Finding | None]:
+    def _behind(self, probes: Sequence[Probe], key: str, variant: Variant) -> list[Finding | None]:
         """The findings that explain why these probes break a law."""
-        wrong = [probe for probe in probes if probe.fit(hypothesis, key) is Fit.WRONG]
+        wrong = [probe for probe in probes if probe.fit(variant, key) is Fit.WRONG]
         if wrong:
             return [each for cause, each in self.unknown if any(map(cause.covers, wrong))]
         shows = (
             n
-            for n in sorted(hypothesis.fault_names)
+            for n in sorted(variant.fault_names)
             if any(key in self.found.keys_with_fault(p, n) for p in probes)
         )
         return [self.known[name] for name in shows]
 
     def _would_show(self, fault: Fault) -> bool:
         return any(
-            probe.fit(hypothesis.with_fault(fault.name, position), key) > probe.fit(hypothesis, key)
+            probe.fit(variant.with_fault(fault.name, position), key) > probe.fit(variant, key)
             for probe in self.found.evidence
-            for key, hypothesis in self.found.by_key.items()
+            for key, variant in self.found.by_key.items()
             for position in range(len(fault.models) or 1)
         )
 
     def _known(self, fault: Fault, claim: Claim) -> Finding | None:
         source = "one rule for all gives" if fault.convention else "it should be"
 
-        def test(probe: Probe) -> Proof | None:
+        def test(probe: Probe) -> Counterexample | None:
             for key in self.found.keys_with_fault(probe, fault.name):
                 return against(probe, self.found.by_key[key].with_fault(fault.name, None), key, source)
             return None
 
         # A preset may reproduce a fault to match a tool, and then the fault is what was asked for.
-        kind: Kind = "note" if fault.name in claim.hypothesis.fault_names else "defect"
+        kind: Kind = "note" if fault.name in claim.variant.fault_names else "defect"
         if fault.convention:
             kind = "departure" if fault.convention in claim.held else "note"
-        proven = smallest(self.trial, self.found.answered, test)
+        proven = smallest(self.harness, self.found.answered, test)
         if not proven:
             return None
         keys = {key for probe in self.found.answered for key in self.found.keys_with_fault(probe, fault.name)}
-        found = finding(self.trial, fault.name, kind, fault.title, fault.cause, proven)
+        found = finding(self.harness, fault.name, kind, fault.title, fault.cause, proven)
         return msgspec.structs.replace(found, affects=sorted(keys))
 
     def _unknown(self, cause: Cause) -> Finding:
@@ -142,18 +142,18 @@ class Agreement:
         hint = self._near_miss(cause)
         # A rounded or slightly damped value is no 1 for a perfect prediction, and no defect either.
         for law in (each for each in self.laws if not (hint and each.name == "perfect")):
-            if proven := smallest(self.trial, self.found.subjects, self._breaks(law, cause)):
+            if proven := smallest(self.harness, self.found.subjects, self._breaks(law, cause)):
                 return self._finding(law.name, "defect", law.title, law.cause, cause, proven)
         crashing = [probe for probe in cause.probes if not probe.answered]
         status = min(crashing, key=lambda probe: probe.size).answer.status if crashing else "value"
 
-        def test(probe: Probe) -> Proof | None:
+        def test(probe: Probe) -> Counterexample | None:
             if not cause.covers(probe) or probe.answer.status != status or not self.found.fails(probe):
                 return None
-            key = next(iter(self.found.keys_that_fit(probe, Fit.WRONG)), self.trial.keys[0])
+            key = next(iter(self.found.keys_that_fit(probe, Fit.WRONG)), self.harness.keys[0])
             return against(probe, self.found.by_key[key].faultless(), key, "the nearest conventions give")
 
-        proven = smallest(self.trial, cause.probes, test, {"timeout": 0, "crashed": 12}.get(status))
+        proven = smallest(self.harness, cause.probes, test, {"timeout": 0, "crashed": 12}.get(status))
         assert proven is not None
         if crashing:
             title, why = _FAILURES.get(status, _RAISES)
@@ -168,59 +168,61 @@ class Agreement:
         wrong = [(p, key) for p in cause.probes for key in self.found.keys_that_fit(p, Fit.WRONG)]
         if cause.trait or not wrong:
             return None
-        by_key, atol = self.found.by_key, self.trial.atol
+        by_key, atol = self.found.by_key, self.harness.atol
         largest = max(gap(probe.expected(by_key[key], key), probe.observed(key)) for probe, key in wrong)
         if largest <= _SLIGHTLY:
             return (
                 f"Every value is within {largest:.1g} of these conventions, as with rounding, "
                 f"float16 or an epsilon. If that is intended, run with --atol {1.5 * largest:.1g}."
             )
-        plain = Hypothesis(self.trial.family.protocol())
-        for other in self.trial.family.metrics:
+        plain = Variant(self.harness.family.protocol())
+        for other in self.harness.family.metrics:
             same = sum(gap(probe.expected(plain, other), probe.observed(key)) <= atol for probe, key in wrong)
-            if other not in self.trial.keys and same > max(len(wrong) / 2, 10):
+            if other not in self.harness.keys and same > max(len(wrong) / 2, 10):
                 return f"Most of its values are those of {other}. Check the formula, or use --metric {other}."
         return None
 
     def _breaks(self, law: Law, cause: Cause) -> Test:
         others = [each for each in self.found.causes if each is not cause and each.trait]
 
-        def test(subject: Probe) -> Proof | None:
-            probes = laws.related(self.trial, law, subject)
-            for key in laws.bound_keys(law, self.trial.keys) if any(p.answered for p in cause.probes) else ():
-                hypothesis = self.found.by_key[key]
-                proof = laws.breach(law, key, probes, hypothesis.faultless())
-                wrong = [p for p in probes if proof and p.fit(hypothesis, key) is Fit.WRONG]
+        def test(subject: Probe) -> Counterexample | None:
+            probes = laws.related(self.harness, law, subject)
+            for key in (
+                laws.bound_keys(law, self.harness.keys) if any(p.answered for p in cause.probes) else ()
+            ):
+                variant = self.found.by_key[key]
+                proof = laws.breach(law, key, probes, variant.faultless())
+                wrong = [p for p in probes if proof and p.fit(variant, key) is Fit.WRONG]
                 ours = any(cause.covers(p) and not any(c.covers(p) for c in others) for p in wrong)
-                if ours and laws.binds(law, key, probes, hypothesis):
+                if ours and laws.binds(law, key, probes, variant):
                     return proof
             return None
 
         return test
 
     def _finding(
-        self, name: str, kind: Kind, title: str, why: str, cause: Cause, proven: tuple[Proof, float]
+        self, name: str, kind: Kind, title: str, why: str, cause: Cause, proven: tuple[Counterexample, float]
     ) -> Finding:
-        while any(each.id == f"{self.trial.family.name}.{name}" for _, each in self.unknown):
+        while any(each.id == f"{self.harness.family.name}.{name}" for _, each in self.unknown):
             name += f".{cause.trait.name if cause.trait else 'other'}"
         return finding(
-            self.trial, name, kind, cause.titled(title), cause.trait.cause if cause.trait else why, proven
+            self.harness, name, kind, cause.titled(title), cause.trait.cause if cause.trait else why, proven
         )
 
     def _refusal(self, name: str, cause: Cause) -> Finding:
-        probe, key = min(cause.probes, key=lambda probe: probe.size), self.trial.keys[0]
+        probe, key = min(cause.probes, key=lambda probe: probe.size), self.harness.keys[0]
         proof = against(probe, self.found.by_key[key].faultless(), key)
         why = "That is a limit, not a wrong value. Such cases were left out of the other checks."
-        return finding(self.trial, name, "note", cause.titled("it raises"), why, (proof, proof.size))
+        return finding(self.harness, name, "note", cause.titled("it raises"), why, (proof, proof.size))
 
     def _lenient(self) -> Finding | None:
-        def test(probe: Probe) -> Proof | None:
+        def test(probe: Probe) -> Counterexample | None:
             keys = self.found.keys_that_fit(probe, Fit.LENIENT)
             return against(probe, self.found.by_key[keys[0]], keys[0], "segcert gives") if keys else None
 
-        proven = smallest(self.trial, self.found.answered, test, self.trial.effort.shrinks // 4)
+        proven = smallest(self.harness, self.found.answered, test, self.harness.effort.shrinks // 4)
         title = "it gives a value of its own where no definition settles one"
         why = (
             "Libraries differ here, and none is wrong. Take care not to average such a value with real ones."
         )
-        return proven and finding(self.trial, "undefined", "note", title, why, proven)
+        return proven and finding(self.harness, "undefined", "note", title, why, proven)

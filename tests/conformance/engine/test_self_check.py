@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from segcert.conformance import strategies
-from segcert.conformance.engine.ledger import Ledger
-from segcert.conformance.engine.own import SelfCheck
+from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.self_check import SelfCheck
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.suite import Oracle
 from segcert.reference.errors import InputError
@@ -46,11 +46,11 @@ def test_the_implementations_agree_on_any_case_under_any_protocol(name, data):
 
 
 def failed_checks(subject, spoil):
-    check = SelfCheck(SEMANTIC, Ledger("semantic"), seed=0, cases=16)
+    check = SelfCheck(SEMANTIC, CheckLog("semantic"), seed=0, cases=16)
     model = check.models[subject]
     check.models[subject] = lambda case, protocol: spoil(model(case, protocol))
     check.run()
-    return {each.id.partition(".")[2] for each in check.ledger.checks if each.outcome == "failed"}
+    return {each.id.partition(".")[2] for each in check.log.checks if each.outcome == "failed"}
 
 
 def test_an_error_in_the_eleventh_decimal_is_caught_three_ways():
@@ -69,7 +69,7 @@ def test_a_wrong_count_in_the_reference_is_caught():
 
 def test_an_oracle_that_is_not_installed_is_named_and_never_passed(monkeypatch):
     monkeypatch.setitem(vars(SEMANTIC.suite), "oracles", [Oracle("no-such-oracle", None)])
-    check = SelfCheck(SEMANTIC, Ledger("semantic"), seed=0, cases=8)
+    check = SelfCheck(SEMANTIC, CheckLog("semantic"), seed=0, cases=8)
     check.run()
-    (missing,) = [each for each in check.ledger.checks if "oracle" in each.id]
+    (missing,) = [each for each in check.log.checks if "oracle" in each.id]
     assert (missing.outcome, "no-such-oracle is not installed" in missing.detail) == ("not_run", True)
