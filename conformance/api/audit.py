@@ -11,6 +11,21 @@ from segcert.conformance.views.audit import audit_page
 from segcert.reference.errors import InputError
 
 
+class NothingChecked(InputError):
+    """The files were read, and `document` says why none of their figures could be checked."""
+
+    def __init__(self, document: Audit) -> None:
+        super().__init__(document)
+        self.document = document
+
+    def __str__(self) -> str:
+        reasons = [f"{claim.file}:{claim.line}: {claim.assumption}" for claim in self.document.claims]
+        reasons += [f"{each.file}:{each.line}: {each.reason}" for each in self.document.unread]
+        more = [f"and {len(reasons) - 10} more"] if len(reasons) > 10 else []
+        way_out = "A check needs related figures, such as a mean beside its classes, or IoU beside Dice."
+        return "\n  ".join(["nothing was checked.", *reasons[:10], *more]) + f"\n{way_out}"
+
+
 def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPath | None = None) -> Audit:
     """Check whether the figures in published tables and logs can all be true at once.
 
@@ -30,4 +45,6 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
         write_files(
             {Path(out, "audit.json"): to_json(document), Path(out, "audit.html"): audit_page(document)}, paths
         )
+    if document.verdict == "not-run":
+        raise NothingChecked(document)
     return document

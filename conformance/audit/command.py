@@ -124,14 +124,6 @@ def _audit_file(path: str, before: int) -> tuple[list[Claim], list[Unread], list
     )
 
 
-def _nothing_checked(claims: list[Claim], unread: list[Unread]) -> InputError:
-    reasons = [f"{claim.file}:{claim.line}: {claim.assumption}" for claim in claims]
-    reasons += [f"{each.file}:{each.line}: {each.reason}" for each in unread]
-    more = [f"and {len(reasons) - 10} more"] if len(reasons) > 10 else []
-    way_out = "A check needs related figures, such as a mean beside its classes, or IoU beside Dice."
-    return InputError("\n  ".join(["nothing was checked.", *reasons[:10], *more]) + f"\n{way_out}")
-
-
 def audit_files(paths: Sequence[str], strict: bool) -> Audit:
     claims: list[Claim] = []
     unread: list[Unread] = []
@@ -144,11 +136,9 @@ def audit_files(paths: Sequence[str], strict: bool) -> Audit:
     counts: dict[str, int] = {
         verdict: sum(claim.verdict == verdict for claim in claims) for verdict in VERDICTS
     }
-    if counts["not-checkable"] == len(claims):
-        raise _nothing_checked(claims, unread)
     failed = counts["inconsistent"] or (strict and counts["conditional"] + counts["marginal"])
     return Audit(
-        verdict="fail" if failed else "pass",
+        verdict="fail" if failed else "pass" if counts["not-checkable"] < len(claims) else "not-run",
         strict=strict,
         counts=counts,
         claims=claims,

@@ -46,7 +46,8 @@ class Grid(msgspec.Struct, frozen=True):
 
 class Audit(msgspec.Struct, frozen=True, kw_only=True):
     format: str = FORMAT
-    verdict: Literal["pass", "fail"]
+    verdict: Literal["pass", "fail", "not-run"]
+    """"not-run" if nothing could be checked."""
     strict: bool
     counts: dict[str, int]
     """The number of claims with each verdict."""

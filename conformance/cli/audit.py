@@ -1,5 +1,6 @@
 """segcert audit"""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -22,8 +23,15 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Check whether the figures of published tables can all be true at once."""
+    from segcert.conformance.api.audit import NothingChecked
     from segcert.conformance.audit.command import STANDARD_INPUT
     from segcert.conformance.views.audit import show_audit
 
-    document = segcert.audit(files or [STANDARD_INPUT], strict=strict, out=out)
+    try:
+        document = segcert.audit(files or [STANDARD_INPUT], strict=strict, out=out)
+    except NothingChecked as error:
+        if as_json:
+            with suppress(typer.Exit):
+                finish(error.document, as_json, show_audit)
+        raise
     finish(document, as_json, show_audit, document.verdict == "pass")

@@ -71,6 +71,11 @@ def test_a_file_that_gives_nothing_to_check_exits_2(cli, saved, content, cause):
     assert cause in err
 
 
+def test_json_gives_a_document_even_when_nothing_was_checked(cli, saved):
+    code, out, err = cli("audit", saved("model,mIoU\nNet,50.0\n"), "--json")
+    assert (code, json.loads(out)["verdict"], "nothing was checked" in err) == (2, "not-run", True)
+
+
 def test_a_missing_file_exits_2(cli, tmp_path):
     code, _, err = cli("audit", tmp_path / "gone.md")
     assert code == 2
