@@ -5,6 +5,7 @@ from segcert.reference.datasets import DATASETS
 from segcert.reference.protocols import (
     ContourProtocol,
     InstanceProtocol,
+    ObjectsProtocol,
     PanopticProtocol,
     ProbabilityProtocol,
     SemanticProtocol,
@@ -47,5 +48,18 @@ PRESETS: dict[str, dict[str, Protocol]] = {
     "panoptic": {
         "standard": PanopticProtocol(),
         "panopticapi": PanopticProtocol(crowds="last", faults=("area-field", "filler-collision")),
+    },
+    "objects": {
+        "standard": ObjectsProtocol(),
+        "stardist": ObjectsProtocol(at_threshold="match", both_empty="zero"),
+        "hovernet": ObjectsProtocol(assignment="largest-iou", averaging="images-then-classes"),
+        "brats2023": ObjectsProtocol(
+            objects="components",
+            averaging="images-then-classes",
+            both_empty="one",
+            lesion_dilation=3,
+            lesion_volume=50,
+            lesion_penalty=374,
+        ),
     },
 }

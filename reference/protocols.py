@@ -8,6 +8,7 @@ from segcert.reference.errors import InputError
 __all__ = [
     "ContourProtocol",
     "InstanceProtocol",
+    "ObjectsProtocol",
     "PanopticProtocol",
     "ProbabilityProtocol",
     "SemanticProtocol",
@@ -232,3 +233,80 @@ class PanopticProtocol(Protocol):
             many=str,
         ),
     )
+
+
+@dataclass(frozen=True)
+class ObjectsProtocol(Protocol):
+    """Conventions of matching cells, nuclei and lesions in label images."""
+
+    objects: str = choice(
+        ids="each value but 0 is one object",
+        components="the objects are the connected components of each class",
+    )
+    connectivity: str = choice(
+        full="pixels that touch at a corner are connected", face="only pixels that share a side are connected"
+    )
+    threshold: float = declare(
+        0.5,
+        Convention(
+            {},
+            "the IoU threshold is {}",
+            usual=(0.1, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.9),
+            most=1,
+        ),
+    )
+    at_threshold: str = choice(
+        miss="an IoU equal to the threshold is no match", match="an IoU equal to the threshold is a match"
+    )
+    assignment: str = choice(
+        most_matches="objects are paired for the most matches",
+        largest_iou="objects are paired for the largest sum of IoU",
+        greedy="objects are paired in order of falling IoU",
+    )
+    aji: str = choice(
+        best="AJI gives each true object its best prediction",
+        one_to_one="AJI uses each prediction once (AJI+)",
+    )
+    averaging: str = choice(
+        pooled="counts are pooled over the data set",
+        images_then_classes="values are averaged over images, then over classes",
+    )
+    both_empty: str = choice(
+        skip="a case without objects on either side is left out",
+        zero="a case without objects on either side scores 0",
+        one="a case without objects on either side scores 1",
+        raise_="a case without objects on either side is an error",
+    )
+    predicted_only_class: str = choice(
+        score="a case with only predicted objects is scored",
+        skip="a case with only predicted objects is left out",
+    )
+    undefined_ratio: str = choice(
+        zero="an SQ, precision or recall of 0/0 is 0",
+        skip="an SQ, precision or recall of 0/0 is left out",
+        one="an SQ, precision or recall of 0/0 is 1",
+    )
+    lesion_dilation: float = declare(
+        0.0,
+        Convention(
+            {}, "true lesions are dilated {} times to join them and find their predictions", (1.0, 3.0)
+        ),
+    )
+    lesion_volume: float = declare(
+        0.0, Convention({}, "true lesions with a volume of at most {} are left out", (2.0, 50.0))
+    )
+    lesion_penalty: str | float = declare(
+        "diagonal",
+        Convention(
+            {"diagonal": "a missed or false lesion has the image diagonal as its HD95"},
+            "a missed or false lesion has an HD95 of {}",
+            usual=(374.0,),
+        ),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.lesion_dilation.is_integer():
+            raise InputError(
+                f"lesion_dilation cannot be {self.lesion_dilation}. It takes a whole number from 0."
+            )
