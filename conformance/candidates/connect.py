@@ -17,7 +17,7 @@ from segcert.conformance.candidates.runners import Children, InProcess, Runner
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wired import Wired
-from segcert.conformance.families import FAMILIES, family_of
+from segcert.conformance.families import FAMILIES, families_of
 from segcert.conformance.model.calls import Candidate, Limits
 from segcert.conformance.model.documents import StrPath, write_files
 from segcert.conformance.model.family import Family
@@ -49,9 +49,11 @@ def connect(
     overrides = Overrides.parse(wiring or {})
     chosen = _target(target, command, python)
     asked = list(dict.fromkeys(metrics)) or list(chosen.adapter.metrics if chosen.adapter else ())
-    families = [family_of(asked)] if asked else list(FAMILIES.values())
-    if chosen.adapter and families[0] is not family_of(chosen.adapter.metrics):
-        raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
+    families = families_of(asked) if asked else list(FAMILIES.values())
+    if chosen.adapter:
+        families = [each for each in families_of(chosen.adapter.metrics)[:1] if each in families]
+        if not families:
+            raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
     with ExitStack() as cleanup:
         name = re.split(r"[:.]", chosen.name)[-1]
         runner: InProcess | Children

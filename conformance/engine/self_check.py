@@ -20,7 +20,7 @@ from segcert.conformance.engine.check_log import CheckLog, report_of
 from segcert.conformance.engine.counterexamples import contrast, named, shrink
 from segcert.conformance.engine.harness import THOROUGH, Effort, Harness
 from segcert.conformance.engine.variants import Variant, evaluate, separated
-from segcert.conformance.families import FAMILIES, family_of
+from segcert.conformance.families import FAMILIES, families_of
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.family import Family
@@ -226,7 +226,7 @@ class SelfCheck:
 
 def certify_itself(options: dict[str, Any], progress: Progress = silent) -> Report:
     """All families, or those of the metrics that are named."""
-    named = {family_of([key]).name for key in options["metric"]}
+    named = {family.name for key in options["metric"] for family in families_of([key])}
     families = [family for name, family in FAMILIES.items() if name in named or not named]
     targets = [(family, family.suite.accumulator, options) for family in families]
     logs: list[CheckLog] = []

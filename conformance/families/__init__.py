@@ -21,14 +21,20 @@ def family_named(name: str) -> Family:
     return FAMILIES[name]
 
 
+def families_of(keys: Iterable[str]) -> list[Family]:
+    """The families that have all these metric keys. A key such as `pq` is in more than one."""
+    own = {name: (*each.metrics, *each.per_class) for name, each in FAMILIES.items()}
+    known, asked = dict.fromkeys(key for each in own.values() for key in each), list(keys)
+    for key in asked:
+        if key not in known:
+            raise InputError(f"There is no metric {key!r}. Choose from {', '.join(known)}.")
+    found = [FAMILIES[name] for name in own if asked and set(asked) <= set(own[name])]
+    if not found:
+        homes = dict.fromkeys(next(name for name in own if key in own[name]) for key in asked)
+        raise InputError(f"Name metrics of one family, not of {' and '.join(homes) or 'none'}.")
+    return found
+
+
 def family_of(keys: Iterable[str]) -> Family:
-    """The one family that has all these metric keys."""
-    homes = {key: each for each in FAMILIES.values() for key in (*each.metrics, *each.per_class)}
-    found = {}
-    for key in keys:
-        if key not in homes:
-            raise InputError(f"There is no metric {key!r}. Choose from {', '.join(homes)}.")
-        found[homes[key].name] = homes[key]
-    if len(found) != 1:
-        raise InputError(f"Name metrics of one family, not of {' and '.join(found) or 'none'}.")
-    return found.popitem()[1]
+    """The first family that has all these metric keys."""
+    return families_of(keys)[0]
