@@ -15,7 +15,7 @@ Record: TypeAlias = Mapping[str, Any]
 Id: TypeAlias = int | str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Region:
     """What an object and a detection share. `shape` is a box if boxes are matched, otherwise a mask."""
 
@@ -26,13 +26,13 @@ class Region:
     """Decides the size range, and nothing else."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Object(Region):
     id: Id | None
     crowd: bool
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Detection(Region):
     score: float
 
@@ -84,10 +84,15 @@ def read(truth: Record, pred: Sequence[Record], protocol: InstanceProtocol) -> A
         annotated = {each.image for each in objects}
         order = [image for image in order if image in annotated]
     if "repeated-ids" in protocol.faults:
-        last = {each.id: each for each in objects}
-        listed = sorted((each for each in objects if each.category in categories), key=attrgetter("image"))
-        objects = [each if each.id is None else last[each.id] for each in listed]
+        objects = fetched_by_id(objects, categories)
     return Annotations(order, categories, objects, detections)
+
+
+def fetched_by_id(objects: Sequence[Object], categories: Sequence[Id]) -> list[Object]:
+    """An accident of pycocotools: it lists ids image by image, and an id gives its last object."""
+    last = {each.id: each for each in objects}
+    listed = sorted((each for each in objects if each.category in categories), key=attrgetter("image"))
+    return [each if each.id is None else last[each.id] for each in listed]
 
 
 def _each(kind: str, records: Sequence[Record], convert: Callable[[Record], Any]) -> list[Any]:

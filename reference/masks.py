@@ -6,7 +6,7 @@ Pixels are numbered down the columns: row y, column x of a mask of height h has 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -158,6 +158,8 @@ def read_mask(segmentation: Any, height: int, width: int) -> Runs:
     >>> read_mask({"size": [2, 2], "counts": "121"}, 2, 2).lengths
     (1, 2, 1)
     """
+    if isinstance(segmentation, Runs) and (segmentation.height, segmentation.width) == (height, width):
+        return segmentation
     if isinstance(segmentation, Mapping):
         size, counts = list(segmentation["size"]), segmentation["counts"]
         if size != [height, width]:
@@ -174,9 +176,7 @@ def read_mask(segmentation: Any, height: int, width: int) -> Runs:
     return Runs(height, width, runs_of(pixels))
 
 
-@lru_cache(maxsize=4096)
 def _checked_runs(counts: str | bytes | tuple[int, ...], height: int, width: int) -> Runs:
-    """Cached, because a search for conventions reads the same few masks thousands of times."""
     runs = counts if isinstance(counts, tuple) else from_string(counts)
     if any(run < 0 or run % 1 for run in runs) or sum(runs) != height * width:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -75,10 +76,16 @@ def by_place(records: Iterable[Record]) -> defaultdict[tuple[Any, Any], list[Rec
     return groups
 
 
+@lru_cache(maxsize=8192)
+def _decoded(counts: str | bytes | tuple[int, ...], height: int, width: int) -> Runs:
+    return read_mask({"size": (height, width), "counts": counts}, height, width)
+
+
 def runs(case: Case, record: Record) -> Runs:
     given = record["segmentation"]
     if isinstance(given, dict):
-        return read_mask(given, *given["size"])
+        counts = given["counts"]
+        return _decoded(counts if isinstance(counts, str | bytes) else tuple(counts), *given["size"])
     sizes = {image["id"]: (image["height"], image["width"]) for image in images(case)}
     return read_mask(given, *sizes[record["image_id"]])
 

@@ -6,13 +6,13 @@ from segcert import optimized
 from segcert.conformance.families.instance import generate, records, shrink
 from segcert.conformance.families.instance.faults import FAULTS
 from segcert.conformance.families.instance.laws import LAWS
+from segcert.conformance.families.instance.remembered import evaluate
 from segcert.conformance.families.instance.traits import TRAITS
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles.coco_api import pycocotools
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
-from segcert.reference.instance import evaluate
 
 
 def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:

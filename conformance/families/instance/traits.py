@@ -10,10 +10,10 @@ from segcert.conformance.families import categories, matching
 from segcert.conformance.families.categories import category_ids
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, images, objects
+from segcert.conformance.families.instance.remembered import scenes_by_category
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
-from segcert.reference.annotations import read
-from segcert.reference.instance import Scene, scenes_by_category
+from segcert.reference.instance import Scene
 from segcert.reference.protocols import InstanceProtocol
 
 _LIMITS = InstanceProtocol().area_limits
@@ -42,7 +42,7 @@ def _scenes(case: Case, *overlaps: str) -> Iterator[Scene]:
     """Under the case's overlap, or else under each of these."""
     for overlap in [case["overlap"]] if "overlap" in case else overlaps:
         protocol = InstanceProtocol(overlap=overlap, dilation_ratio=case.get("dilation_ratio", 0.02))
-        for scenes in scenes_by_category(read(case["truth"], _distinct(case["pred"]), protocol), protocol):
+        for scenes in scenes_by_category(records.with_results(case, _distinct(case["pred"])), protocol):
             yield from scenes
 
 

@@ -13,6 +13,9 @@ from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.readings import readings_of
 from segcert.fixtures import load
+from segcert.reference import instance
+from segcert.reference.presets import PRESETS
+from segcert.reference.protocols import InstanceProtocol
 from tests.fixtures.agreement import differences, entries
 
 SETTINGS = Limits(takes=frozenset({"overlap", "max_detections", "dilation_ratio"}))
@@ -101,3 +104,12 @@ def test_every_model_of_a_fault_changes_some_value(family):
                 fault.name,
                 position,
             )
+
+
+def test_the_remembered_steps_give_what_the_reference_does():
+    suite, rng = FAMILIES["instance"].suite, Random(3)
+    protocols = [*PRESETS["instance"].values(), InstanceProtocol(overlap="box", empty_images="skip")]
+    for _ in range(12):
+        case = suite.generate(rng, Limits(takes=frozenset()))
+        for protocol in protocols:
+            assert suite.reference(case, protocol) == instance.evaluate(**case, protocol=protocol)
