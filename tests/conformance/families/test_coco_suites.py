@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from segcert.conformance.engine.laws import bound_keys, obeyed
-from segcert.conformance.engine.variants import Hypothesis, evaluate
+from segcert.conformance.engine.variants import Variant, evaluate
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.conventions import draw_protocol
@@ -95,7 +95,7 @@ def test_smaller_cases_are_valid_and_shrinking_ends(family):
 def test_every_model_of_a_fault_changes_some_value(family):
     cases = [*drawn(family, 40), *golden(family)]
     cases += [case | {"overlap": "boundary"} for case in cases]
-    plain = Hypothesis(family.protocol())
+    plain = Variant(family.protocol())
     for fault in family.suite.faults:
         for position in range(len(fault.models) or 1):
             faulty = plain.with_fault(fault.name, position)
