@@ -68,7 +68,7 @@ class _Agreement:
             self._predicted[predicted] += count
         self._true, self._predicted = +self._true, +self._predicted
         self._all = self._true.total()
-        self._working = _enough(sum(sightings.values()))
+        self._working = _enough(sum(self._sightings.get(label, 1) - 1 for label in self._true))
 
     def best_moves(self) -> dict[int, int]:
         """Match the labels one to one, the best pairs first. A label prefers to stay."""
@@ -123,7 +123,7 @@ class _Agreement:
         after = fmean(kappas.get(label, 0) for label in touched)
         before = fmean(self._found(label) for label in touched)
         usual = sum(kappas.values()) / len(self._true)
-        enough = min(_enough(self._seen(moves)), max(_NEARLY * usual, self._working))
+        enough = min(_enough(self._seen(moves) - len(touched)), max(_NEARLY * usual, self._working))
         mended = sum(self._cells.get((new, old), 0) for old, new in moves.items() if old != new)
         return after >= enough and after >= _FAR_BETTER * before and mended >= self._least
 
@@ -166,9 +166,9 @@ class _Agreement:
         return both * self._all - self._true[true] * self._predicted[predicted]
 
 
-def _enough(sightings: int) -> float:
-    """The agreement that chance does not reach in so many sightings."""
-    return min(_CONVINCING, _WEAK + 1.5 / math.sqrt(sightings or 1))
+def _enough(repeats: int) -> float:
+    """The agreement that chance does not reach. A class's first sighting fits some label in any case."""
+    return min(_CONVINCING, _WEAK + 1.5 / math.sqrt(max(repeats, 1)))
 
 
 def _chains(moves: Moves) -> Iterator[dict[int, int]]:

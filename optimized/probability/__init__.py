@@ -10,8 +10,16 @@ from segcert.optimized.averaging import ClassRules, Grid, Integers, Reals, named
 from segcert.optimized.batches import Array, check_map, images, paired
 from segcert.optimized.errors import SideError
 from segcert.optimized.labels import Labels
+from segcert.optimized.probability.image_scores import (
+    DROPPED,
+    LOSS,
+    MASS,
+    OVERLAP,
+    SQUARES,
+    ImageScores,
+    ScorePicker,
+)
 from segcert.optimized.probability.ranking import Ranking
-from segcert.optimized.probability.sifting import DROPPED, LOSS, MASS, OVERLAP, SQUARES, Sieve, Sifted
 from segcert.optimized.sums import all_defined, defined, exact_mean, grouped_sums
 from segcert.optimized.threads import in_threads, thread_count
 from segcert.reference.errors import InputError
@@ -21,7 +29,7 @@ from segcert.reference.results import Result
 _SCORES_A_THREAD = 1 << 19
 
 
-class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
+class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
     """Keeps the score of every pixel that AP ranks, and a few sums for each image and class.
 
     With `num_classes=None`, the classes are the channels of the scores.
@@ -33,7 +41,7 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
     """
 
     _protocol_type = ProbabilityProtocol
-    _part_type = Sifted
+    _part_type = ImageScores
 
     def __init__(
         self,
@@ -63,7 +71,7 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
         threads = self._threads(sum(scores.size for _, scores in pairs))
         within = 1 if len(pairs) >= threads else threads
         parts = in_threads(
-            lambda index: self._sift(names[index], *pairs[index], probs is None, within),
+            lambda index: self._keep(names[index], *pairs[index], probs is None, within),
             range(len(pairs)),
             threads // within,
         )
@@ -99,7 +107,7 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
             {"curves": curves} if details else {},
         )
 
-    def _add(self, parts: Sequence[Sifted], names: Iterable[str | None]) -> None:
+    def _add(self, parts: Sequence[ImageScores], names: Iterable[str | None]) -> None:
         first, *others = dict.fromkeys(len(part.sums) for part in (*self._parts[:1], *parts)) or [0]
         if others:
             raise SideError("pred", f"has scores for {others[0]} classes, but other images have {first}.")
@@ -108,7 +116,7 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
     def _threads(self, scores: int) -> int:
         return max(min(thread_count(self.workers), scores // _SCORES_A_THREAD), 1)
 
-    def _sift(self, name: str | None, truth: Array, scores: Array, logits: bool, threads: int) -> Sifted:
+    def _keep(self, name: str | None, truth: Array, scores: Array, logits: bool, threads: int) -> ImageScores:
         check_map(truth, "truth")
         classes = self._labels.num_classes or len(self._weights or ()) or len(np.atleast_1d(scores)) or 1
         if scores.shape != (classes, *truth.shape):
@@ -119,8 +127,8 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, Sifted]):
             )
         labels = Labels.of(classes, self._labels.ignore_index)
         ignored_as = {"drop": DROPPED, "background": 0, "keep": labels.ignored_class(classes)}
-        sieve = Sieve(logits, self.protocol.pixels == "all", ignored_as[self.protocol.ignored_pixels])
-        return sieve.sift(name, labels.encode(truth, "truth"), scores, threads)
+        picker = ScorePicker(logits, self.protocol.pixels == "all", ignored_as[self.protocol.ignored_pixels])
+        return picker.pick(name, labels.encode(truth, "truth"), scores, threads)
 
     def _rank(
         self, true: Integers, rules: ClassRules, protocol: ProbabilityProtocol, threads: int, curves: bool
@@ -170,7 +178,7 @@ def _checked_weights(class_weights: Any, num_classes: int | None) -> list[float]
     return [float(weight) for weight in weights]
 
 
-def ranking_of(parts: Sequence[Sifted], label: int) -> Ranking:
+def ranking_of(parts: Sequence[ImageScores], label: int) -> Ranking:
     return Ranking.of(
         [part.positives[label] for part in parts if label in part.positives],
         [part.negatives[label] for part in parts if label in part.negatives],

@@ -27,7 +27,7 @@ _FEWEST_PIXELS = 1 << 12
 _LANES = 256
 
 
-class Sifted(msgspec.Struct, frozen=True):
+class ImageScores(msgspec.Struct, frozen=True):
     """What is kept of an image: by class, the scores of its true pixels and of the others that AP ranks."""
 
     name: str | None
@@ -37,7 +37,7 @@ class Sifted(msgspec.Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Sieve:
+class ScorePicker:
     """How an update's images are read."""
 
     logits: bool
@@ -45,20 +45,20 @@ class Sieve:
     ignored_as: int
     """What a pixel with the ignore label counts as: a class, IGNORED for none of them, or DROPPED."""
 
-    def sift(self, name: str | None, codes: Array, scores: Array, threads: int) -> Sifted:
+    def pick(self, name: str | None, codes: Array, scores: Array, threads: int) -> ImageScores:
         """`codes` is the encoded truth, with no class beyond the channels of `scores`."""
         codes, scores = codes.reshape(-1), scores.reshape(len(scores), -1)
         step = max(_SCORES_A_BLOCK // len(scores), _FEWEST_PIXELS)
         spans = [slice(start, start + step) for start in range(0, codes.size, step)]
         blocks = in_threads(lambda span: self._block(codes[span], scores[:, span]), spans, threads)
-        return Sifted(
+        return ImageScores(
             name,
             _joined([block.positives for block in blocks]),
             _joined([block.negatives for block in blocks]),
             np.stack([block.sums for block in blocks], axis=-1).sum(axis=-1),
         )
 
-    def _block(self, codes: Array, given: Array) -> Sifted:
+    def _block(self, codes: Array, given: Array) -> ImageScores:
         truth = class_ids(codes)
         truth[truth == IGNORED] = self.ignored_as
         narrow = not self.logits and np.can_cast(given.dtype, np.float32)
@@ -70,7 +70,9 @@ class Sieve:
             sums[:, LOSS] = softmax(scores, truth)
         counted = truth != DROPPED
         _add_planes(scores, counted, sums)
-        block = Sifted(None, _picked(scores, truth), self._negatives(scores, truth, winners, counted), sums)
+        block = ImageScores(
+            None, _picked(scores, truth), self._negatives(scores, truth, winners, counted), sums
+        )
         for label, kept in block.positives.items():
             wide = kept.astype(np.float64)
             sums[label, OVERLAP] = wide.sum()
