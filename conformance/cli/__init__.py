@@ -13,7 +13,18 @@ import typer
 import segcert
 from segcert.reference.errors import InputError
 
-COMMANDS = ("certify", "score", "explain", "compare", "history", "audit", "verify", "protocols", "fixtures")
+COMMANDS = (
+    "certify",
+    "score",
+    "explain",
+    "compare",
+    "history",
+    "audit",
+    "verify",
+    "protocols",
+    "fixtures",
+    "examples",
+)
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None

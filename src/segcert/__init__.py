@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from segcert.conformance.api.audit import audit
     from segcert.conformance.api.certify import certify
     from segcert.conformance.api.compare import compare
+    from segcert.conformance.api.examples import examples
     from segcert.conformance.api.explain import explain
     from segcert.conformance.api.history import history
     from segcert.conformance.api.protocols import protocols
@@ -24,6 +25,7 @@ __all__ = [
     "audit",
     "certify",
     "compare",
+    "examples",
     "explain",
     "history",
     "parametrize_with_checks",
@@ -38,6 +40,7 @@ _HOMES = {
     "audit": "conformance.api.audit",
     "certify": "conformance.api.certify",
     "compare": "conformance.api.compare",
+    "examples": "conformance.api.examples",
     "explain": "conformance.api.explain",
     "history": "conformance.api.history",
     "parametrize_with_checks": "conformance.pytest_plugin",
