@@ -7,6 +7,7 @@ from pathlib import Path
 from segcert.conformance.audit.command import audit_files
 from segcert.conformance.audit.document import Audit
 from segcert.conformance.model.documents import StrPath, to_json, write_files
+from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.audit import audit_page
 from segcert.reference.errors import InputError
 
@@ -38,6 +39,7 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
         for each in files
         for path in ([each] if isinstance(each, str | os.PathLike) else each)
     ]
+    withdraw_verdict("audit", out, paths)
     if not paths:
         raise InputError('no file was given. Name a table or a log, or "-" for standard input.')
     document = audit_files(paths, strict)

@@ -19,6 +19,7 @@ from segcert.conformance.gate.baseline import baseline_text, read_baseline
 from segcert.conformance.gate.replay import Replay, updated
 from segcert.conformance.model.documents import StrPath, digest, write_files
 from segcert.conformance.model.report import Report
+from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.terminal import progress
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
@@ -48,6 +49,7 @@ def certify(
     `target` is "file.py:name", "package.module:name", a built-in adapter, a name listed in pyproject.toml,
     or a callable. The keywords are the command's flags. No report is written unless `out` is given.
     """
+    withdraw_verdict("certify", out, [baseline])
     given = project.resolved(dict(locals()))
     _check(given)
     started, clock = datetime.now(UTC), time.monotonic()

@@ -6,6 +6,7 @@ from pathlib import Path
 from segcert.conformance.gate.compare import Comparison, compared
 from segcert.conformance.model.documents import StrPath
 from segcert.conformance.model.scores import Scores
+from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.comparison import write_comparison
 
 
@@ -22,6 +23,7 @@ def compare(
     A key is an overall metric ("miou"), a metric of every class ("iou", or "pq:*"), or of one ("iou:road").
     Without any, the family's first metric may not get worse at all.
     """
+    withdraw_verdict("compare", out, [base, new])
     found = compared(base, new, max_drop, seed)
     if out is not None:
         write_comparison(found, Path(out), [each for each in (base, new) if not isinstance(each, Scores)])

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from segcert.conformance.model.documents import check_nesting, too_deep
 from segcert.reference.errors import InputError
 
 _FILE = Path("pyproject.toml")
@@ -36,7 +37,12 @@ def listed_targets() -> dict[str, dict[str, Any]]:
         return {}
     try:
         tools = tomllib.loads(_FILE.read_text(encoding="utf-8-sig")).get("tool", {})
+        check_nesting(tools, _FILE)
         targets = msgspec.convert(tools.get("segcert", {}), _Section).targets
+    except RecursionError:
+        raise too_deep(_FILE) from None
+    except InputError:
+        raise
     except (OSError, ValueError) as error:
         raise InputError(f"{_FILE}: [tool.segcert] cannot be read: {error}.") from None
     for name, each in targets.items():

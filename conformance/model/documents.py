@@ -11,10 +11,12 @@ from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
+from segcert.conformance.model.verdicts import KEPT
 from segcert.reference.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
 D = TypeVar("D")
+_DEEPEST = 100
 
 
 def _spelled(value: Any) -> Any:
@@ -44,6 +46,24 @@ def digest(document: Any) -> str:
     return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+def too_deep(path: StrPath) -> InputError:
+    return InputError(f"{path} is nested over {_DEEPEST} levels deep. Remove the nested part.")
+
+
+def check_nesting(data: Any, path: StrPath) -> None:
+    """Refuse parsed JSON or TOML so deep that a later step would run out of stack on it."""
+    level = [[data]]
+    for _ in range(_DEEPEST + 1):
+        level = [
+            item
+            for each in level
+            for item in (each.values() if isinstance(each, dict) else each)
+            if type(item) in (dict, list)
+        ]
+    if level:
+        raise too_deep(path)
+
+
 def read_document(path: StrPath, kind: type[D], format: str) -> D:
     """Open a stored document, whose `format` must be this one, such as "segcert.scores/1"."""
     name, _, version = format.partition("/")
@@ -51,8 +71,11 @@ def read_document(path: StrPath, kind: type[D], format: str) -> D:
         data = json.loads(Path(path).read_bytes())
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise too_deep(path) from None
+    except ValueError as error:
         raise InputError(f"{path} is cut off or is not JSON ({error}). Write it again.") from None
+    check_nesting(data, path)
     found = str(data.get("format", "")) if isinstance(data, dict) else ""
     if found.partition("/")[0] != name:
         raise InputError(f"{path} is not a {name} file: its format is {found or 'not stated'}.")
@@ -85,8 +108,11 @@ def write_files(contents: Mapping[Path, str], inputs: Iterable[StrPath] = ()) ->
             drafts[path].write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
         for path, draft in drafts.items():
             draft.replace(path)
+            Path(f"{path}{KEPT}").unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}.") from None
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Choose another place, or make room."
+        ) from None
     finally:
         for draft in written:
             with suppress(OSError):
