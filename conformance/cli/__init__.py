@@ -6,12 +6,12 @@ import gc
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-from typer.core import TyperGroup
+import click
 
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.streams import guard_streams
 from segcert.conformance.model.verdicts import VERDICT_FILES, withdraw_verdict
 from segcert.reference.errors import InputError
@@ -30,50 +30,40 @@ COMMANDS = (
 )
 
 
-class _Program(TyperGroup):
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for name in [cmd_name] if cmd_name in COMMANDS else COMMANDS:  # All, to suggest one for a typo.
+            self.add_command(flags.command(getattr(import_module(f"{__name__}.{name}"), name)))
+        return super().get_command(ctx, cmd_name)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, rest = found = super().resolve_command(ctx, args)
         if command and name in VERDICT_FILES and "--help" not in rest:
             # Read leniently, since a mistyped flag must not leave the last verdict standing either.
             lenient = command.make_context(name, [*rest], resilient_parsing=True, ignore_unknown_options=True)
-            given = lenient.params
-            # The default is skipped in a lenient reading.
-            out = given.get("out") or next(each.default for each in command.params if each.name == "out")
+            out, every = lenient.params["out"], lenient.params.get("every")
             inputs = [each.rpartition("=")[2] if each.startswith("--") else each for each in rest]
-            for folder in Path(str(out)).glob("*/") if given.get("every") else [out]:
-                withdraw_verdict(name, folder, inputs)
+            if isinstance(out, Path):
+                for folder in out.glob("*/") if every is True else [out]:
+                    withdraw_verdict(name, folder, inputs)
         return found
 
-    def invoke(self, ctx: Any) -> Any:
+    def invoke(self, ctx: click.Context) -> Any:
+        # Click would exit 1 on each of these.
         try:
             return super().invoke(ctx)
-        except (EOFError, BrokenPipeError) as error:  # Typer would exit 1.
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except (EOFError, BrokenPipeError) as error:
             raise RuntimeError("a pipe or a file ended early") from error
 
 
-app = typer.Typer(
-    cls=_Program,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for _name in COMMANDS:
-    app.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"segcert {segcert.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+@click.group(cls=_Program, context_settings={"max_content_width": 110})
+@click.version_option(segcert.__version__, message="segcert %(version)s", help="Print the version.")
+def app() -> None:
     """Certify segmentation metric code, gate CI on it, and audit published results.
 
     Exit 0: passed. Exit 1: a failed verdict, a regression or an inconsistency. Exit 2: could not run.

@@ -3,21 +3,20 @@
 from contextlib import suppress
 from typing import Annotated
 
-import typer
-
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, Out, finish
 
 
 def audit(
     files: Annotated[
         list[str] | None,
-        typer.Argument(
+        flags.Argument(
             metavar="FILE...", help="Markdown, LaTeX, CSV, TSV or logs; - or none for standard input."
         ),
     ] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Fail on conditional and marginal claims too.")
+        bool, flags.Option("--strict", help="Fail on conditional and marginal claims too.")
     ] = False,
     out: Out = None,
     as_json: Json = False,
@@ -31,7 +30,7 @@ def audit(
         document = segcert.audit(files or [STANDARD_INPUT], strict=strict, out=out)
     except NothingChecked as error:
         if as_json:
-            with suppress(typer.Exit):
+            with suppress(SystemExit):
                 finish(error.document, as_json, show_audit)
         raise
     finish(document, as_json, show_audit, document.verdict == "pass")

@@ -4,42 +4,41 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, ProtocolName, Settings, finish, pairs
 from segcert.reference.errors import InputError
 
 
 def certify(
     target: Annotated[
-        str | None, typer.Argument(help="file.py:name, package.module:name, an adapter, or a listed name.")
+        str | None, flags.Argument(help="file.py:name, package.module:name, an adapter, or a listed name.")
     ] = None,
     metric: Annotated[
-        list[str] | None, typer.Option(metavar="KEY", help="What it returns, such as miou.")
+        list[str] | None, flags.Option(metavar="KEY", help="What it returns, such as miou.")
     ] = None,
     protocol: ProtocolName = None,
     settings: Settings = None,
-    num_classes: Annotated[int | None, typer.Option(min=1, help="For code with a fixed class count.")] = None,
-    python: Annotated[str | None, typer.Option(metavar="EXE", help="The candidate's interpreter.")] = None,
+    num_classes: Annotated[int | None, flags.Option(min=1, help="For code with a fixed class count.")] = None,
+    python: Annotated[str | None, flags.Option(metavar="EXE", help="The candidate's interpreter.")] = None,
     command: Annotated[
-        str | None, typer.Option(help="A program to certify instead: './eval.sh {truth} {pred}'.")
+        str | None, flags.Option(help="A program to certify instead: './eval.sh {truth} {pred}'.")
     ] = None,
     wire: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Override how the candidate is called.")
+        list[str] | None, flags.Option(metavar="KEY=VALUE", help="Override how the candidate is called.")
     ] = None,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Pass with what this file accepts.")
+        Path | None, flags.Option(metavar="FILE", help="Pass with what this file accepts.")
     ] = None,
     update_baseline: Annotated[
-        bool, typer.Option("--update-baseline", help="Accept this run, and write the baseline.")
+        bool, flags.Option("--update-baseline", help="Accept this run, and write the baseline.")
     ] = False,
-    every: Annotated[bool, typer.Option("--all", help="Every target listed in pyproject.toml.")] = False,
-    thorough: Annotated[bool, typer.Option("--thorough", help="More cases, and larger ones.")] = False,
+    every: Annotated[bool, flags.Option("--all", help="Every target listed in pyproject.toml.")] = False,
+    thorough: Annotated[bool, flags.Option("--thorough", help="More cases, and larger ones.")] = False,
     seed: Annotated[
-        int | None, typer.Option(min=0, help="Of the generated cases.  [default: the baseline's, or 0]")
+        int | None, flags.Option(min=0, help="Of the generated cases.  [default: the baseline's, or 0]")
     ] = None,
-    atol: Annotated[float | None, typer.Option(help="How far values may differ.  [default: 1e-5]")] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")] = Path("segcert-report"),
+    atol: Annotated[float | None, flags.Option(help="How far values may differ.  [default: 1e-5]")] = None,
+    out: Annotated[Path, flags.Option(metavar="DIR", help="Where the report goes.")] = Path("segcert-report"),
     as_json: Json = False,
 ) -> None:
     """Name metric code's conventions and prove its bugs. Without a target, certify segcert itself."""

@@ -3,20 +3,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, Out, finish, pairs
 
 
 def compare(
-    base: Annotated[Path, typer.Argument(help="The scores.json that was accepted.")],
-    new: Annotated[Path, typer.Argument(help="The scores.json to judge.")],
+    base: Annotated[Path, flags.Argument(help="The scores.json that was accepted.")],
+    new: Annotated[Path, flags.Argument(help="The scores.json to judge.")],
     max_drop: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=AMOUNT", help="How much worse a value may get: miou=0.005, iou:road=0.02."),
+        flags.Option(metavar="KEY=AMOUNT", help="How much worse a value may get: miou=0.005, iou:road=0.02."),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Of the bootstrap.")] = 0,
+    seed: Annotated[int, flags.Option(min=0, help="Of the bootstrap.")] = 0,
     out: Out = None,
     as_json: Json = False,
 ) -> None:

@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, finish
 
 
 def examples(
-    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")] = Path("segcert-examples"),
+    folder: Annotated[Path, flags.Argument(help="A new or empty folder.")] = Path("segcert-examples"),
     as_json: Json = False,
 ) -> None:
     """Copy the example files on which the walkthroughs run."""

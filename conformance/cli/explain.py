@@ -2,9 +2,8 @@
 
 from typing import Annotated, Any
 
-import typer
-
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.inputs import FamilyName, Pred, Truth, with_input_options
 from segcert.conformance.cli.shell import Json, Out, finish, pairs
 from segcert.reference.errors import InputError
@@ -17,10 +16,10 @@ def explain(
     pred: Pred,
     *,
     reported: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=FIGURE", help="A figure as it was printed: miou=63.7.")
+        list[str] | None, flags.Option(metavar="KEY=FIGURE", help="A figure as it was printed: miou=63.7.")
     ] = None,
     inputs: dict[str, Any],
-    seed: Annotated[int, typer.Option(min=0, help="Of the pixel samples.")] = 0,
+    seed: Annotated[int, flags.Option(min=0, help="Of the pixel samples.")] = 0,
     out: Out = None,
     as_json: Json = False,
 ) -> None:

@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-import typer
-
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, finish
 
 
 def fixtures(
-    family: Annotated[str | None, typer.Argument(help="By default, every family.")] = None,
+    family: Annotated[str | None, flags.Argument(help="By default, every family.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the golden fixtures, or with --json export them for use in any language."""

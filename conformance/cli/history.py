@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, Out, finish
 
 
 def history(
-    files: Annotated[list[Path], typer.Argument(help="Score files or folders of them, or one CSV file.")],
-    metric: Annotated[str | None, typer.Option(metavar="KEY", help="What decides the best epoch.")] = None,
+    files: Annotated[list[Path], flags.Argument(help="Score files or folders of them, or one CSV file.")],
+    metric: Annotated[str | None, flags.Option(metavar="KEY", help="What decides the best epoch.")] = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:

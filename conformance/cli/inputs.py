@@ -5,20 +5,19 @@ import inspect
 from collections.abc import Callable
 from typing import Annotated, Any
 
-import typer
-
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import ProtocolName, Settings, pairs
 from segcert.reference.errors import InputError
 
 FamilyName = Annotated[
-    str, typer.Argument(metavar="FAMILY", help="semantic, probability, contour, instance or panoptic.")
+    str, flags.Argument(metavar="FAMILY", help="semantic, probability, contour, instance or panoptic.")
 ]
-Truth = Annotated[str, typer.Argument(metavar="TRUTH", help="The ground truth: a file or a folder.")]
-Pred = Annotated[str, typer.Argument(metavar="PRED", help="The predictions: a file or a folder.")]
+Truth = Annotated[str, flags.Argument(metavar="TRUTH", help="The ground truth: a file or a folder.")]
+Pred = Annotated[str, flags.Argument(metavar="PRED", help="The predictions: a file or a folder.")]
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text)
+    return flags.Option(*names, metavar=metavar, help=text)
 
 
 def _keywords(
@@ -31,7 +30,7 @@ def _keywords(
     ] = None,
     protocol: ProtocolName = None,
     settings: Settings = None,
-    logits: Annotated[bool, typer.Option("--logits", help="The .npy files hold logits.")] = False,
+    logits: Annotated[bool, flags.Option("--logits", help="The .npy files hold logits.")] = False,
     label_map: Annotated[
         str | None, _option("MAP", "Renumber both sides: a file, pairs such as 255=1,128=2, or `none`.")
     ] = None,
@@ -49,7 +48,7 @@ def _keywords(
     class_weights: Annotated[str | None, _option("W,W,...", "The weight of each class in the loss.")] = None,
     skip_unknown_categories: Annotated[
         bool,
-        typer.Option(
+        flags.Option(
             "--skip-unknown-categories", help="Leave out objects of categories that the truth lacks."
         ),
     ] = False,

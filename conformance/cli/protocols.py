@@ -2,9 +2,8 @@
 
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-
 import segcert
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, finish
 
 if TYPE_CHECKING:
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def protocols(
-    family: Annotated[str | None, typer.Argument(metavar="[FAMILY]", help="By default, all.")] = None,
+    family: Annotated[str | None, flags.Argument(metavar="[FAMILY]", help="By default, all.")] = None,
     as_json: Json = False,
 ) -> None:
     """List the presets for --protocol and the conventions for --set."""

@@ -5,19 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import typer
-
+from segcert.conformance.cli import flags
 from segcert.reference.errors import InputError
 
 D = TypeVar("D")
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the JSON and its views here.")]
+Json = Annotated[bool, flags.Option("--json", help="Print one JSON document and nothing else.")]
+Out = Annotated[Path | None, flags.Option(metavar="DIR", help="Write the JSON and its views here.")]
 ProtocolName = Annotated[
-    str | None, typer.Option("--protocol", metavar="NAME", help="A preset; see `segcert protocols`.")
+    str | None, flags.Option("--protocol", metavar="NAME", help="A preset; see `segcert protocols`.")
 ]
 Settings = Annotated[
-    list[str] | None, typer.Option("--set", metavar="CONVENTION=VALUE", help="Change one convention.")
+    list[str] | None, flags.Option("--set", metavar="CONVENTION=VALUE", help="Change one convention.")
 ]
 
 
@@ -40,4 +39,4 @@ def finish(document: D, as_json: bool, show: Callable[[D], Any], passed: bool = 
         sys.stdout.write(to_json(document))
     else:
         show(document)
-    raise typer.Exit(0 if passed else 1)
+    raise SystemExit(0 if passed else 1)

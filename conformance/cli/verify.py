@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from segcert.conformance.cli import flags
 from segcert.conformance.cli.shell import Json, finish
 
 if TYPE_CHECKING:
@@ -12,9 +11,9 @@ if TYPE_CHECKING:
 
 
 def verify(
-    report: Annotated[Path, typer.Argument(help="A report.json.")],
+    report: Annotated[Path, flags.Argument(help="A report.json.")],
     rerun: Annotated[
-        bool, typer.Option("--rerun", help="Also run the code that it names, and compare.")
+        bool, flags.Option("--rerun", help="Also run the code that it names, and compare.")
     ] = False,
     as_json: Json = False,
 ) -> None:
