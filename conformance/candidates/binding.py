@@ -65,6 +65,7 @@ class Binding:
                 arguments=tuple(chosen[each] for each in ordered if not each.of_factory),
                 settings=tuple(chosen[each] for each in ordered if each.of_factory),
                 one_image=form.one_image,
+                scored=form.scored,
             )
 
     @staticmethod

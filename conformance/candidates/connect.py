@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -13,12 +13,12 @@ from segcert.conformance.candidates.binding import bind
 from segcert.conformance.candidates.fits import Grade
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.question import Question
-from segcert.conformance.candidates.runners import Children, InProcess, Runner
+from segcert.conformance.candidates.runners import Children, InProcess, Interpreter, Runner, missing_package
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wired import Wired
 from segcert.conformance.families import FAMILIES, families_of
-from segcert.conformance.model.calls import Candidate, Limits
+from segcert.conformance.model.calls import Candidate, CannotLoad, CannotWire, Limits, MissingPackage
 from segcert.conformance.model.documents import StrPath, write_files
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.forms import squashed
@@ -27,11 +27,12 @@ from segcert.reference.errors import InputError
 _MOST_CLASSES = 1000
 
 
-class _Unwired(InputError):
-    """Nothing fits, and an adapter would help."""
+def connect(target: object, **options: Any) -> tuple[Family, Candidate]:
+    """The first that `connect_all` finds."""
+    return connect_all(target, **options, most=1)[0]
 
 
-def connect(
+def connect_all(
     target: object,
     *,
     metrics: Iterable[str] = (),
@@ -40,14 +41,19 @@ def connect(
     command: str | None = None,
     wiring: Mapping[str, Any] | None = None,
     scratch: StrPath | None = None,
-) -> tuple[Family, Candidate]:
-    """Load the target or the command, and find by the smoke stage how to call it.
+    interpreter: Interpreter | None = None,
+    root: StrPath | None = None,
+    most: int | None = None,
+) -> list[tuple[Family, Candidate]]:
+    """Load the target or the command, and find how to call it for each family of metrics that it gives.
 
-    `target` is text, or a function, class or accumulator of this process. If nothing fits, an adapter
-    template is written into `scratch`. The caller must close the candidate.
+    `target` is text, or a function, class or accumulator of this process. With the `root` of its repository,
+    only the definitions that it uses are run; without, that is tried if its file cannot be imported.
+    If nothing fits, an adapter template is written into `scratch`. The caller must close the candidates,
+    which share their processes. That leaves an `interpreter` of the caller's open.
     """
     overrides = Overrides.parse(wiring or {})
-    chosen = _target(target, command, python)
+    chosen = _target(target, command, python, root, overrides.then)
     asked = list(dict.fromkeys(metrics)) or list(chosen.adapter.metrics if chosen.adapter else ())
     families = families_of(asked) if asked else list(FAMILIES.values())
     if chosen.adapter:
@@ -55,37 +61,36 @@ def connect(
         if not families:
             raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
     with ExitStack() as cleanup:
-        name = re.split(r"[:.]", chosen.name)[-1]
+        name = re.split(r"[:. ]", chosen.name)[-1]
         runner: InProcess | Children
         if _is_object(target):
             runner = InProcess(target)
         else:
-            runner = cleanup.enter_context(closing(_children(chosen, python)))
+            home = interpreter or cleanup.enter_context(closing(Interpreter(python)))
+            runner = _children(chosen, home, shared=bool(interpreter))
             if _needs_an_instance(str(target), runner):
-                runner.close()
-                owner = replace(targets.named_target(str(target).rpartition(".")[0]), name=chosen.name)
-                runner = cleanup.enter_context(closing(_children(owner, python)))
+                owner = _target(str(target).rpartition(".")[0], None, python, root)
+                runner = _children(replace(owner, name=chosen.name), home, shared=bool(interpreter))
                 overrides = replace(overrides, call=name)
             chosen = runner.target
         questions = [Question(each, each.forms, asked, overrides, name) for each in families]
         found = _first_wired(chosen, runner, _by_likelihood(questions, runner), num_classes, scratch)
         cleanup.pop_all()
-    return found
+    return [found][:most]
 
 
 def _is_object(target: object) -> bool:
     return target is not None and not isinstance(target, str | PathLike)
 
 
-def _children(target: Target, python: StrPath | None) -> Children:
-    """A package's `__init__` often imports a whole framework, which its metrics do not need."""
+def _children(target: Target, interpreter: Interpreter, shared: bool) -> Children:
+    """A file or its package often imports a whole framework, which its metrics do not need."""
     try:
-        return Children(target, python)
-    except InputError as error:
-        with suppress(InputError):
-            if target.alone and "ModuleNotFoundError" in str(error):
-                return Children(replace(target, source=target.alone), python)
-        raise
+        return Children(target, interpreter, shared=shared)
+    except CannotLoad:
+        if not target.sliced:
+            raise
+    return Children(target.only_what_it_uses(), interpreter, shared=shared)
 
 
 def _needs_an_instance(target: str, runner: Runner) -> bool:
@@ -94,14 +99,24 @@ def _needs_an_instance(target: str, runner: Runner) -> bool:
     return first == ["self"] and "." in target.rpartition(":")[2]
 
 
-def _target(target: object, command: str | None, python: StrPath | None) -> Target:
+def _target(
+    target: object, command: str | None, python: StrPath | None, root: StrPath | None, then: str = ""
+) -> Target:
     if (target is None) == (command is None):
         raise InputError("Give either a TARGET or --command.")
     if command is not None:
         return targets.program_target(command)
     if _is_object(target) and python:
         raise InputError("A callable runs in this process. To use another Python, name it as file.py:name.")
-    return targets.object_target(target) if _is_object(target) else targets.named_target(str(target))
+    if _is_object(target):
+        if then:
+            raise InputError("--wire then needs a TARGET that is named as file.py:name.")
+        return targets.object_target(target)
+    named = targets.named_target(str(target), root)
+    if then:
+        second = then if ":" in then else f"{str(target).rpartition(':')[0]}:{then}"
+        named = named.then(targets.named_target(second, root))
+    return named.only_what_it_uses() if root else named
 
 
 def _by_likelihood(questions: list[Question], runner: Runner) -> list[Question]:
@@ -128,12 +143,14 @@ def _first_wired(
     for question in questions:
         try:
             return question.family, _wired(target, runner, question, num_classes)
-        except _Unwired as error:
+        except CannotWire as error:
             reasons.append(str(error))
+        except MissingPackage:
+            raise
         except InputError as error:
-            raise InputError(f"{target.name} cannot be wired: {error}.") from None
+            raise CannotWire(f"{target.name} cannot be wired: {error}.") from None
     telling = next((each for each in reasons if "--metric" in each), reasons[0])
-    raise InputError(
+    raise CannotWire(
         f"{target.name} cannot be wired: {telling}.{_way_out(target, runner, questions[0], scratch)}"
     )
 
@@ -142,14 +159,18 @@ def _wired(target: Target, runner: Runner, question: Question, num_classes: int 
     try:
         binding = bind(runner.outline, question.forms, question.wants, question.overrides)
     except InputError as error:
-        raise _Unwired(str(error)) from None
+        raise CannotWire(str(error)) from None
     smoke = Smoke(runner, question, binding, program=target.is_program)
     count = binding.fixed.get("num_classes") if num_classes is None else num_classes
     if count is not None and not 2 <= count <= _MOST_CLASSES:
         raise InputError(f"--num-classes takes 2 to {_MOST_CLASSES}. Code for binary masks has 2 classes")
     made = settling.wire(smoke, count)
     if not made:
-        raise _Unwired(sentences.why_nothing_fits(smoke))
+        for each in smoke.attempts:
+            # Tensors are our own idea.
+            if each.reply.missing and not each.tensors:
+                raise missing_package(target, each.reply)
+        raise CannotWire(sentences.why_nothing_fits(smoke))
     _refuse_another_metric(question, made)
     picks = {key: fit.pick for key, fit in made.fits.items()}
     sentence = sentences.wiring_sentence(made, target.is_program)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 
+from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.outputs import Pick, places
 from segcert.conformance.candidates.question import IDENTICAL, Question
-from segcert.conformance.candidates.runners import Reply
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.forms import Examples, Form, squashed
 

@@ -8,7 +8,7 @@ from typing import Any
 from segcert.reference.errors import InputError
 
 _CHOICES = {"array": ("numpy", "torch"), "scale": ("fraction", "percent", "loss"), "batch": ("yes", "no")}
-_NAMES = ("truth", "pred", "form", "pick", "call", "update", "compute")
+_NAMES = ("truth", "pred", "form", "pick", "call", "update", "compute", "then")
 KEYS = (*_NAMES, *_CHOICES)
 
 
@@ -23,6 +23,7 @@ class Overrides:
     call: str = ""
     update: str = ""
     compute: str = ""
+    then: str = ""
     array: str = ""
     scale: str = ""
     batch: str = ""

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.outputs import Pick, keys_named
 from segcert.conformance.candidates.overrides import Overrides
-from segcert.conformance.candidates.runners import Reply
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.forms import Form, Forms

@@ -1,54 +1,42 @@
 """Where a candidate runs: in child processes, or in this one."""
 
-import base64
 import contextlib
-import json
+import io
 import os
 import re
 import shutil
-import signal
-import subprocess
 import sys
-import tempfile
-import threading
 import warnings
-import weakref
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
-from typing import IO, Any, Protocol, cast
+from typing import Any, NamedTuple, Protocol
 
-import numpy as np
-
-from segcert.conformance.candidates.excerpts import STANDALONE
+from segcert.conformance.candidates.child import Child, Reply
 from segcert.conformance.candidates.standalone import outline, replay, session, shaping
-from segcert.conformance.candidates.standalone.worker import GREETING
 from segcert.conformance.candidates.targets import Target
-from segcert.conformance.model.calls import Status
+from segcert.conformance.model.calls import CannotLoad, MissingPackage
 from segcert.conformance.model.documents import StrPath
 from segcert.reference.errors import InputError
 
-START_SECONDS = 60.0
 LOAD_SECONDS = 120.0
+_START_COST = 0.2
+_MOST_LANES = 8
 
 
-@dataclass(frozen=True)
-class Reply:
-    """What came back, before any metric is read from it."""
-
-    status: Status
-    result: Any = None
-    error: str = ""
-    changed: bool = False
+class Job(NamedTuple):
+    request: dict[str, Any]
+    fresh: int | None = None
+    threads: int | None = None
 
 
 class Runner(Protocol):
     outline: dict[str, Any]
     isolated: bool
+    shims: set[str]
 
-    def run(
-        self, request: dict[str, Any], timeout: float, fresh: int | None, threads: int | None
-    ) -> Reply: ...
+    def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]: ...
 
     def versions(self) -> dict[str, str]: ...
 
@@ -72,14 +60,20 @@ class InProcess:
     def __init__(self, candidate: object) -> None:
         self._candidate = candidate
         self.outline = outline.outline(candidate)
+        self.shims: set[str] = set()
 
-    def run(self, request: dict[str, Any], timeout: float, fresh: int | None, threads: int | None) -> Reply:
+    def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]:
+        return [self._reply(each.request) for each in jobs]
+
+    def _reply(self, request: dict[str, Any]) -> Reply:
         with (
             open(os.devnull, "w", encoding="utf-8") as nowhere,
             contextlib.redirect_stdout(nowhere),
-            warnings.catch_warnings(action="ignore"),
+            contextlib.redirect_stderr(io.StringIO()) as errors,
+            warnings.catch_warnings(action="always"),
         ):
-            return Reply(**session.answer({**vars(shaping), "candidate": self._candidate}, request))
+            reply = Reply(**session.answer({**vars(shaping), "candidate": self._candidate}, request))
+        return replace(reply, warned=reply.warned or bool(errors.tell()))
 
     def versions(self) -> dict[str, str]:
         """Of what the candidate's module imports, as this process has loaded much else."""
@@ -99,149 +93,164 @@ def _home(member: Any) -> str:
     return str(getattr(member, "__module__", "")) if callable(member) else ""
 
 
-def _packed(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return {"__array__": [value.dtype.str, value.shape, base64.b64encode(value.tobytes()).decode()]}
-    return value.item()
+class Seat(NamedTuple):
+    """Which child answers: one for each seed and thread count, and several lanes of the usual kind."""
+
+    fresh: int | None = None
+    threads: int | None = None
+    lane: int = 0
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.terminate()
-    try:
-        process.wait(10)
-    except subprocess.TimeoutExpired:
-        process.kill()
-        process.wait()
-    for pipe in (process.stdin, process.stdout):
-        with contextlib.suppress(OSError):
-            cast(IO[bytes], pipe).close()
+class Interpreter:
+    """The children of one Python. They stay warm, and may serve several targets in turn."""
 
-
-def _ending(code: int) -> str:
-    number = -code if code < 0 else code - 128
-    if number in set(signal.Signals):
-        return f"the process was ended by {signal.Signals(number).name}"
-    return f"the process exited with status {code}"
-
-
-class _Child:
-    """One worker. Any exchange that fails ends it."""
-
-    def __init__(self, python: str, folder: str, seed: int, threads: int | None) -> None:
-        self._greeted = False
-        self.complaint = ""
-        with tempfile.TemporaryFile() as errors:
-            self._process = subprocess.Popen(
-                [python, str(STANDALONE / "worker.py")],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-                cwd=folder,
-                env=replay.environment(seed, threads),
-                start_new_session=True,
-            )
-            self.stop = weakref.finalize(self, _stop, self._process)
-            if self._within(START_SECONDS, self._greet) is None or not self._greeted:
-                self.stop()
-                errors.seek(0)
-                self.complaint = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
-
-    def exchange(self, action: str, request: Any, timeout: float) -> Reply:
-        message = json.dumps([action, request], default=_packed).encode() + b"\n"
-        line = self._within(timeout, lambda: self._talk(message))
-        if line is None:
-            return Reply("timeout", error="it gave no answer in time")
-        with contextlib.suppress(ValueError, TypeError):
-            return Reply(**json.loads(line))
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(2)
-        self.stop()
-        return Reply("crashed", error=_ending(self._process.returncode))
-
-    def _greet(self) -> bytes:
-        # A wrapper script or a start-up hook may have printed first.
-        self._greeted = GREETING in cast(IO[bytes], self._process.stdout)
-        return GREETING
-
-    def _talk(self, message: bytes) -> bytes:
-        requests, replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
-        try:
-            requests.write(message)
-            requests.flush()
-            return replies.readline()
-        except (OSError, ValueError):
-            return b""
-
-    def _within(self, seconds: float, work: Callable[[], bytes]) -> bytes | None:
-        """What the work gives, or None if it was late. Late or interrupted, the worker is ended."""
-        done: list[bytes] = []
-        thread = threading.Thread(target=lambda: done.append(work()), daemon=True)
-        try:
-            thread.start()
-            thread.join(min(seconds, threading.TIMEOUT_MAX))
-        finally:
-            late = not done
-            if late:
-                self.stop()
-        return None if late else done[0]
-
-
-class Children:
-    """Runs a target in one child for each seed and thread count, and restarts those that end."""
-
-    isolated = True
-
-    def __init__(self, target: Target, python: StrPath | None) -> None:
+    def __init__(self, python: StrPath | None = None, folder: StrPath | None = None) -> None:
         found = shutil.which(os.path.expanduser(python)) if python else sys.executable
         if not found:
             raise InputError(f"--python {python} is not found or not executable. Name a Python with NumPy.")
-        self.target, self._python, self._folder = target, os.path.abspath(found), os.getcwd()
-        self._children: dict[tuple[int | None, int | None], _Child] = {}
-        loaded = self._start(None, None)
-        if loaded.status != "value":
-            raise InputError(
-                f"{target.name} cannot be loaded: {loaded.error.rstrip('.')}. {self._advice(loaded)}"
-            )
-        self.outline: dict[str, Any] = loaded.result
+        self.python, self._folder = os.path.abspath(found), os.fspath(folder or os.getcwd())
+        self._children: dict[Seat, Child] = {}
+        self._numbers: dict[str, int] = {}
 
-    def run(self, request: dict[str, Any], timeout: float, fresh: int | None, threads: int | None) -> Reply:
-        child = self._children.get((fresh, threads))
-        if not (child and child.stop.alive):
-            loaded = self._start(fresh, threads)
-            if loaded.status != "value":
-                return Reply("adapter", error=f"it could not be loaded again: {loaded.error}")
-        return self._children[fresh, threads].exchange("run", request, timeout)
+    def child(self, seat: Seat) -> Child:
+        """It is started, or started again, if need be."""
+        if seat not in self._children or not self._children[seat].stop.alive:
+            environment = replay.environment(seat.fresh or 0, seat.threads)
+            try:
+                self._children[seat] = child = Child(self.python, self._folder, environment)
+            except OSError as error:
+                raise CannotLoad(f"{self.python} does not start ({error.strerror}). {_NEEDS}") from None
+            if not child.stop.alive:
+                raise CannotLoad(
+                    f"{self.python} did not run the worker ({child.complaint or 'no output'}). {_NEEDS}"
+                )
+        return self._children[seat]
 
-    def versions(self) -> dict[str, str]:
-        if not self._children[None, None].stop.alive:
-            self._start(None, None)
-        return self._children[None, None].exchange("modules", None, LOAD_SECONDS).result or {}
+    def number(self, target: Target) -> int:
+        """What the children know it by."""
+        return self._numbers.setdefault(target.source, len(self._numbers))
+
+    def is_warm(self, seat: Seat) -> bool:
+        return seat in self._children
 
     def close(self) -> None:
-        for child in self._children.values():
+        for child in list(self._children.values()):
             child.stop()
 
-    def _start(self, fresh: int | None, threads: int | None) -> Reply:
-        try:
-            child = _Child(self._python, self._folder, fresh or 0, threads)
-        except OSError as error:
-            return Reply("adapter", error=f"{self._python} does not start ({error.strerror})")
-        self._children[fresh, threads] = child
-        if not child.stop.alive:
-            return Reply(
-                "adapter", error=f"{self._python} did not run the worker ({child.complaint or 'no output'})"
-            )
-        request = {"source": self.target.source, "seed": fresh or 0, "threads": threads}
-        loaded = child.exchange("load", request, LOAD_SECONDS)
+
+_NEEDS = "Give --python an interpreter (3.9 or later) that has NumPy and all that the code imports."
+
+
+class Children:
+    """Runs a target in an interpreter's children, and loads it again in those that had to be restarted."""
+
+    isolated = True
+
+    def __init__(self, target: Target, interpreter: Interpreter, *, shared: bool) -> None:
+        self.target, self._interpreter, self._shared = target, interpreter, shared
+        self.shims: set[str] = set()
+        self._number, self._closed = interpreter.number(target), False
+        loaded = self._load(Seat())
         if loaded.status != "value":
+            raise _refusal(target, loaded)
+        self.outline: dict[str, Any] = loaded.result
+        self._load_seconds = loaded.seconds + _START_COST
+
+    def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]:
+        plain = [index for index, job in enumerate(jobs) if (job.fresh, job.threads) == (None, None)]
+        replies: dict[int, Reply] = {}
+        lanes = 1
+        if len(plain) > 3:
+            replies = {index: self._reply(Seat(), jobs[index], timeout) for index in plain[:2]}
+            lanes = self._lanes(jobs[plain[0]], [*replies.values()], len(plain) - 2, timeout)
+        queues: dict[Seat, list[int]] = {}
+        for index, job in enumerate(jobs):
+            if index not in replies:
+                lane = index % lanes if (job.fresh, job.threads) == (None, None) else 0
+                queues.setdefault(Seat(job.fresh, job.threads, lane), []).append(index)
+
+        def work(seat: Seat) -> None:
+            for index in queues[seat]:
+                if not self._closed:
+                    replies[index] = self._reply(seat, jobs[index], timeout)
+
+        if len(queues) < 2:
+            list(map(work, queues))
+        else:
+            with ThreadPoolExecutor(_cores()) as pool:
+                try:
+                    list(pool.map(work, queues))
+                except BaseException:
+                    self._closed = True
+                    self._interpreter.close()
+                    raise
+        return [replies[index] for index in range(len(jobs))]
+
+    def versions(self) -> dict[str, str]:
+        return self._exchange(Seat(), "modules", None, LOAD_SECONDS).result or {}
+
+    def close(self) -> None:
+        if not self._shared:
+            self._interpreter.close()
+
+    def _lanes(self, job: Job, first: Sequence[Reply], left: int, timeout: float) -> int:
+        """As many as repay their start. Code with a memory keeps to one, to give the same answers."""
+        seconds = left * min(each.seconds for each in first)
+        warm = sum(self._interpreter.is_warm(Seat(lane=lane)) for lane in range(_MOST_LANES))
+        lanes = 1 if self._shared else min(_cores(), max(warm, int(seconds / self._load_seconds)))
+        steady = first[0].status == "value" and repr(self._reply(Seat(), job, timeout).result) == repr(
+            first[0].result
+        )
+        return lanes if steady else 1
+
+    def _reply(self, seat: Seat, job: Job, timeout: float) -> Reply:
+        reply = self._exchange(seat, "run", job.request, timeout)
+        # One stall, such as a first compilation or a busy disk, is no hang.
+        again = reply.status == "timeout" and not self._closed
+        return self._exchange(seat, "run", job.request, timeout) if again else reply
+
+    def _exchange(self, seat: Seat, action: str, request: Any, timeout: float) -> Reply:
+        if self._number not in self._interpreter.child(seat).loaded:
+            loaded = self._load(seat)
+            if loaded.status != "value":
+                return Reply("adapter", error=f"it could not be loaded again: {loaded.error}")
+        reply = self._interpreter.child(seat).exchange(action, self._number, request, timeout)
+        self.shims.update(reply.shims)
+        return reply
+
+    def _load(self, seat: Seat) -> Reply:
+        child, target = self._interpreter.child(seat), self.target
+        request = {"source": target.source, "seed": seat.fresh or 0, "threads": seat.threads}
+        shim = not (target.adapter or target.is_program)
+        loaded = child.exchange("load", self._number, request | {"shim": shim}, LOAD_SECONDS)
+        if loaded.status == "value":
+            child.loaded.add(self._number)
+            self.shims.update(loaded.shims)
+        elif not self._shared:
             child.stop()
         return loaded
 
-    def _advice(self, loaded: Reply) -> str:
-        if self.target.adapter and "ModuleNotFoundError" in loaded.error:
-            return f"Install {self.target.adapter.distribution}, or give --python an interpreter that has it."
-        if "ModuleNotFoundError" in loaded.error or loaded.error.startswith(self._python):
-            return "Give --python an interpreter (3.9 or later) that has NumPy and all that the code imports."
-        if loaded.error.startswith(("ImportError: cannot import name", "AttributeError", "KeyError")):
-            return "Check the name after the colon."
-        return 'Importing it must work: keep a script\'s own work under `if __name__ == "__main__":`.'
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, _MOST_LANES)
+
+
+def missing_package(target: Target, reply: Reply) -> MissingPackage:
+    advice = (
+        f"Install {target.adapter.distribution}, or give --python an interpreter that has it."
+        if target.adapter
+        else _NEEDS
+    )
+    return MissingPackage(
+        f"{target.name} cannot be loaded: {reply.error.rstrip('.')}. {advice}", reply.missing
+    )
+
+
+def _refusal(target: Target, loaded: Reply) -> CannotLoad:
+    if loaded.missing:
+        return missing_package(target, loaded)
+    return CannotLoad(
+        f"{target.name} cannot be loaded: {loaded.error.rstrip('.')}. "
+        "Check the name after the colon, and that its definition runs in this Python."
+    )

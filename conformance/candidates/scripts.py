@@ -97,7 +97,7 @@ class Replayed(NamedTuple):
         return f"apart({function}, seed={seed or 0}, threads={threads}{limit})"
 
 
-def reproducer(target: Target, wiring: Wiring, pick: Pick, calls: Sequence[Replayed]) -> str:
+def reproducer(target: Target, wiring: Wiring, pick: Pick, calls: Sequence[Replayed], shimmed: bool) -> str:
     """Source that leaves `observed` and `changed`, with one entry a call."""
     functions, runs = [], []
     for number, each in enumerate(calls, 1):
@@ -111,7 +111,8 @@ def reproducer(target: Target, wiring: Wiring, pick: Pick, calls: Sequence[Repla
     code = "\n\n\n".join([*functions, ending])
     if re.search(r"\b(inf|nan)\b", code):
         code = f"inf, nan = np.inf, np.nan\n\n\n{code}"
-    return "\n\n\n".join([target.source, excerpt(code, *_HELPERS), code]) + "\n"
+    shims = [excerpt("shim", STANDALONE / "shims.py"), "shim()"] * shimmed
+    return "\n\n\n".join([*shims, target.source, excerpt(code, *_HELPERS), code]) + "\n"
 
 
 def template(target: Target, forms: Forms, metrics: Sequence[str], stateful: bool) -> str:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.class_counts import search_with_own_count
 from segcert.conformance.candidates.fits import Grade
-from segcert.conformance.candidates.runners import Reply
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.fixtures.cases import Case
 from segcert.reference.errors import InputError

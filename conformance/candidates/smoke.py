@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from segcert.conformance.candidates.binding import Binding
+from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.fits import SAME, Fit, Grade, Sheet
 from segcert.conformance.candidates.question import Question
-from segcert.conformance.candidates.runners import Reply, Runner
+from segcert.conformance.candidates.runners import Job, Runner
 from segcert.conformance.candidates.wiring import Wiring
 from segcert.conformance.model.calls import Call
 from segcert.conformance.model.forms import Examples, Form
@@ -96,7 +97,11 @@ class Smoke:
         tried = []
         for wiring in binding.wirings(form, tensors):
             tried.append(Attempt(binding, form, tensors, examples, wiring, self.ask(wiring, first)))
-            if self._program or _is_defined(tried[-1].reply) or tried[-1].reply.status == "adapter":
+            if (
+                self._program
+                or _is_defined(tried[-1].reply)
+                or tried[-1].reply.status in ("adapter", "declined")
+            ):
                 break
         made = tried[-1] if _is_defined(tried[-1].reply) else tried[0]
         # The likeliest form gets a second chance, as a bug may strike on just one example.
@@ -126,12 +131,12 @@ class Smoke:
             lost = [each for each in self._losses if each.status == status]
             if len(lost) >= (1 if status == "timeout" and self._seconds == FIRST_SECONDS else most):
                 return lost[-1]
-        reply = self._runner.run(wiring.request(Call([case])), self._seconds, None, None)
+        reply = self._runner.run([Job(wiring.request(Call([case])))], self._seconds)[0]
         if reply.status == "value":
             self._seconds = LATER_SECONDS
         elif reply.status in _MOST_LOSSES:
             self._losses.append(reply)
-        elif reply.status == "adapter" and "'torch'" in reply.error:
+        elif reply.missing == "torch":
             self._has_torch = False
         return reply
 

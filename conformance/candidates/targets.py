@@ -8,13 +8,15 @@ import shlex
 import shutil
 import sys
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from segcert.conformance.candidates.adapters import ADAPTERS, Adapter
 from segcert.conformance.candidates.excerpts import STANDALONE, excerpt
 from segcert.conformance.candidates.standalone.program import PLACEHOLDER
+from segcert.conformance.model.documents import StrPath
 from segcert.reference.errors import InputError
 
 _PROJECT_MARKS = (".git", "pyproject.toml", "setup.py", "requirements.txt")
@@ -29,12 +31,31 @@ class Target:
     """Python that leaves it in the variable `candidate`."""
     adapter: Adapter | None = None
     is_program: bool = False
-    alone: str = ""
-    """For a file in a package, source that loads it without the package."""
+    sliced: str = ""
+    """For a file, source that runs only the imports and definitions that the target uses."""
+
+    def only_what_it_uses(self) -> "Target":
+        return replace(self, source=self.sliced or self.source, sliced="")
+
+    def then(self, second: "Target") -> "Target":
+        """The function whose result is handed to the second one."""
+        line = "candidate = chained(first, candidate)"
+        ending = f"{excerpt(line, STANDALONE / 'chaining.py')}\n\n\n{line}"
+
+        def joined(one: str, other: str) -> str:
+            other = other.removeprefix(_slicer()) if one.startswith(_slicer()) else other
+            return f"{one}\nfirst = candidate\n{other}\n\n\n{ending}"
+
+        sliced = self.sliced and joined(self.sliced, second.sliced or second.source)
+        name = f"{self.name} then {second.name.rpartition(':')[2]}"
+        return Target(name, joined(self.source, second.source), sliced=sliced)
 
 
-def named_target(text: str) -> Target:
-    """`file.py:name`, `package.module:name` or the name of a built-in adapter."""
+def named_target(text: str, root: StrPath | None = None) -> Target:
+    """`file.py:name`, `package.module:name` or the name of a built-in adapter.
+
+    `root` is the file's repository, if that is known.
+    """
     if text in ADAPTERS:
         return _adapter_target(text, ADAPTERS[text])
     place, colon, attribute = text.rpartition(":")
@@ -48,8 +69,10 @@ def named_target(text: str) -> Target:
     if not _is_dotted(attribute):
         raise InputError(f"{text}: {attribute!r} is not the name of a function or class.")
     if place.endswith(".py") or not _is_dotted(place):
-        return _file_target(Path(place).expanduser(), attribute)
-    return Target(text, _importing(place, attribute, ["."], []))
+        return _file_target(Path(place).expanduser(), attribute, root)
+    file = Path(*place.split(".")).with_suffix(".py")
+    sliced = _file_target(file, attribute, ".").sliced if file.is_file() else ""
+    return Target(text, _importing(place, attribute, ["."], []), sliced=sliced)
 
 
 def program_target(command: str) -> Target:
@@ -101,18 +124,29 @@ def _is_dotted(name: str) -> bool:
     return all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split("."))
 
 
-def _file_target(given: Path, attribute: str) -> Target:
+@cache
+def _slicer() -> str:
+    return excerpt("sliced", STANDALONE / "slicing.py")
+
+
+def _file_target(given: Path, attribute: str, repository: StrPath | None = None) -> Target:
     if not given.is_file():
         raise InputError(f"{given} is not a file. Give the path from the current folder.")
     path = Path(os.path.abspath(given))
 
     def shown(*paths: Path) -> list[str]:
         """Relative to the current folder where that is natural, so a reproducer moves with the project."""
-        near = not given.is_absolute() or path.is_relative_to(Path.cwd())
+        near = not given.is_absolute() or (path.is_relative_to(Path.cwd()) and repository is None)
         return [Path(os.path.relpath(each) if near else each).as_posix() for each in paths]
 
     root, name = _import_root(path), f"{path.name}:{attribute}"
-    project = [each for each in root.parents if any((each / mark).exists() for mark in _PROJECT_MARKS)]
+    project = [
+        each for each in (root, *root.parents) if any((each / mark).exists() for mark in _PROJECT_MARKS)
+    ]
+    around = [Path.cwd()] if root.is_relative_to(Path.cwd()) else []
+    top = Path(os.path.abspath(repository)) if repository else next(iter([*project, *around]), root.parent)
+    sliced = f"{_slicer()}\n\n\ncandidate = sliced({shown(path)[0]!r}, {shown(top)[0]!r}).{attribute}"
+    project = [each for each in project if each != root]
     first, last = [*shown(root), "."], shown(path.parent, root.parent, *project[:1])
     head, dot, rest = attribute.partition(".")
     loading = f"candidate = runpy.run_path({shown(path)[0]!r})[{head!r}]{dot}{rest}"
@@ -120,8 +154,8 @@ def _file_target(given: Path, attribute: str) -> Target:
     module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
     taken = module.partition(".")[0] in {*sys.stdlib_module_names, "numpy", "__main__"}
     if path.suffix != ".py" or not _is_dotted(module) or "." in path.stem or taken:
-        return Target(name, alone)
-    return Target(name, _importing(module, attribute, first, last), alone=alone if "." in module else "")
+        return Target(name, alone, sliced=sliced)
+    return Target(name, _importing(module, attribute, first, last), sliced=sliced)
 
 
 def _import_root(path: Path) -> Path:

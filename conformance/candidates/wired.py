@@ -1,14 +1,16 @@
 """A candidate whose wiring is settled."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 from segcert.conformance.candidates import scripts
+from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.outputs import Pick
-from segcert.conformance.candidates.runners import Runner, one_line
+from segcert.conformance.candidates.runners import Job, Runner, one_line
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wiring import Wiring
-from segcert.conformance.model.calls import Answer, Call, Limits
+from segcert.conformance.model.calls import Answer, Call, Limits, Scale
 from segcert.conformance.model.forms import Forms
 
 
@@ -35,30 +37,45 @@ class Wired:
         self.stateful = bool(plan.compute)
         self.resettable = bool(plan.reset)
         self.isolated = runner.isolated
+        self.scales: Mapping[str, Scale] = {
+            key: cast(Scale, pick.scale or "fraction") for key, pick in picks.items()
+        }
+
+    @property
+    def shims(self) -> Sequence[str]:
+        return sorted(self._runner.shims)
 
     def ask(self, call: Call, timeout: float) -> Answer:
-        try:
-            request = self._plan.request(call)
-        except ValueError as error:
-            return Answer("adapter", error=str(error))
-        reply = self._runner.run(request, timeout, call.fresh, call.threads)
+        return self.ask_many([call], timeout)[0]
+
+    def ask_many(self, calls: Sequence[Call], timeout: float) -> list[Answer]:
+        jobs, answers = {}, {}
+        for index, call in enumerate(calls):
+            try:
+                jobs[index] = Job(self._plan.request(call), call.fresh, call.threads)
+            except ValueError as error:
+                answers[index] = Answer("declined", error=str(error))
+        for index, reply in zip(jobs, self._runner.run(list(jobs.values()), timeout), strict=True):
+            answers[index] = self._answer(calls[index], reply)
+        return [answers[index] for index in range(len(calls))]
+
+    def _answer(self, call: Call, reply: Reply) -> Answer:
+        answer = Answer(reply.status, {}, one_line(reply.error), reply.changed, reply.warned, reply.seconds)
         if reply.status in ("timeout", "crashed"):
             self._fatal.append(call.stored())
         if reply.status != "value":
-            # The system kills the largest process when memory runs out.
-            starved = reply.status == "crashed" and "SIGKILL" in reply.error and call.zoom != (1, 1)
-            return Answer("memory" if starved else reply.status, error=one_line(reply.error))
+            return replace(answer, status="memory") if reply.killed and call.zoom != (1, 1) else answer
         try:
             values = {key: pick.read(reply.result, self._classes(call)) for key, pick in self._picks.items()}
         except ValueError as error:
-            return Answer("unreadable", error=one_line(str(error)), changed_inputs=reply.changed)
-        return Answer("value", values, changed_inputs=reply.changed)
+            return replace(answer, status="unreadable", error=one_line(str(error)))
+        return replace(answer, values=values)
 
     def script(self, calls: Sequence[Call], key: str) -> str:
         described = [
             scripts.Replayed(call, self._classes(call), call.stored() in self._fatal) for call in calls
         ]
-        return scripts.reproducer(self._target, self._plan, self._picks[key], described)
+        return scripts.reproducer(self._target, self._plan, self._picks[key], described, bool(self.shims))
 
     def close(self) -> None:
         self._runner.close()

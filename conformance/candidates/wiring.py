@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from segcert.conformance.model.calls import Call, Layout
+from segcert.conformance.model.calls import Call
 from segcert.fixtures.cases import Case
 
 
@@ -23,7 +23,7 @@ class Argument:
     is_data: bool = False
     tensor: bool = False
 
-    def source(self, case: Case, layout: Layout) -> str:
+    def source(self, case: Case, call: Call) -> str:
         text = self.expression
         if self.role == "logits" and "logits" not in case:
             # The smoke stage's examples hold probabilities.
@@ -32,8 +32,11 @@ class Argument:
             # A setting takes the type of the scores, whichever kind this case holds.
             held = "logits" if "logits" in case else "probs"
             text = re.sub(r"\b(?:probs|logits)(?=\.dtype)", held, text)
-        if self.is_data and layout != "c":
-            text = f"{layout.replace('-', '_')}({text})"
+        side = "truth" if self.role == "truth" else "pred"
+        if self.is_data and call.scores and side == "pred":
+            text = f"np.where({text} > 0, {call.scores[1]}, {call.scores[0]}).astype(np.float32)"
+        if self.is_data and call.layout != "c" and call.laid_out in ("both", side):
+            text = f"{call.layout.replace('-', '_')}({text})"
         return f"tensor({text})" if self.tensor else text
 
 
@@ -53,6 +56,7 @@ class Wiring:
     """The values of settings that a case leaves out."""
     one_image: bool = False
     """The callee takes one image at a time."""
+    scored: bool = False
 
     @property
     def roles(self) -> frozenset[str]:
@@ -65,6 +69,8 @@ class Wiring:
             raise ValueError("a function takes exactly one batch")
         if self.one_image and any(len(case["truth"]) != 1 for case in (*earlier, *feeds)):
             raise ValueError("it takes one image at a time")
+        if call.scores and not self.scored:
+            raise ValueError("it takes no scores by class")
         only_built = {each.role for each in self.settings} - {each.role for each in self.arguments}
         for role in only_built:
             if len({repr(case.get(role)) for case in (*earlier, *feeds)}) > 1:
@@ -82,7 +88,7 @@ class Wiring:
 
     def _step(self, callee: str, arguments: Iterable[Argument], case: Case, call: Call) -> dict[str, Any]:
         given = [each for each in arguments if each.role in case or not each.optional]
-        sources = {each: each.source(case, call.layout) for each in given}
+        sources = {each: each.source(case, call) for each in given}
         used = set(re.findall(r"(?<!['\".])\b\w+", " ".join(sources.values())))
         values = {**case, **{name: value for name, value in self.neutral.items() if name not in case}}
         return {

@@ -201,7 +201,7 @@ def _vary(harness: Harness, probes: Sequence[Probe], variation: Variation) -> tu
         ) -> Counterexample | None:
             call = way(probe) if probe.answered else None
             answer = call and harness.ask(call)
-            if not call or not answer or answer.status == "adapter":
+            if not call or not answer or answer.status in ("adapter", "declined"):
                 return None
             if answer.status != "value" and (variation.may_raise or answer.status in ("timeout", "memory")):
                 return None

@@ -69,7 +69,7 @@ class Probe:
     @property
     def failed(self) -> bool:
         """The candidate itself gave no value."""
-        return self.answer.status not in ("value", "adapter")
+        return self.answer.status not in ("value", "adapter", "declined")
 
     def observed(self, key: str) -> Reading:
         return self.answer.values.get(key)

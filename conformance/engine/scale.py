@@ -86,7 +86,7 @@ def check_scale(harness: Harness, by_key: Mapping[str, Variant], log: CheckLog) 
             record(0, not_run=stopped or "it takes --thorough")
         elif not (grown := grown.sound_when_small() if flawed else grown).by_key:
             record(0, not_run="its value is already wrong on the small case")
-        elif (answer := grown.ask()).status in (*_OUT_OF_REACH, "adapter"):
+        elif (answer := grown.ask()).status in (*_OUT_OF_REACH, "adapter", "declined"):
             stopped = f"{_OUT_OF_REACH.get(answer.status, answer.error)} on {large.name}"
             record(0, not_run=stopped)
         else:

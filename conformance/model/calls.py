@@ -5,12 +5,32 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias
 
 from segcert.fixtures.cases import Case, decode, encode
+from segcert.reference.errors import InputError
 
 Reading: TypeAlias = float | list[float | None] | None
 """A value as a fraction, never a percentage; None if undefined. Under a key such as "iou[]", one a class."""
 
 Layout: TypeAlias = Literal["c", "fortran", "strided", "read-only"]
-Status: TypeAlias = Literal["value", "raised", "crashed", "timeout", "memory", "unreadable", "adapter"]
+Status: TypeAlias = Literal[
+    "value", "raised", "crashed", "timeout", "memory", "unreadable", "declined", "adapter"
+]
+Scale: TypeAlias = Literal["fraction", "percent", "loss"]
+"""How a candidate writes a metric: as it is, times 100, or as 1 minus it."""
+
+
+class CannotLoad(InputError):
+    """The target's code does not run as far as defining it."""
+
+
+class MissingPackage(CannotLoad):
+    def __init__(self, message: str, package: str = "") -> None:
+        super().__init__(message)
+        self.package = package
+        """The name under which it is imported."""
+
+
+class CannotWire(InputError):
+    """No way to call the target was confirmed to give the metric."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +44,10 @@ class Call:
     repeat: int = 1
     """The batches are fed this many times over."""
     layout: Layout = "c"
+    laid_out: Literal["both", "truth", "pred"] = "both"
+    """The side that has this layout. The other is in C order."""
+    scores: tuple[float, float] | None = None
+    """For a prediction that is made into scores by class: those of the other classes, and of the chosen."""
     threads: int | None = None
     """Run with every thread pool held to this size."""
     fresh: int | None = None
@@ -40,7 +64,9 @@ class Call:
 
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> "Call":
-        return cls(**decode(dict(stored)) | {"zoom": tuple(stored.get("zoom", (1, 1)))})
+        scores = stored.get("scores")
+        pairs = {"zoom": tuple(stored.get("zoom", (1, 1))), "scores": scores and tuple(scores)}
+        return cls(**decode(dict(stored)) | pairs)
 
 
 @dataclass(frozen=True)
@@ -48,7 +74,8 @@ class Answer:
     """What a call gave.
 
     `raised`: the candidate raised, or called exit. `crashed`: its process died. `unreadable`: it returned
-    something that is no metric. `adapter`: our own glue failed, which says nothing about the candidate.
+    something that is no metric. `declined`: the adapter or the input form cannot pass this case on.
+    `adapter`: our own glue failed, or a package is missing. The last two say nothing about the candidate.
     """
 
     status: Status
@@ -56,6 +83,10 @@ class Answer:
     error: str = ""
     """One line, free of paths and addresses, so that equal runs give equal reports."""
     changed_inputs: bool = False
+    warned: bool = field(default=False, compare=False)
+    """It issued a warning, or wrote to standard error."""
+    seconds: float = field(default=0.0, compare=False)
+    """The processor time that it took."""
 
 
 @dataclass(frozen=True)
@@ -90,9 +121,21 @@ class Candidate(Protocol):
     resettable: bool
     isolated: bool
     """It runs in a child process, so `fresh`, `threads` and time limits can be honoured."""
+    scales: Mapping[str, Scale]
+    """For each key. Readings are converted already."""
+
+    @property
+    def shims(self) -> Sequence[str]:
+        """What it has used so far that does not exist here, such as "np.int" or ".cuda()"."""
 
     def ask(self, call: Call, timeout: float) -> Answer:
-        """Never raises on the candidate's account, and never lets it change the arrays in `call`."""
+        """Never raises on the candidate's account, and never lets it change the arrays in `call`.
+
+        Time spent waiting for a processor does not count, and a call times out only if it does so twice.
+        """
+
+    def ask_many(self, calls: Sequence[Call], timeout: float) -> list[Answer]:
+        """What `ask` gives for each, on several cores. The calls must not depend on one another."""
 
     def script(self, calls: Sequence[Call], key: str) -> str:
         """Python source, free of segcert, that makes these calls and leaves `observed`, a list of readings.

@@ -35,6 +35,8 @@ class Form:
     """It can only show two classes."""
     one_image: bool = False
     files: bool = False
+    scored: bool = False
+    """The prediction, and it alone, is made into scores by class, of which only the largest matters."""
     mimics: tuple[str, Any] | None = None
     """A convention and value that code for another form seems to follow when it is given this one."""
 

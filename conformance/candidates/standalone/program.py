@@ -7,7 +7,9 @@ import inspect
 import json
 import re
 import subprocess
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 PLACEHOLDER = r"(?<!\$)\{([a-z_]+)\}"
@@ -36,16 +38,27 @@ def _spelled(value: Any) -> str:
     return "none" if value is None else str(value)
 
 
+def _tail(pipe: Any) -> str:
+    """The last 64 KiB that come through a pipe. No more is ever held."""
+    kept = b""
+    while more := pipe.read(2**16):
+        kept = (kept + more)[-(2**16) :]
+    return kept.decode(errors="replace")
+
+
 def program(words: list[str]) -> Callable[..., Any]:
     """A function that runs these words, with no shell, and returns what they print."""
 
     def run(**values: Any) -> Any:
         command = [re.sub(PLACEHOLDER, lambda found: _spelled(values[found[1]]), word) for word in words]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
-        if done.returncode:
-            complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise RuntimeError(f"the program ended with status {done.returncode}. {complaint}")
-        return printed(done.stdout[-(2**16) :].decode(errors="replace"))
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, **pipes) as process, ThreadPoolExecutor(2) as readers:  # type: ignore[call-overload]
+            output, errors = readers.map(_tail, (process.stdout, process.stderr))
+        if process.returncode:
+            complaint = errors.strip().rpartition("\n")[2]
+            raise RuntimeError(f"the program ended with status {process.returncode}. {complaint}")
+        sys.stderr.write(errors)
+        return printed(output)
 
     names = dict.fromkeys(re.findall(PLACEHOLDER, " ".join(words)))
     parameters = [inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in names]

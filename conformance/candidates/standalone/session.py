@@ -5,6 +5,9 @@ Arguments arrive as Python expressions over the case, so a reproducer prints the
 
 from __future__ import annotations
 
+import os
+import time
+import warnings
 import zlib
 from collections.abc import Mapping
 from typing import Any
@@ -41,11 +44,15 @@ def plain(value: Any, depth: int = 6) -> Any:
 def failure(status: str, error: BaseException) -> dict[str, Any]:
     """The reply for an exception. Some say nothing about the metric, wherever they were raised."""
     name, text = type(error).__name__, str(error)[:2000]
+    # Torch has no type for running out of main memory.
     if isinstance(error, MemoryError) or "can't allocate memory" in text:
         status = "memory"
-    elif isinstance(error, ImportError) or name == "CannotAsk":
+    elif name == "CannotAsk":
+        status = "declined"
+    elif isinstance(error, ImportError):
         status = "adapter"
-    return {"status": status, "error": f"{name}: {text}" if text else name}
+    missing = (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
+    return {"status": status, "error": f"{name}: {text}" if text else name, "missing": missing}
 
 
 def fingerprint(value: Any) -> Any:
@@ -109,8 +116,21 @@ def _run(names: dict[str, Any], request: dict[str, Any]) -> tuple[Any, bool]:
     return result, changed or any(feed.changed() for feed in feeds)
 
 
+def _processor_time() -> float:
+    return time.process_time() + sum(os.times()[2:4])
+
+
 def answer(names: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     """The reply to a request. `names` holds `candidate` and the functions of `shaping`."""
+    started = _processor_time()
+    with warnings.catch_warnings(record=True) as caught:
+        reply = _outcome(names, request)
+    # A deprecation says nothing about the input.
+    warned = any(not issubclass(each.category, (DeprecationWarning, FutureWarning)) for each in caught)
+    return {**reply, "warned": warned, "seconds": _processor_time() - started}
+
+
+def _outcome(names: dict[str, Any], request: dict[str, Any]) -> dict[str, Any]:
     try:
         result, changed = _run(names, request)
     except _GlueError as error:

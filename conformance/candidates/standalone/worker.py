@@ -14,6 +14,7 @@ import shutil
 import signal
 import sys
 import tempfile
+import time
 import types
 from pathlib import Path
 from typing import Any
@@ -95,7 +96,8 @@ def _load(source: str, seed: int, threads: int | None) -> Any:
 
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    module = sys.modules["segcert_target"] = types.ModuleType("segcert_target")
+    name = f"segcert_target_{len(sys.modules)}"
+    module = sys.modules[name] = types.ModuleType(name)
     exec(source, vars(module))
     if "torch" in sys.modules:
         sys.modules["torch"].manual_seed(seed)
@@ -104,35 +106,53 @@ def _load(source: str, seed: int, threads: int | None) -> Any:
     return module.candidate
 
 
+class _Server:
+    """Holds the candidates that were loaded, each under the number that segcert gave it."""
+
+    def __init__(self) -> None:
+        here = Path(__file__).resolve().parent
+        if sys.path and Path(sys.path[0]).resolve() == here:
+            del sys.path[0]
+        self.shaping, self.session, self.outline, self.shims = (
+            runpy.run_path(str(here / f"{name}.py")) for name in ("shaping", "session", "outline", "shims")
+        )
+        self.loaded: dict[int, Any] = {}
+        self.shimmed = False
+
+    def reply(self, action: str, number: int, request: Any) -> dict[str, Any]:
+        self.shims["SHIMMED"].clear()
+        started = time.process_time()
+        try:
+            if action == "load":
+                if request.pop("shim") and not self.shimmed:
+                    self.shimmed = True
+                    self.shims["shim"]()
+                self.loaded[number] = _load(**request)
+                reply = {"status": "value", "result": self.outline["outline"](self.loaded[number])}
+            elif action == "modules":
+                reply = {"status": "value", "result": self.outline["versions"](sys.modules)}
+            else:
+                reply = self.session["answer"]({**self.shaping, "candidate": self.loaded[number]}, request)
+        except BaseException as error:
+            reply = self.session["failure"]("adapter", error)
+        return {"seconds": time.process_time() - started, **reply, "shims": sorted(self.shims["SHIMMED"])}
+
+
 def serve() -> None:
-    here = Path(__file__).resolve().parent
-    if sys.path and Path(sys.path[0]).resolve() == here:
-        del sys.path[0]
-    shaping, session, outline = (
-        runpy.run_path(str(here / f"{name}.py")) for name in ("shaping", "session", "outline")
-    )
+    server, worker = _Server(), os.getpid()
     # The pipes move to private descriptors, so the candidate can read and print what it likes.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    for descriptor in (0, 1, 2):
+    for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
     replies.write(b"\n" + GREETING)
     replies.flush()
-    candidate, worker = None, os.getpid()
     for line in requests:
-        action, request = json.loads(line, object_hook=_unpacked)
-        try:
-            if action == "load":
-                candidate = _load(**request)
-                reply = {"status": "value", "result": outline["outline"](candidate)}
-            elif action == "modules":
-                reply = {"status": "value", "result": outline["versions"](sys.modules)}
-            else:
-                reply = session["answer"]({**shaping, "candidate": candidate}, request)
-        except BaseException as error:
-            reply = session["failure"]("adapter", error)
+        reply = server.reply(*json.loads(line, object_hook=_unpacked))
         if os.getpid() != worker:
             # A candidate that forked has come back twice, and only one may answer.
             os._exit(0)
+        with contextlib.suppress(Exception):
+            sys.stderr.flush()
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()
 

@@ -20,7 +20,7 @@ def _planes() -> Iterator[Form]:
         yield form
         yield form.wrapped(" with channels last", "channels_last({})")
     for name, scores in _SCORES.items():
-        form = Form(name, f"true label maps and predicted {name}", pred=scores.format("pred"))
+        form = Form(name, f"true label maps and predicted {name}", pred=scores.format("pred"), scored=True)
         yield form
         yield form.wrapped(", both with a channel axis", "{}[:, None]", "{}")
         yield form.wrapped(" with channels last", "{}", "channels_last({})")
@@ -53,7 +53,7 @@ _ARRAYS = [
 ]
 _FLAT = [
     Form("flat", "flattened labels").wrapped("", "{}.ravel()"),
-    Form("flat", "flattened labels and a row of probabilities a pixel").wrapped(
+    Form("flat", "flattened labels and a row of probabilities a pixel", scored=True).wrapped(
         "", "{}.ravel()", f"pixel_rows({_FLOAT_PLANES})"
     ),
     Form("flat", "a one-hot row a pixel").wrapped("", f"pixel_rows({_FLOAT_PLANES})"),

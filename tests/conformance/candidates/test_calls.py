@@ -68,7 +68,7 @@ def test_a_class_gets_its_calls_in_order_and_its_settings_where_it_names_them(wi
     candidate = wired(Logged, **PIXEL_ACCURACY)
     ask(candidate, case(ignore_index=7), earlier=[case()], repeat=2, peek=True)
     assert log == ["new 2", "update 255", "compute", "reset", *["update 7", "compute"] * 2, "compute"]
-    assert ask(candidate, case(), case(num_classes=3)).status == "adapter"
+    assert ask(candidate, case(), case(num_classes=3)).status == "declined"
 
 
 @pytest.mark.parametrize("undefined", [None, float("nan"), -1, np.ma.masked])
@@ -81,7 +81,7 @@ def test_the_usual_marks_read_as_undefined(wired, undefined):
 
 def test_what_a_form_cannot_show_is_never_the_candidates_fault(wired):
     candidate = wired(styles.one_hot_planes, metrics=["dice"])
-    assert ask(candidate, case(pred=np.full((1, 2, 2), 255))).status == "adapter"
+    assert ask(candidate, case(pred=np.full((1, 2, 2), 255))).status == "declined"
     assert ask(candidate, case(np.uint8, num_classes=200), zoom=(2000, 2000)).status == "memory"
 
 

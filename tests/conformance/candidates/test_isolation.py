@@ -110,7 +110,7 @@ def test_code_that_never_answers_gets_one_clear_message(wired, write, monkeypatc
 
 def test_a_hang_on_import_is_refused(wired, write, monkeypatch):
     monkeypatch.setattr(runners, "LOAD_SECONDS", 1.0)
-    write("metric.py", "while True: pass")
+    write("metric.py", "accuracy = all(iter(lambda: 1, 0))")
     with pytest.raises(InputError, match="cannot be loaded: it gave no answer in time"):
         wired("metric.py:accuracy", **PIXEL_ACCURACY)
 
