@@ -1,6 +1,8 @@
 """Turn what a validation loop hands over into one array for each image."""
 
+import math
 from collections.abc import Iterator
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,6 +58,12 @@ def check_maps(truth: Array, pred: Array) -> None:
         raise SideError(
             "pred", f"has shape {pred.shape}, but its truth has {truth.shape}. Give label maps of one shape."
         )
+
+
+def checked_threshold(threshold: Any) -> float:
+    if isinstance(threshold, bool) or not isinstance(threshold, Real) or not math.isfinite(threshold):
+        raise InputError(f"threshold must be a finite number, such as 0.5, not {threshold!r}.")
+    return float(threshold)
 
 
 def slabs(array: Array, most: int) -> Iterator[Array]:

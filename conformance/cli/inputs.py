@@ -40,6 +40,11 @@ def _keywords(
     colours: Annotated[
         str | None, _option("FILE", "Read colour labels with this table.", "--colours", "--colors")
     ] = None,
+    threshold: Annotated[
+        float | None,
+        _option("T", "Read soft masks: the foreground is above T; 0.5 is half of white."),
+    ] = None,
+    channel: Annotated[int | None, _option("N", "Of files with channels, read this one, from 0.")] = None,
     class_names: Annotated[str | None, _option("NAMES", "A file of names, or road,car,...")] = None,
     spacing: Annotated[
         str | None,
@@ -64,6 +69,8 @@ def _keywords(
         "label_map": label_map,
         "pred_label_map": pred_label_map,
         "colours": colours,
+        "threshold": threshold,
+        "channel": channel,
         "class_names": class_names,
         "spacing": _numbers("--spacing", spacing),
         "class_weights": _numbers("--class-weights", class_weights),

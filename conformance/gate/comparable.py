@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from segcert.conformance.model.scores import Scores
 
 # How a model's output is read may differ between two models.
-_OF_THE_MODEL = ("logits", "pred_label_map")
+_OF_THE_MODEL = ("logits", "pred_label_map", "threshold", "channel")
 
 
 def _some(names: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Read BMP and GIF files through Pillow."""
+"""Read BMP, GIF and JPEG files through Pillow."""
 
 import io
 
@@ -6,6 +6,7 @@ import numpy as np
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.Image import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.readers.picture import Picture, full_palette
@@ -16,7 +17,8 @@ _TINT = 0x55
 
 def decode_bitmap(data: bytes, name: object) -> Picture:
     # Not Image.open, whose own pixel limit is lower than ours and is shared by the whole process.
-    image = _bmp(data) if data.startswith(b"BM") else GifImageFile(io.BytesIO(data))
+    kind = GifImageFile if data.startswith(b"GIF") else JpegImageFile
+    image = _bmp(data) if data.startswith(b"BM") else kind(io.BytesIO(data))
     check_pixels(name, image.size[::-1])
     if getattr(image, "is_animated", False):
         raise InputError(f"{name} is an animated GIF. Save each frame as a file, or all as a TIFF stack.")

@@ -5,15 +5,17 @@ from segcert.optimized.readers import png
 from segcert.optimized.readers.picture import Picture, lossy
 from segcert.reference.errors import InputError
 
+_JPEG = b"\xff\xd8\xff"
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
-def read_image(file: File) -> Picture:
+def read_image(file: File, exact: bool = True) -> Picture:
+    """Unless `exact`, lossy compression is accepted."""
     with decoding(file, "an image"):
-        return decode_image(file.read(), file)
+        return decode_image(file.read(), file, exact)
 
 
-def decode_image(data: bytes, name: object) -> Picture:
+def decode_image(data: bytes, name: object, exact: bool = True) -> Picture:
     if data.startswith(png.SIGNATURE):
         with decoding(name, "PNG"):
             return png.decode_png(data, name)
@@ -21,14 +23,14 @@ def decode_image(data: bytes, name: object) -> Picture:
         from segcert.optimized.readers.tiff import decode_tiff
 
         with decoding(name, "TIFF"):
-            return decode_tiff(data, name)
-    if data.startswith((b"BM", b"GIF8")):
+            return decode_tiff(data, name, exact)
+    if data.startswith(_JPEG) and exact:
+        raise lossy(name, "JPEG")
+    if data.startswith((b"BM", b"GIF8", _JPEG)):
         from segcert.optimized.readers.bitmaps import decode_bitmap
 
-        with decoding(name, "BMP or GIF"):
+        with decoding(name, "BMP, GIF or JPEG"):
             return decode_bitmap(data, name)
-    if data.startswith(b"\xff\xd8\xff"):
-        raise lossy(name, "JPEG")
     if not data:
         raise InputError(f"{name} is empty. Write or copy it again.")
     if data.startswith(b"version https://git-lfs"):

@@ -1,7 +1,8 @@
 """Read one label map, from a file of any form or from an array."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,10 +12,20 @@ from segcert.optimized.batches import numbers
 from segcert.optimized.errors import SideError
 from segcert.optimized.formats.files import File, decoding
 from segcert.optimized.formats.limits import LABELS, check_pixels, shape_text
+from segcert.optimized.lookalikes import (
+    DARK,
+    are_scores,
+    extra_axis,
+    highest_along,
+    is_one_hot,
+    is_picture,
+    likeliest,
+    one_hot_axis,
+)
 from segcert.optimized.readers import npy
 from segcert.optimized.readers.grids import Grid
 from segcert.optimized.readers.images import read_image
-from segcert.optimized.readers.picture import Picture
+from segcert.optimized.readers.picture import LossyError, Picture, Tags
 from segcert.optimized.readers.recoding import (
     colour_codes,
     colour_text,
@@ -29,7 +40,16 @@ Colours: TypeAlias = Mapping[int, int]
 """The label of each colour, which is written as 0xRRGGBB."""
 
 _GZIP = b"\x1f\x8b"
+_PRIMARIES = ("red", "green", "blue")
+_JPEG_TINT = 64
 _GREY_RAMP = np.arange(256)[:, None]
+
+
+class SoftMaskError(InputError):
+    """A file that a threshold may make a mask of. Its arguments are the cause and the way out."""
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
 
 
 @dataclass(frozen=True)
@@ -60,40 +80,90 @@ class LabelMap:
     labels: NDArray[Any]
     palette: NDArray[np.uint8] | None = None
     grid: Grid | None = None
+    tags: Tags = field(default_factory=Tags)
+    missing: NDArray[np.bool_] | None = None
+    """The pixels whose value was a declared nodata that can be no class. Their label is 0."""
 
 
-def read_label_map(item: Item, colours: Colours | None = None) -> LabelMap:
+@dataclass(frozen=True)
+class Hints:
+    """What is known about a file before it is read."""
+
+    channel: int | None = None
+    cutoff: float | None = None
+    """If given, the file is a soft mask, whose foreground lies above this value."""
+    num_classes: int | None = None
+    shape: tuple[int, ...] | None = None
+    """That of the other side's label map."""
+
+
+def read_label_map(item: Item, colours: Colours | None = None, hints: Hints = Hints()) -> LabelMap:
+    found = read_values(item, colours, hints)
+    if (reduced := _without_class_axis(found, hints)) is not None:
+        found = reduced
+    elif hints.cutoff is not None:
+        if np.isnan(found.labels.min()):
+            raise InputError(f"{item} holds the value nan, which no threshold can judge. Write it again.")
+        found = replace(found, labels=found.labels > hints.cutoff)
+    return _tidy(found)
+
+
+def read_values(item: Item, colours: Colours | None, hints: Hints) -> LabelMap:
+    """The numbers of a file, without colours and spare axes. They need not be labels yet."""
+    try:
+        stored, grid = _stored(item, exact=hints.cutoff is None)
+    except LossyError as error:
+        raise SoftMaskError(str(error), "If it is a black and white mask, add --threshold 0.5.") from None
+    values = stored.pixels if isinstance(stored, Picture) else stored
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{item} holds no plain numbers, but {values.dtype}. Save the labels as integers.")
+    if grid is not None:
+        found = LabelMap(item, values, grid=grid)
+    else:
+        picture = stored if isinstance(stored, Picture) else _as_picture(item, values, colours, hints)
+        found = _from_picture(picture, colours, hints)
+    return _without_nodata(_picked(_squeezed(found), hints))
+
+
+def _stored(item: Item, exact: bool) -> tuple[Picture | NDArray[Any], Grid | None]:
     if isinstance(item, Given):
-        return _from_array(item, item.array(), colours)
+        return item.array(), None
     start = item.read(len(npy.MAGIC))
     if start == npy.MAGIC:
         check_pixels(item, npy.npy_shape(item))
-        return _from_array(item, npy.read_npy(item), colours)
+        return npy.read_npy(item), None
     if start.startswith(_GZIP) or str(item).lower().endswith(".nii"):
         from segcert.optimized.readers.nifti import read_nifti
 
-        values, grid = read_nifti(item, packed=start.startswith(_GZIP))
-        return _tidy(LabelMap(item, values, grid=grid))
-    return _from_picture(read_image(item), colours)
+        return read_nifti(item, packed=start.startswith(_GZIP))
+    return read_image(item, exact), None
 
 
-def _from_array(name: object, values: NDArray[Any], colours: Colours | None) -> LabelMap:
-    # Without a colour table, such an array is a volume of three or four slices.
-    coloured = colours is not None and values.ndim >= 3 and values.shape[-1] in (3, 4)
-    return _from_picture(Picture(name, _whole(name, values) if coloured else values, coloured), colours)
+def _as_picture(name: object, values: NDArray[Any], colours: Colours | None, hints: Hints) -> Picture:
+    """An array does not say whether an axis of three or four holds colours or slices."""
+    if colours is not None and values.ndim == 3 and len(values) == 3 and values.shape[-1] > 4:
+        values = np.moveaxis(values, 0, -1) if values.max() > max(colours.values()) else values
+    coloured = values.ndim >= 3 and values.shape[-1] in (3, 4)
+    if coloured and colours is None:
+        coloured = values.shape != hints.shape and is_picture(values)
+    return Picture(name, _whole(name, values) if coloured else values, coloured)
 
 
-def _from_picture(picture: Picture, colours: Colours | None) -> LabelMap:
+def _from_picture(picture: Picture, colours: Colours | None, hints: Hints) -> LabelMap:
     labels, palette = picture.pixels, picture.palette
     if palette is not None and _is_grey_ramp(palette):
         palette = None
-    if picture.has_channels:
-        labels = _from_channels(picture, colours)
+    if palette is not None and hints.cutoff is not None:
+        labels, palette = palette.max(axis=1)[labels], None
+    elif picture.has_channels and hints.channel is not None:
+        labels = _channel(picture.name, labels, -1, hints.channel)
+    elif picture.has_channels:
+        labels = _from_channels(picture, colours, soft=hints.cutoff is not None)
     elif palette is not None and colours is not None:
         codes = colour_codes(palette).tolist()
         table = {index: _label_of(codes[index], colours, picture.name) for index in distinct(labels)}
         labels, palette = relabelled(labels, table), None
-    return _tidy(LabelMap(picture.name, labels, palette))
+    return LabelMap(picture.name, labels, palette, tags=picture.tags)
 
 
 def _is_grey_ramp(palette: NDArray[np.uint8]) -> bool:
@@ -101,66 +171,152 @@ def _is_grey_ramp(palette: NDArray[np.uint8]) -> bool:
     return len(palette) == len(_GREY_RAMP) and bool(np.all(palette == _GREY_RAMP))
 
 
-def _from_channels(picture: Picture, colours: Colours | None) -> NDArray[Any]:
+def _from_channels(picture: Picture, colours: Colours | None, soft: bool) -> NDArray[Any]:
     pixels, name = picture.pixels, picture.name
     channels = pixels.shape[-1]
-    if channels >= 3 and colours is not None:
+    if channels >= 3 and colours is not None and pixels.dtype == np.uint8:
         table, dtype = colours, narrowest(min(colours.values()), max(colours.values()))
         labels = from_colours(picture.rgb(), lambda code: _label_of(code, table, name), dtype)
     else:
         labels = pixels[..., 0]
-        if channels >= 3 and any(np.any(pixels[..., channel] != labels) for channel in (1, 2)):
-            raise InputError(
-                f"{name} holds RGB colours, not class numbers. "
-                "Say which colour is which class with --colours FILE, whose lines read id,r,g,b."
-            )
+        tinted = channels >= 3 and any(np.any(pixels[..., channel] != labels) for channel in (1, 2))
+        if tinted and not (soft and np.ptp(pixels[..., :3], axis=-1).max() <= _JPEG_TINT):
+            raise InputError(_not_grey(name, pixels[..., :3], soft))
     if channels in (2, 4):
-        _check_alpha(name, labels, pixels[..., -1])
+        _check_alpha(name, labels, pixels)
     return labels
+
+
+def _not_grey(name: object, pixels: NDArray[Any], soft: bool) -> str:
+    highest = [int(pixels[..., channel].max()) for channel in range(3)]
+    likely = min(range(3), key=lambda channel: highest[channel] or math.inf)
+    if soft or pixels.dtype != np.uint8:
+        return (
+            f"{name} has three channels that differ. Say which of them to read, counting from 0: "
+            f"add --channel {likely} for {_PRIMARIES[likely]}."
+        )
+    message = (
+        f"{name} holds RGB colours, not class numbers. "
+        "Say which colour is which class with --colours FILE, whose lines read id,r,g,b."
+    )
+    if highest[likely] < DARK:
+        message += f" If its {_PRIMARIES[likely]} values are the classes, add --channel {likely} instead."
+    return message
 
 
 def _label_of(code: int, colours: Colours, name: object) -> int:
     if code in colours:
         return colours[code]
-    swapped = int.from_bytes(code.to_bytes(3), "little") in colours
-    raise InputError(
-        f"{name} holds the colour {colour_text(code)}, which the colour table lacks. "
-        + ("The table has it with red and blue swapped: was the file written as BGR? " if swapped else "")
-        + "Add it to the table or, if smoothing blended the edges, resize the labels by nearest neighbour."
+    way_out = (
+        "Add it to the table or, if smoothing blended the edges, resize the labels by nearest neighbour."
     )
+    if as_bgr(code) in colours:
+        way_out = (
+            "The table has it with red and blue exchanged, as when OpenCV (BGR) writes an RGB array. "
+            "If so, convert the colours with cv2.cvtColor and write the file again."
+        )
+    raise InputError(f"{name} holds the colour {colour_text(code)}, which the colour table lacks. {way_out}")
 
 
-def _check_alpha(name: object, labels: NDArray[Any], alpha: NDArray[Any]) -> None:
+def as_bgr(code: int) -> int:
+    """
+    >>> hex(as_bgr(0x804001))
+    '0x14080'
+    """
+    return int.from_bytes(code.to_bytes(3), "little")
+
+
+def _check_alpha(name: object, labels: NDArray[Any], pixels: NDArray[Any]) -> None:
     """Transparency may follow the labels, as when the background is clear, but may not add to them."""
-    solid = alpha == alpha.max()
+    solid = pixels[..., -1] == pixels[..., -1].max()
     if not solid.all() and set(distinct(labels[solid])) & set(distinct(labels[~solid])):
         raise InputError(
             f"{name} has transparent and opaque pixels of the same value, so its alpha channel may be the "
-            "mask. Save the labels as grey values without alpha."
+            f"mask. If it is, add --channel {pixels.shape[-1] - 1}; if not, add --channel 0."
         )
+
+
+def _channel(name: object, values: NDArray[Any], axis: int, channel: int) -> NDArray[Any]:
+    if channel >= values.shape[axis]:
+        raise InputError(f"{name} has no channel {channel}: its channels are 0 to {values.shape[axis] - 1}.")
+    return values.take(channel, axis)
+
+
+def _squeezed(found: LabelMap) -> LabelMap:
+    for axis in reversed(range(found.labels.ndim)):
+        if found.labels.shape[axis] == 1 and found.labels.ndim > 2:
+            found = _reduced(found, axis, found.labels.squeeze(axis))
+    return found
+
+
+def _reduced(found: LabelMap, axis: int, labels: NDArray[Any]) -> LabelMap:
+    """The map with other labels, which lack one of its axes."""
+    axis %= found.labels.ndim
+    grid = found.grid
+    if grid is not None:
+        grid = replace(grid, spacing=grid.spacing[:axis] + grid.spacing[axis + 1 :])
+    missing = None if found.missing is None else found.missing.any(axis)
+    tags = replace(found.tags, bands=found.tags.bands and axis > 0)
+    return replace(found, labels=labels, grid=grid, tags=tags, missing=missing)
+
+
+def _picked(found: LabelMap, hints: Hints) -> LabelMap:
+    """The channel that was asked for, of a file that has channels."""
+    shape = found.labels.shape
+    if hints.channel is None or shape == hints.shape or len(shape) < (4 if found.grid else 3):
+        return found
+    axis = 0 if found.tags.bands else extra_axis(shape, hints.shape) if hints.shape else None
+    if axis is None:
+        axis = -1 if found.grid or shape[-1] < shape[0] else 0
+    return _reduced(found, axis, _channel(found.name, found.labels, axis, hints.channel))
+
+
+def _without_nodata(found: LabelMap) -> LabelMap:
+    """A nodata from 0 to 255 stays, since it is often copied from a photo to a mask where it is a class."""
+    nodata, values = found.tags.nodata, found.labels
+    if nodata is None or 0 <= nodata <= 255:
+        return found
+    # The tag is text, and may have fewer digits than the lowest float.
+    missing = np.isclose(values, np.float64(nodata), rtol=1e-5 * (abs(nodata) > 1e30), equal_nan=True)
+    return replace(found, labels=np.where(missing, 0, values), missing=missing) if missing.any() else found
+
+
+def _without_class_axis(found: LabelMap, hints: Hints) -> LabelMap | None:
+    """The labels that one-hot planes or scores by class stand for, if the values are such."""
+    values = found.labels
+    if values.ndim < 3 or not values.size or values.shape == hints.shape:
+        return None
+    axis = 0 if found.tags.bands else extra_axis(values.shape, hints.shape) if hints.shape else None
+    if axis is None:
+        axis = one_hot_axis(values, hints.num_classes)
+    elif not is_one_hot(values, axis):
+        if hints.cutoff is not None or not are_scores(values):
+            return None
+        try:
+            return _reduced(found, axis, likeliest(values, axis, hints.num_classes))
+        except SideError as error:
+            raise InputError(f"{found.name} {error.cause}") from None
+    return None if axis is None else _reduced(found, axis, highest_along(values, axis))
 
 
 def _tidy(found: LabelMap) -> LabelMap:
     shape = found.labels.shape
-    kept = list(range(len(shape)))
-    for axis in reversed(range(len(shape))):
-        if shape[axis] == 1 and len(kept) > 2:
-            kept.remove(axis)
-    if len(kept) not in (2, 3) or 0 in shape:
+    if len(shape) not in (2, 3) or 0 in shape:
         raise InputError(
             f"{found.name} has the shape {shape_text(shape)}, but a label map has two or three axes, none "
-            "empty. If one axis runs over classes, take the argmax along it."
+            "empty. If one axis runs over classes, save the argmax along it."
         )
-    labels = _whole(found.name, found.labels.reshape([shape[axis] for axis in kept]))
-    grid = found.grid and replace(found.grid, spacing=tuple(found.grid.spacing[axis] for axis in kept))
-    return replace(found, labels=labels, grid=grid)
+    if len(shape) == 3 and found.tags.bands and not found.tags.may_be_slices:
+        raise InputError(
+            f"{found.name} has {shape[0]} channels, which do not mark one class at each pixel. "
+            "Read one of them, counting from 0: for the first, add --channel 0."
+        )
+    return replace(found, labels=_whole(found.name, found.labels))
 
 
 def _whole(name: object, values: NDArray[Any]) -> NDArray[Any]:
-    if values.dtype == np.uint8:
+    if values.dtype == np.uint8 or not values.size:
         return values
-    if values.dtype.kind not in "biuf" or not values.size:
-        raise InputError(f"{name} holds no plain numbers, but {values.dtype}. Save the labels as integers.")
     low, high = values.min().item(), values.max().item()
     for value in (low, high):
         if not LABELS.start <= value < LABELS.stop:  # Also true of NaN.
@@ -171,8 +327,17 @@ def _whole(name: object, values: NDArray[Any]) -> NDArray[Any]:
     with decoding(name, "labels"):
         labels = values.astype(narrowest(low, high), copy=False)
     if values.dtype.kind == "f" and np.any(wrong := labels != values):
-        raise InputError(
-            f"{name} holds the value {values.flat[wrong.argmax()]!s}, but labels are whole numbers. "
-            "Threshold a soft mask, take the argmax of scores, and resize labels by nearest neighbour."
+        raise SoftMaskError(
+            f"{name} holds the value {values.flat[wrong.argmax()]!s}, but labels are whole numbers.",
+            _for_fractions(low, high),
         )
     return labels
+
+
+def _for_fractions(low: float, high: float) -> str:
+    # Interpolation overshoots a little.
+    if low < -max(1, high / 4):
+        return "If these are the logits of a foreground, add --threshold 0."
+    if high < 2 or high > 255 / 2:
+        return "If it is a soft mask, or the probability of a foreground, add --threshold 0.5."
+    return "If resizing blended the labels, resize them by nearest neighbour."

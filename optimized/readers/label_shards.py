@@ -1,25 +1,31 @@
 """Read one truth with its predicted label map."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.errors import Side, SideError
 from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.labels import MAX_CLASSES
+from segcert.optimized.lookalikes import BRIGHT, is_soft, sample_grid
 from segcert.optimized.readers import grids, palettes
+from segcert.optimized.readers.alignment import Misalignment, count_cells
 from segcert.optimized.readers.digests import checksum
-from segcert.optimized.readers.label_maps import Item, LabelMap, read_label_map
+from segcert.optimized.readers.label_maps import Item, LabelMap, SoftMaskError, read_label_map
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import Pair
+from segcert.optimized.readers.picture import Place
 from segcert.optimized.readers.recoding import relabelled
-from segcert.optimized.readers.surveys import PairSurvey, Survey, agreement
+from segcert.optimized.readers.surveys import PairSurvey, Survey
 from segcert.optimized.sources import Batch, Shard
 from segcert.reference.datasets import CITYSCAPES_CLASSES
 from segcert.reference.errors import InputError
 
 _LAST_LABEL_ID = 33
+_SAMPLED_AN_IMAGE, _SAMPLED_A_VOLUME, _SAMPLED_A_SET = 1 << 10, 1 << 14, 1 << 17
 
 
 @dataclass(frozen=True)
@@ -42,21 +48,77 @@ class PairShard(Shard):
 
     pair: Pair
     numbering: Numbering
+    pairs: int = field(default=1, kw_only=True)
+    """In the whole set. The fewer there are, the more pixels of each are sampled."""
 
     def refusal(self, batch: Batch, error: InputError) -> str:
         if not isinstance(error, SideError):
             return super().refusal(batch, error)
-        cause = error.cause if error.label is None else self._out_of_range(error.side, error.label)
+        cause = (
+            error.cause if error.label is None else self._out_of_range(error.side, error.label, batch.facts)
+        )
         return f"{self._item(error.side)} {cause}"
 
     def _item(self, side: Side) -> Item:
         return self.pair.truth if side == "truth" else self.pair.pred
 
-    def _read_map(self, side: Side) -> ReadMap:
-        item = self._item(side)
-        stored, table = read_label_map(item, self.numbering.colours), self.numbering.map_for(side, item)
-        survey = Survey.of(item, stored.labels, palettes.legend_of(stored), bool(table))
-        return ReadMap(stored, relabelled(stored.labels, table) if table else stored.labels, survey)
+    def _read_map(self, side: Side, shape: tuple[int, ...] | None = None) -> ReadMap:
+        """`shape` is that of the other side's labels."""
+        item, numbering = self._item(side), self.numbering
+        table = numbering.map_for(side, item)
+        try:
+            stored = read_label_map(item, numbering.colours, replace(numbering.hints[side], shape=shape))
+            survey = Survey.of(item, stored, palettes.legend_of(stored), bool(table))
+            self._check_hard(stored, survey.highest, table)
+        except SoftMaskError as error:
+            if "threshold" not in numbering.stated:
+                raise
+            raise InputError(f"{error.args[0]} The files beside it hold 0 and 1. Save all alike.") from None
+        classes = relabelled(stored.labels, table) if table else stored.labels
+        if stored.missing is not None:
+            if numbering.ignore_index is None:
+                raise InputError(
+                    f"{item} marks pixels as nodata, but no label is ignored. "
+                    f"To ignore them, {numbering.advice('ignore_index', -1)}."
+                )
+            classes = relabelled(np.where(stored.missing, np.int32(numbering.ignore_index), classes), {})
+        return ReadMap(stored, classes, survey)
+
+    def _check_hard(self, stored: LabelMap, highest: int, table: Mapping[int, int]) -> None:
+        expected = highest < (self.numbering.num_classes or 0) or highest in table
+        if highest >= BRIGHT and not expected and is_soft(stored.labels):
+            raise SoftMaskError(
+                f"{stored.name} looks like a mask with soft edges, whose shades would each become a class.",
+                "If it is one, add --threshold 0.5. If the shades are classes, "
+                f"{self.numbering.advice('num_classes', 256 if highest < 256 else MAX_CLASSES)}.",
+            )
+
+    def _sampled(self, shape: tuple[int, ...]) -> tuple[slice, ...]:
+        pixels = min(max(_SAMPLED_A_SET // self.pairs, _SAMPLED_AN_IMAGE), _SAMPLED_A_SET // 8)
+        return sample_grid(shape, max(pixels, _SAMPLED_A_VOLUME) if len(shape) == 3 else pixels)
+
+    def _tag_remarks(self, side: Side, found: ReadMap) -> Iterator[str]:
+        tags, whose = found.stored.tags, "truth" if side == "truth" else "prediction"
+        if tags.bands and found.classes.ndim == 3:
+            yield (
+                f"The {whose} of {{}} declares channels, which were scored as the slices of a volume. If "
+                "they are channels, read one of them, counting from 0: for the first, add --channel 0."
+            )
+        if tags.white_is_zero and self.numbering.maps[side].get(0) is None:
+            white = int(found.stored.labels.max()) or 1
+            moves = {0: 1, self.numbering.maps[side].get(white, white): 0}
+            yield (
+                f"The {whose} of {{}} is a WhiteIsZero TIFF: viewers show its values inverted. If what they "
+                f"show as white is the foreground, {self.numbering.renumbering(side, moves, alone=True)}."
+            )
+        if side == "truth" and tags.nodata in range(256) and self.numbering.hints[side].cutoff is None:
+            nodata = int(tags.nodata)
+            decided = nodata == self.numbering.ignore_index or nodata in self.numbering.maps[side]
+            if not decided and np.any(found.stored.labels == nodata):
+                yield (
+                    f"The truth of {{}} declares {nodata} as nodata, but it was scored as a class. If those "
+                    f"pixels have no label, {self.numbering.ignoring(side, nodata)}."
+                )
 
     def _batch(
         self, arguments: dict[str, Any], truth: ReadMap, pred_digest: bytes, facts: PairSurvey
@@ -70,30 +132,52 @@ class PairShard(Shard):
         origin = f"{self.pair.truth} with {self.pair.pred}"
         return Batch(arguments, origin, ascii(self.pair.name).encode() + truth.digest, pred_digest, facts)
 
-    def _out_of_range(self, side: Side, label: int) -> str:
-        count, mapped = self.numbering.num_classes, self.numbering.map_for(side, self._item(side))
+    def _out_of_range(self, side: Side, label: int, facts: PairSurvey) -> str:
+        numbering = self.numbering
+        count, mapped = numbering.num_classes, numbering.map_for(side, self._item(side))
         allowed = (
             f"{count} classes allow 0 to {count - 1}" if count else f"classes run from 0 to {MAX_CLASSES - 1}"
         )
         cause = f"holds label {label}{' after the label map' if mapped else ''}, but {allowed}. "
-        if count == len(CITYSCAPES_CLASSES) and not mapped and 0 < label <= _LAST_LABEL_ID:
+        no_preset = not numbering.preset_maps and not mapped
+        if count == len(CITYSCAPES_CLASSES) and no_preset and count < label <= _LAST_LABEL_ID:
             return cause + "If these are Cityscapes label ids, not train ids, add --protocol cityscapes."
         if count == 2 and label in (255, 65535):
-            return cause + f"If {label} is the foreground, add --label-map {label}=1."
-        if label < 0 or label in (255, 65535):
-            return cause + f"If it marks pixels to ignore, add --ignore-index {label}."
-        return cause + "Check --num-classes, which counts class 0, or renumber the labels with --label-map."
+            cause += f"If {label} is the foreground, {numbering.renumbering(side, {label: 1})}. "
+        elif (found := Misalignment.of([facts.cells], numbering)) and label in found.moves_of(side):
+            return cause + found.message(side)
+        cause += f"If it marks pixels to ignore, {numbering.ignoring(side, label)}."
+        if count and 0 < label < 255 and not numbering.names:
+            cause += f" If it is a class, {numbering.advice('num_classes', label + 1)} or more."
+        elif "class_names" in numbering.stated and 0 < label < 255:
+            cause += " If it is a class, add it to the names of the classes."
+        return cause
 
 
 @dataclass(frozen=True)
 class SemanticShard(PairShard):
     def read(self) -> Batch:
-        truth, pred = self._read_map("truth"), self._read_map("pred")
+        truth = self._read_map("truth")
+        pred = self._read_map("pred", truth.classes.shape)
+        if pred.classes.ndim < truth.classes.ndim or (
+            pred.classes.ndim > truth.classes.ndim and not truth.classes.any()
+        ):
+            # Alone, the truth did not show whether its last or first axis holds channels.
+            truth = self._read_map("truth", pred.classes.shape)
         self._check(truth.stored, pred.stored)
         palettes.check_pair(truth.stored, pred.stored, truth.survey.legend, pred.survey.legend)
-        right = agreement(truth.classes, pred.classes, pred.stored.labels, self.numbering.ignore_index)
+        grid = self._sampled(truth.classes.shape)
+        true, fit_unmapped = truth.classes[grid], 0
+        if "pred" in self.numbering.preset_maps:
+            fit_unmapped = np.count_nonzero(
+                (pred.stored.labels[grid] == true) & (true != self.numbering.ignore_index)
+            )
         facts = PairSurvey(
-            self.pair.name, {"truth": truth.survey, "pred": pred.survey}, self._remarks(truth, pred), right
+            self.pair.name,
+            {"truth": truth.survey, "pred": pred.survey},
+            self._remarks(truth, pred),
+            count_cells(true, pred.classes[grid]),
+            fit_unmapped,
         )
         return self._batch(self._arguments(truth, pred), truth, pred.digest, facts)
 
@@ -111,8 +195,11 @@ class SemanticShard(PairShard):
             way_out = "Predict at the truth's size, or resize the prediction by nearest neighbour."
             if sorted(ours) == sorted(theirs):
                 way_out = "Its axes seem to be in another order: transpose it."
-            elif len(ours) > len(theirs):
-                way_out = "If its extra axis holds colours, add --colours; if classes, take the argmax."
+            elif len(ours) != len(theirs):
+                way_out = (
+                    "The extra axis holds neither one-hot planes nor scores by class. "
+                    "To read one of its channels, counting from 0, give --channel."
+                )
             raise InputError(
                 f"{pred.name} has the shape {shape_text(ours)}, but {truth.name} has {shape_text(theirs)}. "
                 + way_out
@@ -121,7 +208,18 @@ class SemanticShard(PairShard):
             grids.check_spacing(truth.grid, pred.grid, truth.name, pred.name)
 
     def _remarks(self, truth: ReadMap, pred: ReadMap) -> list[str]:
-        remarks = []
+        remarks = [*self._tag_remarks("truth", truth), *self._tag_remarks("pred", pred)]
+        true_tags, pred_tags = truth.stored.tags, pred.stored.tags
+        if true_tags.turned != pred_tags.turned:
+            remarks.append(
+                "One side of {} is a TIFF whose Orientation tag mirrors or rotates it, and was turned "
+                "upright. If the other side was made from its pixels as stored, remove the tag."
+            )
+        if _elsewhere(true_tags.place, pred_tags.place, truth.classes.shape):
+            remarks.append(
+                "The GeoTIFF tags of {} do not put truth and prediction in the same place (origin or pixel "
+                "size differ). Pixels were compared by index: warp the prediction onto the truth's grid."
+            )
         ours, theirs = truth.stored.grid, pred.stored.grid
         if ours and theirs and grids.displaced(ours, theirs, truth.classes.shape):
             remarks.append(
@@ -146,3 +244,12 @@ class ContourShard(SemanticShard):
 
     def _needs_equal_spacing(self) -> bool:
         return not self.spacing_stated
+
+
+def _elsewhere(ours: Place, theirs: Place, shape: tuple[int, ...]) -> bool:
+    """Whether a corner lies more than half a pixel away. Tools differ by that half, in edge or centre."""
+    if not ours or not theirs:
+        return False
+    corners = np.array([[1, column, row] for column in (0, shape[-1]) for row in (0, shape[-2])])
+    gaps = np.abs(corners @ np.subtract(ours, theirs))
+    return bool(gaps.max() > 0.51 * np.abs(ours[1:]).max())

@@ -1,5 +1,6 @@
 """The sources of the families whose truth is a label map."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from segcert import optimized
-from segcert.optimized.readers.label_maps import Given, read_label_map
+from segcert.optimized.batches import checked_threshold
+from segcert.optimized.errors import Side
+from segcert.optimized.lookalikes import is_picture, one_hot_axis
+from segcert.optimized.readers.label_maps import Given, Hints, read_label_map, read_values
 from segcert.optimized.readers.label_shards import ContourShard, SemanticShard
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.options import Options
@@ -16,17 +20,22 @@ from segcert.optimized.readers.pairing import LABEL_FORMS, Listing, pair_up
 from segcert.optimized.readers.probabilities import ProbabilityShard, class_axis
 from segcert.optimized.readers.surveys import review_surveys
 from segcert.optimized.readers.tables import table_path
+from segcert.optimized.readers.thresholds import cutoff
 from segcert.optimized.sources import Shard, Source
 from segcert.reference.datasets import Dataset
 
 if TYPE_CHECKING:
     from segcert.optimized.accumulator import Accumulator
 
-LABEL_OPTIONS = frozenset({"num_classes", "ignore_index", "label_map", "colours", "class_names"})
+LABEL_OPTIONS = frozenset(
+    {"num_classes", "ignore_index", "label_map", "colours", "threshold", "channel", "class_names"}
+)
+_FILES_FOR_A_CUTOFF = 32
 
 
 class _LabelSource(Source):
     _pred_forms: Sequence[str] = LABEL_FORMS
+    _mask_sides: tuple[Side, ...] = ("truth", "pred")
     _image_axes: tuple[int, ...] = (2,)
     """An array of truth with so many axes is one image, and not a stack of them."""
 
@@ -39,13 +48,16 @@ class _LabelSource(Source):
             Listing("truth", truth, LABEL_FORMS, names, "truth" in mapped),
             Listing("pred", pred, self._pred_forms, names, "pred" in mapped),
         )
+        if options.threshold is not None:
+            self._numbering = replace(self._numbering, hints=self._with_cutoffs(options.threshold))
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
         names = self._numbering.names
         return [(label, names.get(label, str(label))) for label in range(self._numbering.num_classes or 0)]
 
     def settings(self) -> dict[str, Any]:
-        return self._numbering.settings()
+        given = {"threshold": self._options.threshold, "channel": self._options.channel}
+        return self._numbering.settings() | {key: value for key, value in given.items() if value is not None}
 
     def inputs(self) -> Sequence[Any]:
         options = self._options
@@ -55,6 +67,15 @@ class _LabelSource(Source):
     def review(self, facts: Sequence[Any]) -> list[str]:
         return self._warnings + review_surveys(facts, self._numbering)
 
+    def _with_cutoffs(self, threshold: float) -> dict[Side, Hints]:
+        numbering, few = self._numbering, self._pairs[:: math.ceil(len(self._pairs) / _FILES_FOR_A_CUTOFF)]
+        threshold, hints = checked_threshold(threshold), dict(numbering.hints)
+        for side in self._mask_sides:
+            soft = replace(hints[side], cutoff=threshold)
+            samples = (read_values(getattr(pair, side), numbering.colours, soft).labels for pair in few)
+            hints[side] = replace(soft, cutoff=cutoff(threshold, samples, numbering.ignore_index))
+        return hints
+
     def _is_one_image(self, truth: Any, pred: Any) -> bool:
         if isinstance(truth, str | os.PathLike):
             return os.path.isfile(truth) and not isinstance(pred, str | os.PathLike | Mapping)
@@ -63,14 +84,17 @@ class _LabelSource(Source):
         if isinstance(truth, list | tuple):
             files = any(isinstance(item, str | os.PathLike) for item in truth)
             return bool(truth) and not files and Given("truth[0]", truth[0]).array().ndim == 1
-        shape = Given("truth", truth).array().shape
-        coloured = self._numbering.colours is not None and len(shape) == 3 and shape[-1] in (3, 4)
-        return coloured or len(shape) in self._image_axes
+        array = Given("truth", truth).array()
+        has_channels = array.ndim == 3 and (
+            (array.shape[-1] in (3, 4) and (self._numbering.colours is not None or is_picture(array)))
+            or one_hot_axis(array, self._numbering.num_classes) is not None
+        )
+        return has_channels or array.ndim in self._image_axes
 
 
 class SemanticSource(_LabelSource):
     def shards(self) -> Sequence[Shard]:
-        return [SemanticShard(pair, self._numbering) for pair in self._pairs]
+        return [SemanticShard(pair, self._numbering, pairs=len(self._pairs)) for pair in self._pairs]
 
     def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
         numbering = self._numbering
@@ -82,7 +106,8 @@ class ContourSource(_LabelSource):
 
     def shards(self) -> Sequence[Shard]:
         return [
-            ContourShard(pair, self._numbering, self._options.spacing is not None) for pair in self._pairs
+            ContourShard(pair, self._numbering, self._options.spacing is not None, pairs=len(self._pairs))
+            for pair in self._pairs
         ]
 
     def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
@@ -99,18 +124,24 @@ class ContourSource(_LabelSource):
 
 class ProbabilitySource(_LabelSource):
     _pred_forms = (".npy",)
+    _mask_sides = ("truth",)
 
     def __init__(self, truth: Any, pred: Any, options: Options, dataset: Dataset | None) -> None:
         super().__init__(truth, pred, options, dataset)
         if self._numbering.num_classes is None:
             first = self._pairs[0]
-            shape = read_label_map(first.truth, self._numbering.colours).labels.shape
+            shape = read_label_map(
+                first.truth, self._numbering.colours, self._numbering.hints["truth"]
+            ).labels.shape
             self._numbering = replace(
                 self._numbering, num_classes=class_axis(first.pred, shape, first.truth)[0]
             )
 
     def shards(self) -> Sequence[Shard]:
-        return [ProbabilityShard(pair, self._numbering, self._options.logits) for pair in self._pairs]
+        return [
+            ProbabilityShard(pair, self._numbering, self._options.logits, pairs=len(self._pairs))
+            for pair in self._pairs
+        ]
 
     def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
         numbering = self._numbering

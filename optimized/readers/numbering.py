@@ -1,17 +1,18 @@
 """How the labels in the files become classes: flags first, then the preset, then the defaults."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from segcert.optimized.errors import Side
 from segcert.optimized.labels import Labels
 from segcert.optimized.readers.class_tables import read_class_names, read_colours
-from segcert.optimized.readers.label_maps import Colours, Item
+from segcert.optimized.readers.label_maps import Colours, Hints, Item
 from segcert.optimized.readers.options import Options
-from segcert.optimized.readers.renumbering import read_renumbering
+from segcert.optimized.readers.renumbering import read_renumbering, renumbering_text
 from segcert.reference.datasets import Dataset, FileNames
+from segcert.reference.errors import InputError
 
 _NO_DATASET = Dataset((), ignore_index=255)
 
@@ -28,6 +29,9 @@ class Numbering:
     preset_maps: frozenset[Side]
     """The sides whose map comes from the preset, and not from the user."""
     file_names: FileNames
+    stated: frozenset[str] = frozenset()
+    """The options that the user gave."""
+    hints: Mapping[Side, Hints] = field(default_factory=dict)
 
     @classmethod
     def of(cls, options: Options, dataset: Dataset | None) -> Self:
@@ -42,7 +46,9 @@ class Numbering:
             count = Labels.of(count or max(names, default=0) + 1, None).num_classes
         maps, preset_maps = _maps(options, dataset, ignore_index)
         colours = None if options.colours is None else read_colours(options.colours)
-        return cls(count, ignore_index, stated, names, colours, maps, preset_maps, dataset.file_names)
+        found = cls(count, ignore_index, stated, names, colours, maps, preset_maps, dataset.file_names)
+        hints = Hints(_checked_channel(options.channel), num_classes=count)
+        return replace(found, stated=frozenset(options.given()), hints={"truth": hints, "pred": hints})
 
     def map_for(self, side: Side, item: Item) -> Mapping[int, int]:
         """The preset's map is not for a file whose name says that it is renumbered already."""
@@ -51,6 +57,30 @@ class Numbering:
         )
         return {} if done else self.maps[side]
 
+    def advice(self, option: str, value: object) -> str:
+        """How to give a flag this value, whether or not it has one now."""
+        flag = f"--{option.replace('_', '-')}"
+        return f"change {flag} to {value}" if option in self.stated else f"add {flag} {value}"
+
+    def renumbering(self, side: Side, moves: Mapping[int, int], alone: bool = False) -> str:
+        """How to move one side's classes after its present map. Unless `alone`, the other side may follow."""
+        present = self.maps[side]
+        table = {**moves, **{label: moves.get(target, target) for label, target in present.items()}}
+        text = renumbering_text(table, self.ignore_index)
+        apart = "pred_label_map" in self.stated
+        if side == "pred" and (alone or apart):
+            return self.advice("pred_label_map", text)
+        advice = self.advice("label_map", text)
+        if alone and not apart:
+            advice += f" and add --pred-label-map {renumbering_text(self.maps['pred'], self.ignore_index)}"
+        return advice
+
+    def ignoring(self, side: Side, label: int) -> str:
+        """How to have a label ignored. Moving the ignore label would make a class of the present one."""
+        if self.ignore_index is None or (side in self.preset_maps and not self.ignore_stated):
+            return self.advice("ignore_index", label)
+        return self.renumbering(side, {label: self.ignore_index})
+
     def settings(self) -> dict[str, Any]:
         return {
             "ignore_index": self.ignore_index,
@@ -58,6 +88,12 @@ class Numbering:
             "pred_label_map": {str(label): target for label, target in self.maps["pred"].items()},
             "colours": {f"#{code:06x}": label for code, label in (self.colours or {}).items()},
         }
+
+
+def _checked_channel(channel: Any) -> int | None:
+    if channel is not None and (type(channel) is not int or channel < 0):
+        raise InputError(f"--channel takes a whole number from 0, not {channel!r}.")
+    return channel
 
 
 def _maps(

@@ -19,6 +19,8 @@ class Options:
     label_map: Table | None = None
     pred_label_map: Table | None = None
     colours: Table | None = None
+    threshold: float | None = None
+    channel: int | None = None
     class_names: Table | None = None
     spacing: Sequence[float] | None = None
     class_weights: Sequence[float] | None = None

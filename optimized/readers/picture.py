@@ -1,12 +1,30 @@
 """A decoded image file."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segcert.reference.errors import InputError
+
+Place: TypeAlias = tuple[tuple[float, float], ...]
+"""On a map: the first pixel, and the steps to the next column and to the next row. Empty if unknown."""
+
+
+@dataclass(frozen=True)
+class Tags:
+    """What a TIFF says about its own pixels."""
+
+    bands: bool = False
+    """The first axis holds channels that are no colours."""
+    may_be_slices: bool = False
+    """Its writer declares the slices of a volume as channels, unless it is told otherwise."""
+    nodata: float | None = None
+    place: Place = ()
+    turned: bool = False
+    """The pixels were stored mirrored or rotated, and are now upright."""
+    white_is_zero: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,6 +37,7 @@ class Picture:
     """The last axis holds grey and alpha, RGB or RGBA."""
     palette: NDArray[np.uint8] | None = None
     """If the pixels are indices, the red, green and blue of each index that the depth allows."""
+    tags: Tags = Tags()
 
     def rgb(self) -> NDArray[np.uint8]:
         """The colour of each pixel, along a last axis. Alpha is dropped."""
@@ -40,8 +59,12 @@ def full_palette(entries: bytes) -> NDArray[np.uint8]:
     return np.frombuffer(entries[:768].ljust(768, b"\0"), np.uint8).reshape(256, 3)
 
 
-def lossy(name: object, form: str) -> InputError:
-    return InputError(
+class LossyError(InputError):
+    """The file is sound, but its values are not those that were saved."""
+
+
+def lossy(name: object, form: str) -> LossyError:
+    return LossyError(
         f"{name} holds {form} data, whose lossy compression changes the labels along every edge. "
         "Save the original labels as PNG; converting this file does not bring them back."
     )

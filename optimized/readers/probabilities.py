@@ -1,6 +1,5 @@
 """Read one truth with its class probabilities or logits."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,17 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.formats.limits import shape_text
+from segcert.optimized.lookalikes import SUM_SLACK, are_softmax, with_background
 from segcert.optimized.readers import npy
+from segcert.optimized.readers.alignment import count_cells
 from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Given, Item
 from segcert.optimized.readers.label_shards import PairShard
 from segcert.optimized.readers.surveys import PairSurvey
 from segcert.optimized.sources import Batch
 from segcert.reference.errors import InputError
-
-_SAMPLED_AN_AXIS = 16
-# Wide enough for a softmax that was stored as float16 or bfloat16.
-_SUM_SLACK = 0.02
 
 
 @dataclass(frozen=True)
@@ -40,11 +37,15 @@ class ProbabilityShard(PairShard):
         scores = np.ascontiguousarray(
             np.moveaxis(stored.reshape(*shape, -1), -1, 0) if last else stored.reshape(-1, *shape)
         )
-        remarks = self._remarks(scores)
+        if len(scores) == 1 < channels:
+            scores = self._from_foreground(scores)
+        remarks = [*self._tag_remarks("truth", truth), *self._remarks(scores)]
         if last:
             remarks.append("The scores of {} have their class axis last, and were read that way.")
         arguments = {"truth": [truth.classes], "logits" if self.logits else "probs": [scores]}
-        facts = PairSurvey(self.pair.name, {"truth": truth.survey}, remarks)
+        grid = self._sampled(shape)
+        cells = count_cells(truth.classes[grid], scores[:, *grid].argmax(axis=0))
+        facts = PairSurvey(self.pair.name, {"truth": truth.survey}, remarks, cells)
         return self._batch(arguments | {"image_ids": [self.pair.name]}, truth, checksum(scores), facts)
 
     def refusal(self, batch: Batch, error: InputError) -> str:
@@ -55,17 +56,22 @@ class ProbabilityShard(PairShard):
         way_out = "If they are logits or log-probabilities, add --logits."
         if scores.dtype == np.uint8:
             way_out = "If they are probabilities times 255, divide them."
-        elif low >= 0 and high < 1 + _SUM_SLACK:
+        elif low >= 0 and high < 1 + SUM_SLACK:
             way_out = "If rounding took them over 1, clip them."
         return (
             f"{self.pair.pred} holds scores from {low} to {high}, but probabilities lie in [0, 1]. {way_out}"
         )
 
+    def _from_foreground(self, scores: NDArray[Any]) -> NDArray[Any]:
+        if scores.dtype.kind != "f":
+            raise InputError(
+                f"{self.pair.pred} has one whole number a pixel, but needs a score for each class, or that "
+                "of the foreground as a float. Score label maps with `segcert score semantic`."
+            )
+        return with_background(scores, self.logits)
+
     def _remarks(self, scores: NDArray[Any]) -> list[str]:
-        grid = (slice(None, None, math.ceil(size / _SAMPLED_AN_AXIS)) for size in scores.shape[1:])
-        sample = scores[:, *grid].astype(np.float64)
-        in_range = bool(np.all((sample >= 0) & (sample <= 1)))
-        softmax = in_range and bool(np.all(np.abs(sample.sum(axis=0) - 1) <= _SUM_SLACK))
+        softmax = are_softmax(scores, 0)
         if self.logits and softmax:
             return ["The logits of {} lie in [0, 1] and sum to 1. If they are probabilities, drop --logits."]
         if not self.logits and not softmax:
@@ -77,14 +83,14 @@ class ProbabilityShard(PairShard):
 
 
 def class_axis(item: Item, truth_shape: tuple[int, ...], truth_name: object) -> tuple[int, bool]:
-    """The number of classes that the scores are for, and whether that axis is the last and not the first."""
+    """The number of classes that the scores are for, and whether that axis is the last and not the first.
+
+    One score a pixel is that of the foreground, among two classes.
+    """
     shape = item.array().shape if isinstance(item, Given) else npy.npy_shape(item)
     sizes, pixels = ([size for size in each if size != 1] for each in (shape, truth_shape))
     if sizes == pixels:
-        raise InputError(
-            f"{item} has one value a pixel, but needs one for each class, in the shape (C, H, W). Stack a "
-            "foreground probability p as [1 - p, p], and score label maps with `segcert score semantic`."
-        )
+        return 2, False
     if sizes[1:] == pixels and (sizes[:-1] != pixels or shape[-len(truth_shape) :] == truth_shape):
         return sizes[0], False
     if sizes[:-1] == pixels:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from segcert.optimized.readers.options import Table
@@ -18,12 +19,15 @@ def read_renumbering(flag: str, table: Table, ignore_index: int | None) -> dict[
     """
     >>> read_renumbering("--label-map", "255=1, 128=ignore", ignore_index=-1)
     {128: -1, 255: 1}
+    >>> read_renumbering("--label-map", "1..3=0..2,8..9=0", ignore_index=None)
+    {1: 0, 2: 1, 3: 2, 8: 0, 9: 0}
     """
     if isinstance(table, str) and table == "none":
         return {}
     found: dict[int, int] = {}
     loaded = load_table(flag, table)
-    for where, old, new in _from_lines(loaded) if loaded.lines else _from_data(loaded):
+    entries = _from_lines(loaded) if loaded.lines else _from_data(loaded)
+    for where, old, new in (each for entry in entries for each in _spelled_out(*entry)):
         label = whole(old)
         target = ignore_index if isinstance(new, str) and new.lower() == "ignore" else whole(new)
         if label is None or target is None:
@@ -33,6 +37,36 @@ def read_renumbering(flag: str, table: Table, ignore_index: int | None) -> dict[
                 f"{where} maps {label} to {target}, but also to {found[label]}. Keep one of them."
             )
     return dict(sorted(found.items()))
+
+
+def renumbering_text(table: Mapping[int, int], ignore_index: int | None) -> str:
+    """
+    >>> renumbering_text({1: 0, 2: 1, 3: 2, 4: 3, 7: 7, 9: 255}, 255), renumbering_text({}, 255)
+    ('1..4=0..3,9=ignore', 'none')
+    """
+    moves = sorted((old, new) for old, new in table.items() if old != new or new == ignore_index)
+    entries = []
+    for _, group in groupby(enumerate(moves), lambda each: (each[1][0] - each[0], each[1][1] - each[0])):
+        run = [move for _, move in group]
+        if len(run) > 3:
+            entries.append(f"{run[0][0]}..{run[-1][0]}={run[0][1]}..{run[-1][1]}")
+        else:
+            entries += [f"{old}={'ignore' if new == ignore_index else new}" for old, new in run]
+    return ",".join(entries) or "none"
+
+
+def _spelled_out(where: str, old: Any, new: Any) -> Iterator[tuple[str, Any, Any]]:
+    """A range of labels goes to one class, or to a range of the same length."""
+    labels, targets = _range(old), _range(new)
+    if labels and (not targets or len(targets) == len(labels)):
+        yield from ((where, label, targets[at] if targets else new) for at, label in enumerate(labels))
+    else:
+        yield where, old, new
+
+
+def _range(cell: Any) -> range:
+    ends = re.fullmatch(r"(-?[0-9]{1,5})\.\.(-?[0-9]{1,5})", cell) if isinstance(cell, str) else None
+    return range(int(ends[1]), int(ends[2]) + 1) if ends else range(0)
 
 
 def _from_data(loaded: Loaded) -> Iterator[tuple[str, Any, Any]]:

@@ -1,24 +1,23 @@
 """Mistakes that no single label map proves, and that show over a whole data set."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from segcert.optimized.errors import Side
 from segcert.optimized.readers import palettes
-from segcert.optimized.readers.label_maps import Given, Item
+from segcert.optimized.readers.alignment import Cells, Misalignment
+from segcert.optimized.readers.label_maps import Given, Item, LabelMap
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import some
 from segcert.optimized.readers.recoding import highest_below_255
 from segcert.reference.errors import InputError
 
 _WHITE = 255
-_SAMPLED_AN_AXIS = 32
-_ENOUGH_SAMPLES = 500
+_VISIBLE_STEP = 16
+_WHAT = {"truth": "truth", "pred": "predictions"}
 
 
 @dataclass(frozen=True)
@@ -33,14 +32,18 @@ class Survey:
     legend: palettes.Legend
     mapped: bool
     in_memory: bool
+    white_is_zero: bool
 
     @classmethod
-    def of(cls, item: Item, labels: NDArray[Any], legend: palettes.Legend, mapped: bool) -> Self:
+    def of(cls, item: Item, stored: LabelMap, legend: palettes.Legend, mapped: bool) -> Self:
+        labels = stored.labels
         highest = int(labels.max())
         white = highest == _WHITE and labels.dtype == np.uint8
         if white:
             highest = highest_below_255(labels)
-        return cls(str(item), white, highest, legend, mapped, isinstance(item, Given))
+        return cls(
+            str(item), white, highest, legend, mapped, isinstance(item, Given), stored.tags.white_is_zero
+        )
 
     @property
     def black_and_white(self) -> bool:
@@ -53,48 +56,67 @@ class PairSurvey:
     sides: dict[Side, Survey]
     remarks: list[str] = field(default_factory=list)
     """Warnings about this pair, each with {} for the images that it is true of."""
-    agreement: Counter[str] = field(default_factory=Counter)
-    """Of a grid of sampled pixels, how many are right under each way of reading the prediction."""
-
-
-def agreement(
-    truth: NDArray[Any], pred: NDArray[Any], stored: NDArray[Any], ignored: int | None
-) -> Counter[str]:
-    grid = tuple(slice(None, None, size // _SAMPLED_AN_AXIS or 1) for size in truth.shape)
-    counted = truth[grid] != ignored
-    true, predicted, unmapped = (each[grid][counted].astype(np.int64) for each in (truth, pred, stored))
-    readings = {
-        "sampled": true,
-        "as read": predicted,
-        "unmapped": unmapped,
-        "up": predicted + 1,
-        "down": predicted - 1,
-    }
-    return Counter({key: int(np.count_nonzero(labels == true)) for key, labels in readings.items()})
+    cells: Cells = field(default_factory=lambda: np.empty((0, 3), np.int64))
+    """The confusion of a grid of sampled pixels."""
+    fit_unmapped: int = 0
+    """How many of those pixels would be right without the preset's map for the predictions."""
 
 
 def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[str]:
     """The warnings, unless the set is refused."""
     sides = {side: [pair.sides[side] for pair in pairs] for side in pairs[0].sides}
-    right = sum((pair.agreement for pair in pairs), Counter[str]())
     highest = max(each.highest for surveys in sides.values() for each in surveys)
     warnings = []
     for side, surveys in sides.items():
         palettes.check_set((each.name, each.legend) for each in surveys)
+        warnings += _nothing_above_threshold(side, surveys, numbering)
         if side in numbering.preset_maps:
-            warnings += _already_renumbered(side, [each for each in surveys if each.mapped], right, numbering)
+            warnings += _already_renumbered(side, pairs, numbering)
     if numbering.ignore_index == _WHITE:
         unmapped = {side: surveys for side, surveys in sides.items() if _WHITE not in numbering.maps[side]}
-        warnings += _black_and_white(unmapped, numbering.num_classes or highest + 1, numbering.ignore_stated)
-        if not numbering.ignore_stated and (numbering.num_classes or highest + 1) > _WHITE + 1:
-            warnings.append(
-                "Label 255 lies among the classes, and is ignored by default. "
-                "If it is a class, set --ignore-index to another label, or to none."
-            )
-    return warnings + _off_by_one(right, highest) + _remarks(pairs)
+        warnings += _black_and_white(unmapped, numbering.num_classes or highest + 1, numbering)
+        if "truth" in unmapped and not numbering.ignore_stated:
+            warnings += _white_among_classes(pairs, numbering.num_classes or highest + 1, numbering)
+    # Each of the causes above also makes the labels disagree, and has a better way out.
+    if not warnings and (found := Misalignment.of((pair.cells for pair in pairs), numbering)):
+        blamed: Side = "truth" if "pred" not in sides or sides["truth"][0].white_is_zero else "pred"
+        warnings.append(found.message(blamed))
+    return warnings + _remarks(pairs)
 
 
-def _black_and_white(sides: dict[Side, list[Survey]], classes: int, ignore_stated: bool) -> list[str]:
+def _nothing_above_threshold(side: Side, surveys: list[Survey], numbering: Numbering) -> list[str]:
+    cutoff = numbering.hints[side].cutoff
+    if cutoff is None or any(each.highest for each in surveys):
+        return []
+    return [
+        f"No pixel of the {_WHAT[side]} lies above {cutoff:g}, so every mask is empty. A threshold between 0 "
+        "and 1 is a share of white, and one of 0 takes every other label as the foreground."
+    ]
+
+
+def _white_among_classes(pairs: Sequence[PairSurvey], classes: int, numbering: Numbering) -> list[str]:
+    """The default ignore label may be a class: one of very many, or the last of a few shades of grey."""
+    if classes > _WHITE + 1:
+        return [
+            "Label 255 lies among the classes, and is ignored by default. "
+            "If it is a class, add --ignore-index none."
+        ]
+    if numbering.maps["truth"] or not any(pair.sides["truth"].white for pair in pairs):
+        return []
+    seen = {_WHITE, *(pair.sides["truth"].highest for pair in pairs)}
+    if any(0 < level < _VISIBLE_STEP for level in seen):
+        return []
+    levels = sorted(seen.union(*(pair.cells[:, 0].tolist() for pair in pairs)) | {0})
+    if len(levels) < 3 or np.diff(levels).min() < _VISIBLE_STEP:
+        return []
+    ranks = {level: rank for rank, level in enumerate(levels)}
+    return [
+        f"The truth's labels {', '.join(map(str, levels))} look like shades of grey, but 255 is the ignore "
+        f"label and was not scored. If it is a class, {numbering.renumbering('truth', ranks)}."
+    ]
+
+
+def _black_and_white(sides: dict[Side, list[Survey]], classes: int, numbering: Numbering) -> list[str]:
     """Masks saved as 0 and 255 lose their foreground to the ignore label.
 
     Only a caller who passes arrays and names the ignore label is taken at their word, with a warning.
@@ -103,23 +125,24 @@ def _black_and_white(sides: dict[Side, list[Survey]], classes: int, ignore_state
     flat = [side for side, surveys in sides.items() if _only_black_and_white(surveys)]
     for side, surveys in sides.items():
         suspects = [each for each in surveys if each.black_and_white]
-        what = "truth" if side == "truth" else "predictions"
+        as_foreground, as_ignored = (
+            numbering.renumbering(side, {_WHITE: label}, alone=flat == ["pred"]) for label in (1, _WHITE)
+        )
         if (
             side in flat
             and (len(flat) == 2 or classes <= 2)
-            and not (ignore_stated and suspects[0].in_memory)
+            and not (numbering.ignore_stated and suspects[0].in_memory)
         ):
-            flag = "--pred-label-map" if flat == ["pred"] else "--label-map"
             raise InputError(
-                f"{suspects[0].name} holds only 0 and 255, like the rest of the {what}. 255 is the ignore "
-                "label, so a foreground of 255 would not be scored. If 255 is the foreground, add "
-                f"{flag} 255=1; if it really marks pixels to ignore, add {flag} 255=ignore."
+                f"{suspects[0].name} holds only 0 and 255, like the rest of the {_WHAT[side]}. 255 is the "
+                "ignore label, so a foreground of 255 would not be scored. If 255 is the foreground, "
+                f"{as_foreground}; if it really marks pixels to ignore, {as_ignored}."
             )
         never_both = classes <= 2 and not any(each.white and each.highest for each in surveys)
         if suspects and (side in flat or never_both):
             warnings.append(
-                f"In {len(suspects):,} of the {len(surveys):,} images of the {what} the only labels are "
-                "0 and 255, and 255 is the ignore label. If it is their foreground, add --label-map 255=1."
+                f"In {len(suspects):,} of the {len(surveys):,} images of the {_WHAT[side]} the only labels "
+                f"are 0 and 255, and 255 is the ignore label. If it is their foreground, {as_foreground}."
             )
     return warnings
 
@@ -128,14 +151,15 @@ def _only_black_and_white(surveys: list[Survey]) -> bool:
     return any(each.white for each in surveys) and not any(each.highest for each in surveys)
 
 
-def _already_renumbered(
-    side: Side, surveys: list[Survey], right: Counter[str], numbering: Numbering
-) -> list[str]:
+def _already_renumbered(side: Side, pairs: Sequence[PairSurvey], numbering: Numbering) -> list[str]:
     """Class ids that go through the preset's map a second time give a low score and no error."""
+    surveys = [pair.sides[side] for pair in pairs if pair.sides[side].mapped]
     last = max(target for target in numbering.maps[side].values() if target != numbering.ignore_index)
     if not surveys or any(each.highest > last for each in surveys):
         return []
-    if side == "pred" and right["unmapped"] <= right["as read"]:
+    true, predicted, pixels = np.vstack([pair.cells for pair in pairs]).T
+    fit = pixels[(true == predicted) & (true != numbering.ignore_index)].sum()
+    if side == "pred" and sum(pair.fit_unmapped for pair in pairs) <= fit:
         return []
     way_out = "--pred-label-map none" if side == "pred" else "--label-map none"
     cause = (
@@ -146,17 +170,6 @@ def _already_renumbered(
     if proofs:
         raise InputError(f"{proofs[0].name}, like the files beside it, {cause}")
     return [f"The truth {cause}"]
-
-
-def _off_by_one(right: Counter[str], highest: int) -> list[str]:
-    """As when a model is trained with label 0 dropped. With few classes this is merely a bad model."""
-    for reading, change in (("up", "adding 1 to"), ("down", "taking 1 from")):
-        if highest > 3 and right["sampled"] >= _ENOUGH_SAMPLES and right[reading] > right["sampled"] / 2:
-            return [
-                f"The predictions may be off by one: most pixels become right on {change} each label. "
-                "If so, renumber them with --pred-label-map."
-            ]
-    return []
 
 
 def _remarks(pairs: Sequence[PairSurvey]) -> list[str]:

@@ -1,30 +1,37 @@
 """Read a TIFF, whose pages are the slices of a volume."""
 
 import io
+import logging
+import struct
+import zlib
 from typing import Any
 
+import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
 from tifffile import TiffFile, TiffPage
 
 from segcert.optimized.formats.files import damaged
 from segcert.optimized.formats.limits import check_pixels
-from segcert.optimized.readers.picture import Picture, lossy
+from segcert.optimized.readers.picture import Picture, Place, Tags, lossy
 from segcert.reference.errors import InputError
 
 # Some of these have a lossless mode, but the tags do not say whether it was used.
-_LOSSY = ("JPEG", "JP2", "JPG", "WEBP")
-_RGB, _PALETTE = 2, 3
+_LOSSY = ("JPEG", "JP2", "JPG", "WEBP", "JETRAW", "PIXARLOG", "SGILOG")
+_WHITE_IS_ZERO, _RGB, _PALETTE = 0, 2, 3
+_ALPHA = ((1,), (2,))
+
+# What it logs about a file is checked here too. Without a handler, Python would print it.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
 
 
-def decode_tiff(data: bytes, name: object) -> Picture:
+def decode_tiff(data: bytes, name: object, exact: bool) -> Picture:
     with TiffFile(io.BytesIO(data)) as tiff:
         pages = _pages(tiff, name)
         _check_whole(tiff, pages, len(data), name)
         for page in pages:
-            scheme = getattr(page.compression, "name", "")
-            if any(word in scheme for word in _LOSSY):
-                raise lossy(name, f"{scheme}-compressed")
+            if exact and _is_lossy(page, data):
+                raise lossy(name, f"{getattr(page.compression, 'name', '')}-compressed")
         # Thumbnails, overviews and no-data masks are not slices.
         series = [each for each in tiff.series if not (each.keyframe.is_reduced or each.keyframe.is_mask)]
         first = series[0]
@@ -60,18 +67,65 @@ def _check_whole(tiff: TiffFile, pages: list[TiffPage], size: int, name: object)
             raise damaged(name, "the TIFF data ends early")
 
 
+def _is_lossy(page: TiffPage, data: bytes) -> bool:
+    scheme = getattr(page.compression, "name", "")
+    if scheme != "LERC":
+        return any(word in scheme for word in _LOSSY)
+    block = data[page.dataoffsets[0] :][: page.databytecounts[0]]
+    if block and not block.startswith(b"Lerc2 "):
+        packed = imagecodecs.zstd_check(block)
+        block = bytes(imagecodecs.zstd_decode(block) if packed else zlib.decompress(block))
+    # The header gives the error that was allowed. Up to a half, whole numbers stay what they are.
+    version = int.from_bytes(block[6:10], "little")
+    start = 34 + 4 * (version >= 3) + 4 * (version >= 4) + 8 * (version >= 6)
+    return bool(block) and struct.unpack_from("<d", block, start)[0] > 0.5
+
+
 def _picture(name: object, pixels: NDArray[Any], axes: str, page: TiffPage) -> Picture:
     if pixels.dtype == bool:
         pixels = pixels.view(np.uint8)
+    orientation = page.tags.valueof("Orientation", 1)
+    pixels = _upright(pixels, axes, orientation)
+    palette = None
     if page.photometric == _PALETTE and page.colormap is not None:
         colours = page.colormap.T
         palette = (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
-        return Picture(name, pixels[0] if len(pixels) == 1 else pixels, palette=palette)
-    has_channels = "S" in axes and (page.photometric == _RGB or page.samplesperpixel == 2)
-    if "S" in axes and not has_channels:
-        raise InputError(
-            f"{name} has {page.samplesperpixel} bands that are not RGB. Save the labels as a single band."
-        )
+    has_channels = "S" in axes and (page.photometric == _RGB or page.extrasamples in _ALPHA)
+    band = None if has_channels else next((axis for axis in "SC" if axis in axes), None)
     if has_channels:
         pixels = np.moveaxis(pixels, axes.index("S"), -1)
-    return Picture(name, pixels[0] if len(pixels) == 1 else pixels, has_channels)
+    elif band:
+        pixels = np.moveaxis(pixels, axes.index(band), 0)
+    nodata = page.tags.valueof("GDAL_NODATA")
+    by_tifffile = page.software.startswith("tifffile")
+    tags = Tags(
+        bands=band is not None and len(pixels) > 1,
+        may_be_slices=by_tifffile and band == "C",
+        nodata=None if nodata is None else float(nodata.replace(",", ".")),
+        place=_place(page),
+        turned=orientation in range(2, 9),
+        # tifffile labels every boolean array so, and means nothing by it.
+        white_is_zero=page.photometric == _WHITE_IS_ZERO and not by_tifffile,
+    )
+    return Picture(name, pixels[0] if len(pixels) == 1 else pixels, has_channels, palette, tags)
+
+
+def _upright(pixels: NDArray[Any], axes: str, orientation: int) -> NDArray[Any]:
+    """The orientations 5 to 8 are 1 to 4 with rows and columns exchanged."""
+    if orientation not in range(2, 9):
+        return pixels
+    rows, columns = axes.index("Y"), axes.index("X")
+    if orientation > 4:
+        pixels = pixels.swapaxes(rows, columns)
+    return np.flip(pixels, ((), columns, (rows, columns), rows)[(orientation - 1) % 4])
+
+
+def _place(page: TiffPage) -> Place:
+    if (matrix := page.tags.valueof("ModelTransformationTag")) is not None:
+        across, down, _, origin = np.reshape(matrix, (4, 4))[:2].T.tolist()
+        return tuple(origin), tuple(across), tuple(down)
+    scale, point = (page.tags.valueof(tag) for tag in ("ModelPixelScaleTag", "ModelTiepointTag"))
+    if scale is None or point is None:
+        return ()
+    column, row, _, x, y = np.ravel(point)[:5].tolist()
+    return (x - column * scale[0], y + row * scale[1]), (scale[0], 0), (0, -scale[1])

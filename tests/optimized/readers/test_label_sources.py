@@ -138,7 +138,7 @@ def test_train_ids_are_not_renumbered_a_second_time(tmp_path, truth, way_out):
     [
         (26, {"num_classes": 19}, "--protocol cityscapes"),
         (255, {"num_classes": 2, "ignore_index": None}, "--label-map 255=1"),
-        (-100, {}, "--ignore-index -100"),
+        (-100, {}, "--label-map -100=ignore"),
         (3, {"num_classes": 3}, "--num-classes"),
         (70_000, {}, "0 to 65535"),
     ],

@@ -38,6 +38,13 @@ def test_channels_last_is_read_and_said(tmp_path):
     assert "class axis last" in found.warnings[0]
 
 
+@pytest.mark.parametrize("shape", [(2, 3), (1, 2, 3), (2, 3, 1)])
+def test_one_channel_is_the_foreground_of_two_classes(tmp_path, shape):
+    for scores, logits in ((FOREGROUND, False), (np.log(FOREGROUND / (1 - FOREGROUND)), True)):
+        found = scored(tmp_path, scores.reshape(shape), logits=logits)
+        assert (found.metrics["loss"], found.warnings) == (pytest.approx(LOSS), [])
+
+
 def test_a_cube_is_read_with_its_classes_first():
     probs = np.array([[[1, 1], [1, 0]], [[0, 0], [0, 1]]])
     assert score("probability", [[0, 0], [0, 1]], probs).metrics["loss"] == 0
@@ -51,7 +58,8 @@ def test_a_cube_is_read_with_its_classes_first():
         (np.where(PROBS > 0.6, np.nan, PROBS), {}, "nan"),
         (np.where(PROBS > 0.6, np.inf, PROBS), {"logits": True}, "inf"),
         (PROBS, {"num_classes": 3}, "for 2 classes, but 3"),
-        (FOREGROUND, {}, r"\[1 - p, p\]"),
+        (np.array(TRUTH, np.uint8), {}, "score semantic"),
+        (FOREGROUND, {"num_classes": 3}, "for 2 classes, but 3"),
         (PROBS[:, :, :2], {}, "needs C x 2 x 3"),
         (PROBS.astype(complex), {}, "no real numbers"),
     ],
