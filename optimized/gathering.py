@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from segcert.optimized.accumulator import Accumulator
-from segcert.optimized.forking import can_fork, in_processes
+from segcert.optimized.jit import job_of
 from segcert.optimized.sources import Shard
 from segcert.optimized.threads import thread_count
 from segcert.reference.errors import InputError
@@ -52,6 +52,7 @@ class Task:
     shards: Sequence[Shard]
     empty: Accumulator[Any, Any]
     threads: int
+    shards_in_job: int
 
     def run(self, stop: threading.Event | None = None) -> Gathered:
         # glibc hands freed images back to the system, and then faults in each page of the next. Once a
@@ -59,10 +60,11 @@ class Task:
         np.empty(_KEPT_BYTES, np.uint8)
         gathered = Gathered(copy.deepcopy(self.empty))
         gathered.accumulator.workers = self.threads
-        for shard in self.shards:
-            if stop and stop.is_set():
-                break
-            _add(shard, gathered)
+        with job_of(self.shards_in_job):
+            for shard in self.shards:
+                if stop and stop.is_set():
+                    break
+                _add(shard, gathered)
         return gathered
 
 
@@ -81,11 +83,7 @@ def gather(
     threads = thread_count(workers)
     if cluster is None:
         tasks = _tasks(shards, empty, threads, spare=threads // max(len(shards), 1))
-        worth_a_fork = threads > 1 and sum(shard.holds_gil for shard in shards) >= _LEAST_SHARDS_TO_FORK
-        if worth_a_fork and can_fork():
-            results = in_processes([task.run for task in tasks], threads)
-        else:
-            results = _on_threads(tasks, threads)
+        results = _on_this_machine(tasks, threads)
     else:
         from segcert.optimized.cluster import on_cluster
 
@@ -116,7 +114,8 @@ def _add(shard: Shard, gathered: Gathered) -> None:
 def _tasks(shards: Sequence[Shard], empty: Accumulator[Any, Any], threads: int, spare: int) -> list[Task]:
     """Small enough to keep all threads busy to the end. With few shards, each gets the `spare` threads."""
     share = sum(shard.images for shard in shards) // (threads * _TASKS_A_THREAD)
-    return [Task(group, empty, max(spare, 1)) for group in _groups(shards, min(share, _MOST_IMAGES_A_TASK))]
+    groups = _groups(shards, min(share, _MOST_IMAGES_A_TASK))
+    return [Task(group, empty, max(spare, 1), len(shards)) for group in groups]
 
 
 def _groups(shards: Sequence[Shard], images: int) -> Iterator[list[Shard]]:
@@ -128,6 +127,16 @@ def _groups(shards: Sequence[Shard], images: int) -> Iterator[list[Shard]]:
             group = []
     if group:
         yield group
+
+
+def _on_this_machine(tasks: Sequence[Task], threads: int) -> Generator[Gathered, None, None]:
+    holding_gil = sum(shard.holds_gil for task in tasks for shard in task.shards)
+    if threads > 1 and holding_gil >= _LEAST_SHARDS_TO_FORK:
+        from segcert.optimized.forking import can_fork, in_processes
+
+        if can_fork():
+            return in_processes([task.run for task in tasks], threads)
+    return _on_threads(tasks, threads)
 
 
 def _on_threads(tasks: Sequence[Task], threads: int) -> Generator[Gathered, None, None]:

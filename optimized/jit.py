@@ -1,11 +1,38 @@
-"""How every kernel is compiled."""
+"""Kernels, which load Numba when the first is called, and the rule for when that is worth it."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-import numba
-
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+ENDLESS = 10**15
+"""The steps of a job that repays every kernel."""
+_LOADING_SECONDS = 0.35
+# An accumulator that is called directly is taken to sit in a validation loop.
+_repeats = ContextVar("repeats", default=1000)
+
+
+class Kernel:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.compiled(*arguments)
+
+    @functools.cached_property
+    def compiled(self) -> Any:
+        from segcert.optimized.compiling import dispatcher
+
+        return dispatcher(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba asks for when one kernel calls another."""
+        return self.compiled._numba_type_
 
 
 def kernel(function: Function) -> Function:
@@ -15,8 +42,26 @@ def kernel(function: Function) -> Function:
     changes to the kernel's own file only, so a kernel calls no kernel of another module.
     Indices are not checked: callers validate what a kernel indexes with.
     """
+    return cast("Function", Kernel(function))
+
+
+def repays(seconds: float) -> bool:
+    """Whether a kernel that saves about so long on each step of this job is worth loading.
+
+    The other way must give the same bits.
+
+    >>> with job_of(10):
+    ...     repays(0.005), repays(0.5)
+    (False, True)
+    """
+    return seconds * _repeats.get() >= _LOADING_SECONDS
+
+
+@contextmanager
+def job_of(steps: int) -> Iterator[None]:
+    """Tell `repays` that what this thread does meanwhile is one of so many like steps."""
+    token = _repeats.set(steps)
     try:
-        compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
-    except RuntimeError:  # No folder is writable, so each process compiles for itself.
-        compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    return cast("Function", compiled)
+        yield
+    finally:
+        _repeats.reset(token)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from segcert.optimized.batches import Array, flat, slabs
 from segcert.optimized.errors import Side, SideError
-from segcert.optimized.jit import kernel
+from segcert.optimized.jit import kernel, repays
 from segcert.reference.errors import InputError
 
 MAX_CLASSES = 65_536
@@ -18,6 +18,7 @@ IGNORED = -1
 
 _IGNORED_BYTE = 255
 _SLAB = 1 << 17
+_SECONDS_SAVED_A_PIXEL = 1.5e-9
 _INT64 = np.iinfo(np.int64)
 
 
@@ -55,9 +56,10 @@ class Labels:
             if span <= min(limit, _IGNORED_BYTE) and self.ignored_class(span) == IGNORED:
                 return labels
         codes = np.empty(labels.shape, np.uint8)
+        narrow = _narrow if repays(labels.size * _SECONDS_SAVED_A_PIXEL) else _narrow_plainly
         highest = 0
         for slab, out in zip(slabs(labels, _SLAB), slabs(codes, _SLAB), strict=True):
-            low, high = _narrow(
+            low, high = narrow(
                 _integers(slab, side), self.ignore_index or 0, self.ignore_index is not None, out.reshape(-1)
             )
             if low < 0 or high >= limit:
@@ -123,6 +125,14 @@ def _integers(labels: Array, side: Side) -> Array:
             )
         return flat(whole)
     return flat(labels, np.uint8 if np.can_cast(labels.dtype, np.uint8) else np.int64)
+
+
+def _narrow_plainly(labels: Array, ignore_index: int, ignoring: bool, out: Array) -> tuple[int, int]:
+    ignored = (labels == np.int64(ignore_index)) & ignoring
+    np.copyto(out, labels, casting="unsafe")
+    out[ignored] = _IGNORED_BYTE
+    counted = labels * ~ignored
+    return int(counted.min(initial=0)), int(counted.max(initial=0))
 
 
 @kernel

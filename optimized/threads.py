@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 from segcert.reference.errors import InputError
@@ -26,4 +27,5 @@ def in_threads(function: Callable[[Item], Outcome], items: Sequence[Item], threa
         return [function(item) for item in items]
     # No pool outlives the call, so the process may fork at any time, as data loaders do.
     with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(function, items))
+        context = copy_context()
+        return list(pool.map(lambda item: context.copy().run(function, item), items))

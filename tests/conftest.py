@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from segcert.conformance.cli import main
+from segcert.optimized.jit import ENDLESS, job_of
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -29,3 +30,10 @@ def cli(capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(params=[0, ENDLESS], ids=["numpy", "kernels"])
+def either_way(request):
+    """Run the test as part of a job that repays no kernel, and of one that repays all."""
+    with job_of(request.param):
+        yield

@@ -30,6 +30,7 @@ from segcert.conformance.model.report import Finding, Group, Report
 from segcert.conformance.model.suite import Law, Model, Oracle
 from segcert.fixtures.cases import Case, encode
 from segcert.optimized.accumulator import Accumulator
+from segcert.optimized.jit import ENDLESS, job_of
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
 from segcert.reference.results import Result
@@ -131,8 +132,12 @@ class SelfCheck:
         return story
 
     def _twins(self, case: Case, protocol: Protocol) -> str | None:
-        slow, fast = (_attempt(model, case, protocol) for model in self.models.values())
-        return self._compare("optimized", fast, "reference", slow)
+        # Cases are small, and would by themselves never reach the kernels of a large job.
+        slow, plain = (_attempt(model, case, protocol) for model in self.models.values())
+        with job_of(ENDLESS):
+            fast = _attempt(self.models["optimized"], case, protocol)
+        stories = (self._compare("optimized", each, "reference", slow) for each in (plain, fast))
+        return next(filter(None, stories), None)
 
     def _check_fixtures(self, subject: str) -> None:
         name, title, count, stories = f"fixtures.{subject}", f"{subject} differs from a golden fixture", 0, []

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.bands import band_width, doubling_steps
-from segcert.optimized.jit import kernel
+from segcert.optimized.jit import kernel, repays
 
 Shared: TypeAlias = Counter[tuple[int, int]]
 """How many pixels each true id has in common with each predicted id."""
 _Columns: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[np.int64]]
 
 _PIXELS_AT_ONCE = 2**21
+_SECONDS_SAVED_A_BYTE = 4e-9
 # A run is one number, which holds a true id, a predicted id and a length.
 _ID_BITS, _LENGTH_BITS = 24, 15
 _LONGEST_RUN = 2**_LENGTH_BITS - 1
@@ -42,6 +43,8 @@ def shared_pixels(truth: NDArray[Any], pred: NDArray[Any]) -> Shared:
 
 
 def _count_colours(truth: NDArray[np.uint8], pred: NDArray[np.uint8]) -> _Columns:
+    if not repays(len(truth) * _SECONDS_SAVED_A_BYTE):
+        return _count_ids(*(ids_of(side.reshape(-1, 3)) for side in (truth, pred)))
     runs = np.empty(len(truth) // 3, np.int64)
     true_words, found_words = (side[: len(side) // 8 * 8].view(np.uint64) for side in (truth, pred))
     return _totals(runs[: _colour_runs(truth, pred, true_words, found_words, runs)])

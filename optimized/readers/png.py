@@ -2,19 +2,26 @@
 
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import imagecodecs
-import kornia_rs
+import numpy as np
+from numpy.typing import NDArray
 
 from segcert.optimized.formats.files import damaged
 from segcert.optimized.formats.limits import check_pixels
+from segcert.optimized.jit import repays
 from segcert.optimized.readers.picture import Picture, full_palette
+from segcert.optimized.readers.png_filters import unfiltered
 from segcert.reference.errors import InputError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_GREY, _RGB, _PALETTE = 0, 2, 3
-_MOST_PIXELS_IN_RUST = 2**23
+_GREY, _PALETTE = 0, 3
+_CHANNELS = {_GREY: 1, 2: 3, 4: 2, 6: 4}
+_SECONDS_SAVED_A_BYTE = 2.5e-9
+# The kernel holds an image twice.
+_MOST_BYTES_FOR_KERNEL = 2**26
 
 
 def decode_png(data: bytes, name: object) -> Picture:
@@ -38,15 +45,33 @@ def decode_png(data: bytes, name: object) -> Picture:
         elif kind == b"fdAT":
             raise InputError(f"{name} is an animated PNG. Save each frame as a file, or all as a TIFF stack.")
     plain = header[:9] + bytes([_GREY if indexed else colour_type]) + header[10:]
-    parts = [SIGNATURE, *_chunk(b"IHDR", plain), *packed, *_chunk(b"IEND", b"")]
-    if (depth, colour_type) == (8, _RGB) and height * width <= _MOST_PIXELS_IN_RUST:
-        # Three times as fast as libpng on segment maps. It holds the GIL, which grey maps do better without.
-        pixels = kornia_rs.io.decode_image_png_u8(b"".join(parts), (height, width), "rgb")
-    else:
+    pixels = _by_kernel(plain, packed)
+    if pixels is None:
+        parts = [SIGNATURE, *_chunk(b"IHDR", plain), *packed, *_chunk(b"IEND", b"")]
         pixels = imagecodecs.png_decode(b"".join(parts))
     if depth < 8:
         pixels //= 255 // (2**depth - 1)  # libpng stretches small samples to 0..255.
     return Picture(name, pixels, pixels.ndim == 3, palette)
+
+
+def _by_kernel(header: bytes, packed: Sequence[bytes | memoryview]) -> NDArray[Any] | None:
+    """Several times as fast as libpng on label maps. Anything unusual or damaged is left to libpng."""
+    width, height, depth, colour_type, *methods = struct.unpack(">IIBBBBB", header)
+    channels = _CHANNELS.get(colour_type, 0)
+    step = channels * depth // 8
+    size = height * (1 + width * step)
+    usual = depth in (8, 16) and not any(methods) and 0 < height < size <= _MOST_BYTES_FOR_KERNEL
+    if not (usual and repays(size * _SECONDS_SAVED_A_BYTE) and all(map(_intact, packed))):
+        return None
+    rows = np.empty((height, size // height), np.uint8)
+    try:
+        inflated = imagecodecs.deflate_decode(b"".join(chunk[8:-4] for chunk in packed), out=rows.reshape(-1))
+    except imagecodecs.DeflateError:
+        return None
+    if len(inflated) != size or (image := unfiltered(rows, step)) is None:
+        return None
+    samples = image.view(">u2").astype(np.uint16) if depth == 16 else image
+    return samples.reshape(height, width, channels) if channels > 1 else samples
 
 
 def _chunk(kind: bytes, content: bytes) -> list[bytes | memoryview]:
@@ -66,7 +91,11 @@ def _chunks(data: bytes, name: object) -> Iterator[tuple[bytes, memoryview]]:
         start = end
 
 
+def _intact(chunk: bytes | memoryview) -> bool:
+    return zlib.crc32(chunk[4:-4]) == int.from_bytes(chunk[-4:])
+
+
 def _content(kind: bytes, chunk: memoryview, name: object) -> bytes:
-    if zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]):
+    if not _intact(chunk):
         raise damaged(name, f"its {kind.decode('latin-1')} chunk has a wrong checksum")
     return bytes(chunk[8:-4])

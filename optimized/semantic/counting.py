@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array, flat, slabs
-from segcert.optimized.jit import kernel
+from segcert.optimized.jit import kernel, repays
 from segcert.optimized.labels import IGNORED, Labels, class_ids, ignored_code
 from segcert.optimized.threads import in_threads
 
@@ -18,6 +18,8 @@ Words: TypeAlias = NDArray[np.uint64]
 
 _SLAB = 1 << 22
 """Pixels counted at a time. It bounds the copies, and keeps each count within 32 bits."""
+
+_SECONDS_SAVED_A_PIXEL = 1.5e-9
 
 # With rows of 256 cells, the rows of a table would crowd into a few sets of the processor's cache.
 _ROW = 256 + 16
@@ -50,7 +52,8 @@ def _count_slab(truth: Array, pred: Array, labels: Labels) -> Integers:
     else:
         truth, pred = flat(labels.encode(truth, "truth")), flat(labels.encode(pred, "pred"))
         if not truth.dtype == pred.dtype == np.uint8:
-            return summed(np.column_stack(_runs(truth, pred)))
+            true, predicted, lengths = _runs(truth, pred)
+            return summed(np.column_stack((class_ids(true), class_ids(predicted), lengths)))
         table, ignored = _count_bytes(truth, pred), ignored_code(truth)
     pairs = table[:, :2]
     pairs[pairs == ignored] = IGNORED
@@ -87,15 +90,21 @@ def sum_by_group(groups: Integers, amounts: Integers, size: int) -> Integers:
 
 
 def _runs(truth: Array, pred: Array) -> tuple[Array, Array, Array]:
-    changes = np.flatnonzero((truth[1:] != truth[:-1]) | (pred[1:] != pred[:-1]))
-    ends = np.append(changes, truth.size - 1)
-    return class_ids(truth[ends]), class_ids(pred[ends]), np.diff(ends, prepend=-1)
+    """The true label, the predicted label and the length of each stretch in which neither changes."""
+    edges = np.ones(truth.size + 1, bool)
+    np.logical_or(truth[1:] != truth[:-1], pred[1:] != pred[:-1], out=edges[1:-1])
+    starts = np.flatnonzero(edges)
+    return truth[starts[:-1]], pred[starts[:-1]], starts[1:] - starts[:-1]
 
 
 def _count_bytes(truth: Bytes, pred: Bytes) -> Integers:
-    table = np.zeros(256 * _ROW, np.uint32)
-    whole = truth.size - truth.size % 8
-    _count_words(truth, pred, flat(truth[:whole].view(np.uint64)), flat(pred[:whole].view(np.uint64)), table)
+    table: Array
+    if repays(truth.size * _SECONDS_SAVED_A_PIXEL):
+        table, whole = np.zeros(256 * _ROW, np.uint32), truth.size - truth.size % 8
+        _count_words(truth, pred, *(flat(side[:whole].view(np.uint64)) for side in (truth, pred)), table)
+    else:
+        true, predicted, lengths = _runs(truth, pred)
+        table = np.bincount(true.astype(np.intp) * _ROW + predicted, lengths)
     cells = (table != 0).nonzero()[0]
     return np.array((*np.divmod(cells, _ROW), table[cells]), np.int64).T
 

@@ -30,6 +30,7 @@ def check_seed(family, seed, **shape):
 
 
 @every_family
+@pytest.mark.usefixtures("either_way")
 def test_every_fixture_holds(family):
     for label, case, protocol, expectation in expectations(family):
         if family == "contour" and isinstance(case["truth"], np.ndarray):

@@ -69,6 +69,7 @@ def test_layout_changes_no_bit_on_either_side(family, dtype):
 
 @every_family
 @pytest.mark.parametrize("dtype", "?bBhHiIlLefdg")
+@pytest.mark.usefixtures("either_way")
 def test_the_type_of_the_labels_changes_no_bit(family, dtype):
     labels = (0, 1) if dtype == "?" else (0, 1, 2, 100)
     expected = computed(family, plain_case(family, np.int64, labels))
@@ -119,6 +120,7 @@ def test_a_one_bit_picture_holds_the_labels_0_and_1():
         (1e300, np.float64, None),
     ],
 )
+@pytest.mark.usefixtures("either_way")
 def test_a_bad_label_names_its_side_and_leaves_the_state_alone(family, value, dtype, label):
     for side in {"truth", "pred"} & plain_case(family).keys():
         case = plain_case(family, dtype)

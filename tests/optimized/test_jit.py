@@ -11,7 +11,7 @@ from segcert.optimized.jit import kernel
 def twice(number):
     return 2 * number
 
-print(twice(21), sum(twice.stats.cache_hits.values()))
+print(twice(21), sum(twice.compiled.stats.cache_hits.values()))
 """
 
 
@@ -25,7 +25,7 @@ def run_read_only(tmp_path):
         environment = {key: value for key, value in os.environ.items() if not key.startswith("NUMBA_")}
         environment |= {"HOME": str(tmp_path / home), "XDG_CACHE_HOME": str(tmp_path / home)}
         return subprocess.check_output(
-            [sys.executable, tmp_path / "module.py"], env=environment, text=True
+            [sys.executable, "-B", tmp_path / "module.py"], env=environment, text=True
         ).split()
 
     return run
@@ -37,3 +37,20 @@ def test_a_read_only_install_caches_in_the_users_folder(run_read_only):
 
 def test_kernels_run_with_no_writable_folder(run_read_only):
     assert run_read_only("__pycache__") == ["42", "0"]
+
+
+@pytest.mark.slow
+def test_a_damaged_cache_is_mended(run_read_only, tmp_path):
+    run_read_only("home")
+    for pattern in ("*.nbi", "*.nbc"):
+        (damaged,) = (tmp_path / "home").rglob(pattern)
+        damaged.write_bytes(b"")
+        assert run_read_only("home") == ["42", "0"]
+    assert run_read_only("home") == ["42", "1"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file-size limits")
+def test_kernels_run_when_the_disk_fills(run_read_only, tmp_path):
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    (tmp_path / "module.py").write_text(limit + MODULE)
+    assert run_read_only("home") == ["42", "0"]

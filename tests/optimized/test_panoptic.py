@@ -32,6 +32,7 @@ def test_any_split_and_order_of_merging_gives_the_same_bits():
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 7), (9, 16), (37, 101), (1, 70_000)])
 @pytest.mark.parametrize("longest", [1, 9, 50, 70_000])
+@pytest.mark.usefixtures("either_way")
 def test_ids_and_colours_are_counted_pixel_for_pixel(shape, longest):
     rng, size = np.random.default_rng(longest), shape[0] * shape[1]
     ids = np.array([0, 1, 256, 65536, 65793, 2**24 - 1], "<u4")
@@ -42,6 +43,7 @@ def test_ids_and_colours_are_counted_pixel_for_pixel(shape, longest):
     assert shared_pixels(*(each[..., None].view(np.uint8)[..., :3] for each in maps)) == expected
 
 
+@pytest.mark.usefixtures("either_way")
 def test_a_map_of_several_blocks_is_counted_whole():
     truth, pred = np.ones((2, 3000, 1000), np.uint8)
     pred[2500:] = 2

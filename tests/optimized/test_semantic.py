@@ -15,6 +15,7 @@ def confusion_of(truth, pred, classes):
 
 @pytest.mark.parametrize("classes", [2, 256, 1000])
 @pytest.mark.parametrize("longest_run", [1, 9, 70, 5000])
+@pytest.mark.usefixtures("either_way")
 def test_runs_of_any_length_at_any_offset_are_counted_pixel_by_pixel(classes, longest_run):
     rng = np.random.default_rng(longest_run)
     for size in (1, 7, 8, 9, 2055, 2056, 2057, 2064, 10_003):

@@ -28,11 +28,19 @@ def run(program, *arguments):
     return subprocess.run(command(program, *arguments), capture_output=True, text=True, env=environment)
 
 
-def test_scoring_png_files_loads_no_other_readers_or_views(tmp_path):
-    program = f"import atexit, sys; atexit.register(lambda: print(*sys.modules)); {MAIN}"
-    loaded = set(run(program, *save_pairs(tmp_path, (LABELS, LABELS))).stdout.split())
-    assert "imagecodecs" in loaded
-    assert not loaded & {"matplotlib", "jinja2", "nibabel", "tifffile", "PIL", "distributed", "scipy.spatial"}
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_small_job_loads_only_the_libraries_that_it_needs(tmp_path, flags):
+    """Each further library costs every run of the program its import: import it where it is used."""
+    listing = "print(*set(sys.modules) - before, file=sys.stderr)"
+    program = f"import atexit, sys; before = set(sys.modules); atexit.register(lambda: {listing}); {MAIN}"
+    labels = np.tile(LABELS, (100, 100))
+    loaded = set(run(program, *save_pairs(tmp_path, *[(labels, labels)] * 10), *flags).stderr.split())
+    packages = {name.partition(".")[0] for name in loaded if not name.startswith(("_", "cython"))}
+    needed = {"segcert", "click", "numpy", "msgspec", "imagecodecs"}
+    assert packages - sys.stdlib_module_names - {"typing_extensions"} == needed
+    assert not loaded & {"multiprocessing", "asyncio", "numpy.random", "importlib.metadata"}
+    others = ("candidates", "engine", "audit", "gate", "scan", "explain")
+    assert not loaded & {f"segcert.conformance.{name}" for name in others}
 
 
 def test_a_file_that_does_not_fit_in_memory_is_refused_by_name(tmp_path):
