@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import threading
+import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -31,12 +32,14 @@ class Gathered:
     truth_digests: list[bytes] = field(default_factory=list)
     pred_digests: list[bytes] = field(default_factory=list)
     facts: list[Any] = field(default_factory=list)
+    by_image: dict[str, str] = field(default_factory=dict)
 
     def extend(self, later: "Gathered") -> None:
         self.accumulator.merge(later.accumulator)
         self.truth_digests += later.truth_digests
         self.pred_digests += later.pred_digests
         self.facts += later.facts
+        self.by_image |= later.by_image
 
     def digests(self) -> dict[str, str]:
         return {
@@ -109,6 +112,7 @@ def _add(shard: Shard, gathered: Gathered) -> None:
     gathered.truth_digests.append(batch.truth_digest)
     gathered.pred_digests.append(batch.pred_digest)
     gathered.facts.append(batch.facts)
+    gathered.by_image |= {name: f"{zlib.crc32(digest):08x}" for name, digest in batch.by_image.items()}
 
 
 def _tasks(shards: Sequence[Shard], empty: Accumulator[Any, Any], threads: int, spare: int) -> list[Task]:

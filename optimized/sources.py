@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from segcert.optimized.accumulator import Accumulator
@@ -22,6 +22,8 @@ class Batch:
     pred_digest: bytes
     facts: Any = None
     """Something small and picklable, for judgements that need the whole set; see `Source.review`."""
+    by_image: Mapping[str, bytes] = field(default_factory=dict)
+    """A digest of each image's truth, by name, so that a change can be traced to its image."""
 
 
 class Shard(ABC):

@@ -28,6 +28,8 @@ class Prediction(NamedTuple):
     """The first class with the highest score."""
     probs: list[float]
     log_probs: list[float]
+    ranks: list[float]
+    """What AP sorts by: the probabilities, but their log-odds where they round towards 1 or 0."""
 
 
 Pixels: TypeAlias = list[tuple[int, Prediction]]
@@ -38,26 +40,42 @@ def from_probs(probs: list[float]) -> Prediction:
     """Probabilities are taken as they are: neither renormalised nor clipped.
 
     >>> from_probs([0.0, 1.0])
-    Prediction(label=1, probs=[0.0, 1.0], log_probs=[-inf, 0.0])
+    Prediction(label=1, probs=[0.0, 1.0], log_probs=[-inf, 0.0], ranks=[0.0, 1.0])
     """
-    return Prediction(probs.index(max(probs)), probs, [math.log(p) if p else -math.inf for p in probs])
+    return Prediction(probs.index(max(probs)), probs, [math.log(p) if p else -math.inf for p in probs], probs)
 
 
 def from_logits(logits: list[float]) -> Prediction:
     """Softmax, exp(x) / sum(exp(x)). Its logarithm is taken apart, and stays finite where it underflows.
 
     >>> from_logits([-1000.0, 0.0])
-    Prediction(label=1, probs=[0.0, 1.0], log_probs=[-1000.0, 0.0])
+    Prediction(label=1, probs=[0.0, 1.0], log_probs=[-1000.0, 0.0], ranks=[-1000.0, 1000.0])
     """
     top = max(logits)
     powers = [math.exp(logit - top) for logit in logits]
-    # Ascending order makes permuted logits tie exactly. The built-in `sum` rounds differently by version.
-    total = 0.0
-    for power in sorted(powers):
-        total += power
+    total = _ascending_sum(powers)
     log_total = math.log(total)
     probs, log_probs = [power / total for power in powers], [logit - top - log_total for logit in logits]
-    return Prediction(logits.index(top), probs, log_probs)
+    ranks = [
+        _log_odds(logits, label) if len(logits) > 1 and not 1e-300 <= p <= 1 - 2**-30 else p
+        for label, p in enumerate(probs)
+    ]
+    return Prediction(logits.index(top), probs, log_probs, ranks)
+
+
+def _log_odds(logits: list[float], label: int) -> float:
+    """ln(p / (1 - p)), which orders pixels as p does, and tells apart those whose p rounds to 1 or 0."""
+    others = logits[:label] + logits[label + 1 :]
+    top = max(others)
+    return logits[label] - top - math.log(_ascending_sum([math.exp(logit - top) for logit in others]))
+
+
+def _ascending_sum(terms: list[float]) -> float:
+    """Ascending order makes permuted logits tie exactly. The built-in `sum` rounds differently by version."""
+    total = 0.0
+    for term in sorted(terms):
+        total += term
+    return total
 
 
 def evaluate(
@@ -115,7 +133,7 @@ def _ranked(pixels: Pixels, label: int, protocol: ProbabilityProtocol) -> list[t
     """The score of each pixel that competes for a class, and whether it truly has that class."""
     if protocol.pixels == "kept":
         pixels = [(true, each) for true, each in pixels if true == label or each.label == label]
-    return [(prediction.probs[label], true == label) for true, prediction in pixels]
+    return [(prediction.ranks[label], true == label) for true, prediction in pixels]
 
 
 def _pixel_ap(pixels: Pixels, label: int, protocol: ProbabilityProtocol) -> Fraction | None:

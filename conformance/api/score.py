@@ -135,6 +135,7 @@ def _document(
         counts={key: counts[first:] for key, counts in result.counts.items()},
         warnings=reading.warnings + result.warnings,
         digests=reading.digests,
+        truth_digests=reading.truth_digests,
         images=[_shifted(image, first) for image in result.images] if first else result.images,
         details=result.details,
         run=run,

@@ -1,7 +1,7 @@
 """`compare`: did the model get worse between two runs of `score`?"""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 import msgspec
@@ -9,6 +9,7 @@ import msgspec
 from segcert.conformance.families import family_named
 from segcert.conformance.gate import bootstrap
 from segcert.conformance.gate.comparable import mismatches
+from segcert.conformance.gate.guards import guards
 from segcert.conformance.model.documents import StrPath
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.scores import Scores, read_scores
@@ -35,6 +36,8 @@ class Change(msgspec.Struct, frozen=True, kw_only=True, rename={"class_": "class
     max_drop: float | None
     """None if the value is not gated."""
     regressed: bool
+    guards: str | None = None
+    """The gated metric for whose sake this is gated too, if it is no metric of the family."""
 
     def __getattr__(self, name: str) -> Any:
         return self.class_ if name == "class" else object.__getattribute__(self, name)
@@ -73,13 +76,11 @@ def compared(
     notes = [] if max_drop else [f"No --max-drop was given, so {family.metrics[0]} may not get worse at all."]
     gates = _gates(family, before, max_drop or {family.metrics[0]: 0})
     intervals = _intervals(family, before, after, seed, notes)
-    changes = list(_changes(family, before, after, gates, intervals))
-    if before.digests.get("pred") == after.digests.get("pred"):
+    changes = list(_guarded(family, before, after, _changes(family, before, after, gates, intervals), notes))
+    if "pred" in before.digests and before.digests["pred"] == after.digests.get("pred"):
         notes.append("The two runs scored the same predictions.")
-    if any(each.max_drop is not None and each.base == each.new == math.inf for each in changes):
-        notes.append(
-            "A gated value is infinite in both runs, which hides any change. Set one_empty to a penalty."
-        )
+    if not (before.digests and after.digests):
+        notes.append("A run comes from an accumulator, so the truth was compared only by its counts.")
     return Comparison(
         verdict="fail" if any(each.regressed for each in changes) else "pass",
         family=family.name,
@@ -194,6 +195,37 @@ def _changes(
             max_drop=allowed,
             regressed=allowed is not None and loss > allowed + _ROUNDING,
         )
+
+
+def _guarded(
+    family: Family, base: Scores, new: Scores, changes: Iterable[Change], notes: list[str]
+) -> Iterator[Change]:
+    """The changes, each gated one followed by its guards. One that is infinite twice passes only by those."""
+    positions, listed = {each.id: at for at, each in enumerate(base.classes)}, set()
+    for change in changes:
+        found = []
+        if change.max_drop is not None:
+            at = None if change.class_id is None else positions[change.class_id]
+            found = guards(family, base, new, change.metric, at, change.max_drop)
+            if change.base == change.new == math.inf and not found:
+                change = msgspec.structs.replace(change, regressed=True)
+        yield change
+        for guard in (each for each in found if (each.name, each.at) not in listed):
+            listed.add((guard.name, guard.at))
+            notes += [] if guard.reason in notes else [guard.reason]
+            rise = guard.new - guard.base
+            yield Change(
+                metric=guard.name,
+                class_=None if guard.at is None else base.classes[guard.at].name,
+                class_id=None if guard.at is None else base.classes[guard.at].id,
+                base=guard.base,
+                new=guard.new,
+                difference=rise,
+                interval=None,
+                max_drop=guard.allowed,
+                regressed=(rise if guard.lower_is_better else -rise) > guard.allowed + _ROUNDING,
+                guards=change.metric,
+            )
 
 
 def _worst_images(family: Family, base: Scores, new: Scores) -> list[ImageChange]:

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias, TypeVar
 import msgspec
 
 from segcert.conformance.model.verdicts import KEPT
+from segcert.optimized.formats.files import unreadable
 from segcert.reference.errors import InputError
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -70,7 +71,7 @@ def read_document(path: StrPath, kind: type[D], format: str) -> D:
     try:
         data = json.loads(Path(path).read_bytes())
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        raise unreadable(path, error) from None
     except RecursionError:
         raise too_deep(path) from None
     except ValueError as error:

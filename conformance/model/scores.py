@@ -33,6 +33,8 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[str]
     digests: dict[str, str]
     """Fingerprints of the `truth` and of the `pred`."""
+    truth_digests: dict[str, str] = {}
+    """A short fingerprint of each image's truth, by name."""
     images: list[ImageStats]
     """Rows give a class by its position in `classes`."""
     details: dict[str, Any]

@@ -25,6 +25,7 @@ class Reading:
     accumulator: Accumulator[Any, Any]
     digests: dict[str, str]
     warnings: list[str]
+    truth_digests: dict[str, str]
 
 
 def open_source(
@@ -58,7 +59,7 @@ def read(
         raise InputError(
             "The memory ran out. Each thread holds an image: try --workers 1, or cut the images into tiles."
         ) from None
-    return Reading(gathered.accumulator, gathered.digests(), source.review(gathered.facts))
+    return Reading(gathered.accumulator, gathered.digests(), source.review(gathered.facts), gathered.by_image)
 
 
 def path_text(given: Any) -> str | None:

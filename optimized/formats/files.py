@@ -25,9 +25,27 @@ class File(os.PathLike[str]):
             with open(self, "rb") as stream:
                 return stream.read(size)
         except OSError as error:
-            raise InputError(f"{self} cannot be read: {error.strerror}. Check the path.") from None
+            raise unreadable(self, error) from None
         except ValueError:
             raise InputError(f"{self._shown!a} holds a character that no path can. Correct it.") from None
+
+
+def unreadable(name: object, error: OSError) -> InputError:
+    """
+    >>> print(unreadable("runs", IsADirectoryError()))
+    runs is a folder, but a file is needed here. Name the file inside it.
+    """
+    causes = {
+        IsADirectoryError: "is a folder, but a file is needed here. Name the file inside it.",
+        FileNotFoundError: "does not exist. Check its spelling, and the folder that you are in.",
+        NotADirectoryError: "does not exist: a part of its path is a file, where a folder is needed.",
+        PermissionError: "cannot be read, for lack of permission. Ask its owner, or use a copy.",
+    }
+    if isinstance(error, FileNotFoundError) and error.filename and os.path.islink(error.filename):
+        return InputError(f"{name} is a link to a file that does not exist. Restore that file.")
+    return InputError(
+        f"{name} {causes.get(type(error), f'cannot be read: {error.strerror}. Check the disk.')}"
+    )
 
 
 def damaged(name: object, cause: str) -> InputError:

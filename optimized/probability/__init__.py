@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import ClassRules, Grid, Integers, Reals, named_images, quotient, smoothed
@@ -18,6 +19,7 @@ from segcert.optimized.probability.image_scores import (
     SQUARES,
     ImageScores,
     ScorePicker,
+    missed_of,
 )
 from segcert.optimized.probability.ranking import Ranking
 from segcert.optimized.sums import all_defined, defined, exact_mean, grouped_sums
@@ -98,13 +100,18 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
             "soft_dice": soft_dice(sums, sizes, rules, protocol).mean(protocol.averaging),
         }
         names = [part.name for part in self._parts]
+        warnings, drill_down = _warnings(true, metrics["loss"]), {"curves": curves}
+        if protocol.pixels == "kept":
+            found = true - missed_of(self._parts)
+            drill_down["found"] = found.tolist()
+            warnings += _never_predicted((true > 0) & (found == 0) & (kept == true) & ~rules.left_out)
         return Result(
             {key: defined(value) for key, value in metrics.items()},
             {"pixel_ap": [*all_defined(ap.by_class())]},
             {"positives": true.tolist(), "kept": kept.tolist()},
-            _warnings(true, metrics["loss"]),
+            warnings,
             named_images(names, self._losses(image_sums, image_true, protocol)) if details else [],
-            {"curves": curves} if details else {},
+            drill_down if details else {},
         )
 
     def _add(self, parts: Sequence[ImageScores], names: Iterable[str | None]) -> None:
@@ -214,3 +221,13 @@ def _warnings(true: Integers, loss: float) -> list[str]:
     if loss == np.inf:
         return ["The loss is infinite: a pixel gives its true class probability 0, and nothing is clipped."]
     return []
+
+
+def _never_predicted(classes: NDArray[np.bool_]) -> list[str]:
+    if not classes.any():
+        return []
+    listed = ", ".join(map(str, np.flatnonzero(classes)))
+    return [
+        f"Never predicted: class {listed}. Such a class has pixel AP 1, because pixels=kept ranks only the "
+        "pixels that are labelled or predicted as it. For an AP that shows the miss, set pixels=all."
+    ]

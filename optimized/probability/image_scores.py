@@ -13,7 +13,7 @@ from segcert.optimized.batches import Array
 from segcert.optimized.errors import SideError
 from segcert.optimized.jit import kernel
 from segcert.optimized.labels import IGNORED, class_ids
-from segcert.optimized.probability.softmax import softmax
+from segcert.optimized.probability.softmax import separate_extremes, softmax
 from segcert.optimized.threads import in_threads
 
 DROPPED = -2
@@ -34,6 +34,8 @@ class ImageScores(msgspec.Struct, frozen=True):
     positives: dict[int, NDArray[Any]]
     negatives: dict[int, NDArray[Any]]
     sums: Reals
+    missed: Integers | None = None
+    """How many true pixels of each class were predicted as another. Counted only if AP ranks kept pixels."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class ScorePicker:
             _joined([block.positives for block in blocks]),
             _joined([block.negatives for block in blocks]),
             np.stack([block.sums for block in blocks], axis=-1).sum(axis=-1),
+            missed_of(blocks),
         )
 
     def _block(self, codes: Array, given: Array) -> ImageScores:
@@ -70,22 +73,21 @@ class ScorePicker:
             sums[:, LOSS] = softmax(scores, truth)
         counted = truth != DROPPED
         _add_planes(scores, counted, sums)
-        block = ImageScores(
-            None, _picked(scores, truth), self._negatives(scores, truth, winners, counted), sums
-        )
-        for label, kept in block.positives.items():
+        positives = _picked(scores, truth)
+        for label, kept in positives.items():
             wide = kept.astype(np.float64)
             sums[label, OVERLAP] = wide.sum()
             if not self.logits:
                 with np.errstate(divide="ignore"):
                     sums[label, LOSS] -= np.log(wide, out=wide).sum()
-        return block
-
-    def _negatives(self, scores: Array, truth: Array, winners: Array, counted: Array) -> dict[int, Array]:
+        if self.logits and separate_extremes(scores, given, winners):
+            positives = _picked(scores, truth)
         if self.rank_all:
-            return {label: plane[counted & (truth != label)] for label, plane in enumerate(scores)}
-        wrong = np.flatnonzero(counted & (winners != truth))
-        return _picked(scores.take(wrong, axis=1), winners[wrong])
+            negatives = {label: plane[counted & (truth != label)] for label, plane in enumerate(scores)}
+            return ImageScores(None, positives, negatives, sums, np.zeros(len(scores), np.int64))
+        wrong, missed = np.flatnonzero(counted & (winners != truth)), np.zeros(len(scores), np.int64)
+        _count_labels(truth[wrong], missed)
+        return ImageScores(None, positives, _picked(scores.take(wrong, axis=1), winners[wrong]), sums, missed)
 
     def _check(self, scores: Array) -> None:
         for score in (scores.min(), scores.max()):
@@ -95,6 +97,12 @@ class ScorePicker:
                 raise SideError(
                     "pred", f"holds {score}, which is no probability. If these are logits, give them as such."
                 )
+
+
+def missed_of(parts: Sequence[ImageScores]) -> Integers:
+    return sum(
+        (part.missed for part in parts if part.missed is not None), np.zeros(len(parts[0].sums), np.int64)
+    )
 
 
 def _joined(groups: Sequence[dict[int, Array]]) -> dict[int, Array]:

@@ -1,5 +1,7 @@
 """Softmax in float64, such that pixels with the same logits in another order tie exactly."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ from segcert.optimized.jit import kernel
 from segcert.optimized.sums import grouped_sums
 
 _LANES = 128
+_NEARLY_ONE, _NEARLY_ZERO = 1 - 2**-30, 1e-300
 
 
 def softmax(scores: Reals, truth: NDArray[np.int32]) -> Reals:
@@ -24,6 +27,33 @@ def softmax(scores: Reals, truth: NDArray[np.int32]) -> Reals:
         totals = _ascending_sums(scores)
         scores /= totals
         return grouped_sums(np.log(totals[labelled]) - true_logits, labels, len(scores))
+
+
+def separate_extremes(probs: Reals, logits: NDArray[Any], winners: NDArray[np.int32]) -> bool:
+    """Give the probabilities that round towards 1 or 0 their log-odds, in place. Whether there were any.
+
+    The order stays, since those are above 1 or below 0, but large logits no longer tie.
+
+    >>> logits = np.array([[0.0, 0, 0], [1, 50, 1000]])
+    >>> _ = softmax(probs := logits.copy(), np.zeros(3, np.int32))
+    >>> separate_extremes(probs, logits, np.ones(3, np.int32)), probs.round(2).tolist()
+    (True, [[0.27, 0.0, -1000.0], [0.73, 50.0, 1000.0]])
+    """
+    best = probs.max(axis=0)
+    pixels = np.flatnonzero((best > _NEARLY_ONE) | (probs.min(axis=0) < _NEARLY_ZERO))
+    if not pixels.size or len(probs) == 1:
+        return False
+    chosen, best, top = probs[:, pixels], best[pixels], (winners[pixels], np.arange(pixels.size))
+    with np.errstate(over="ignore", under="ignore"):
+        gaps = logits[:, pixels].astype(np.float64, order="C")
+        gaps = np.maximum(gaps - gaps[top], np.finfo(np.float64).min)
+        np.copyto(chosen, gaps + np.log(best), where=chosen < _NEARLY_ZERO)
+        gaps[top] = -np.inf
+        second = gaps.max(axis=0)
+        odds = -second - np.log(_ascending_sums(np.exp(gaps - second)))
+    chosen[top] = np.where(best > _NEARLY_ONE, odds, best)
+    probs[:, pixels] = chosen
+    return True
 
 
 @kernel

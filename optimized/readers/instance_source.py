@@ -1,7 +1,10 @@
 """A COCO data set and its results, offered for scoring."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from segcert.optimized.formats.coco import CocoSet, Records, read_coco
 from segcert.optimized.formats.coco_lists import spelling
@@ -22,11 +25,18 @@ class _Piece(Shard):
     def read(self) -> Batch:
         coco = self._coco
         sizes = [(image.id, image.height, image.width) for image in coco.images]
+        objects = _meaning(coco.objects)
+        spans = pairwise(np.searchsorted(coco.objects.image, range(len(sizes) + 1)).tolist())
         return Batch(
             {"truth": coco, "pred": None},
             coco.results.name,
-            truth_digest=fingerprint(sizes, _meaning(coco.objects)),
+            truth_digest=fingerprint(sizes, objects),
             pred_digest=fingerprint(coco.results.entries.tolist()),
+            # Without the ids, which an export may number anew after any change.
+            by_image={
+                str(size[0]): fingerprint(size, [each[2:] for each in objects[start:stop]])
+                for size, (start, stop) in zip(sizes, spans, strict=True)
+            },
         )
 
     def refusal(self, batch: Batch, error: InputError) -> str:

@@ -130,7 +130,8 @@ class PairShard(Shard):
             )
             facts = replace(facts, remarks=[*facts.remarks, remark])
         origin = f"{self.pair.truth} with {self.pair.pred}"
-        return Batch(arguments, origin, ascii(self.pair.name).encode() + truth.digest, pred_digest, facts)
+        name, digest = self.pair.name, truth.digest
+        return Batch(arguments, origin, ascii(name).encode() + digest, pred_digest, facts, {name: digest})
 
     def _out_of_range(self, side: Side, label: int, facts: PairSurvey) -> str:
         numbering = self.numbering

@@ -60,7 +60,8 @@ class _Pair(Shard):
         (truth, truth_digest), (pred, pred_digest) = self._loaded(self.truth), self._loaded(self.pred)
         misstated = None not in self.stated_shape and self.stated_shape != truth.pixels.shape[:2]
         arguments = {"truth": [truth], "pred": [pred], "image_ids": [self.name]}
-        return Batch(arguments, pred.painted_in, truth_digest, pred_digest, self.name if misstated else None)
+        facts = self.name if misstated else None
+        return Batch(arguments, pred.painted_in, truth_digest, pred_digest, facts, {self.name: truth_digest})
 
     def refusal(self, batch: Batch, error: InputError) -> str:
         return str(error)  # The segment maps know their files.

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score, precision_recall_curve
 from segcert.optimized import ProbabilityAccumulator
 from segcert.optimized.probability.softmax import softmax
 from segcert.optimized.probability.sorting import ascending
+from segcert.reference.probability import evaluate
 from segcert.reference.protocols import ProbabilityProtocol
 from tests.optimized.dense_cases import assert_agrees, computed
 
@@ -93,3 +94,15 @@ def test_a_zero_for_the_true_class_gives_an_infinite_loss_and_a_warning():
     assert result.metrics["loss"] == result.images[0].value == math.inf
     assert "infinite" in result.warnings[0]
     assert result.details["curves"] == [{"recall": [1], "precision": [1]}, None]
+
+
+@pytest.mark.parametrize("scale", [1, 40, 800, 1e6])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_large_logits_keep_their_order(scale, classes):
+    logits = np.zeros((classes, 1, 4))
+    logits[1, 0] = np.array([1, 2, 3, 4]) * scale
+    truth, protocol = [[0, 0, 1, 1]], ProbabilityProtocol(pixels="all", interpolation="step")
+    accumulator = ProbabilityAccumulator(classes, protocol=protocol)
+    accumulator.update(truth, logits=logits)
+    assert accumulator.compute().metrics["mean_ap"] == 1
+    assert evaluate([truth], logits=[logits], protocol=protocol).metrics["mean_ap"] == 1

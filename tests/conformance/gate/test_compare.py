@@ -70,7 +70,7 @@ def test_a_gated_value_that_is_missing_or_undefined_never_passes(metrics):
         ({"set": {"absent_class": "zero"}}, "absent_class was skip and is zero"),
         ({"ignore_index": 2}, "ignore_index was 255 and is 2"),
         ({"class_names": [*NAMES, "bus"]}, r"only the new run has the classes 3 \(bus\)"),
-        ({"truth": TRUTH[:, :, ::-1]}, "same names, but other labels"),
+        ({"truth": TRUTH[:, :, ::-1]}, "the labels of 0, 1, 2 and 1 more have changed"),
         ({"truth": TRUTH[:3]}, "only the base run has the images"),
     ],
 )
@@ -95,7 +95,43 @@ def test_the_command_writes_json_junit_and_markdown(tmp_path, cli):
     failures = ElementTree.parse(tmp_path / "junit.xml").findall(".//testcase[failure]")
     assert [each.get("name") for each in failures] == ["iou:road", "iou:<b>|car"]
     assert r"&lt;b&gt;\|car" in (tmp_path / "summary.md").read_text()
+    page = (tmp_path / "comparison.html").read_text()
+    assert "iou:&lt;b&gt;|car</h3>" in page
+    assert "FAIL: 2 of 2 gated values regressed" in page
     assert "<b>|car" in cli("compare", *files)[1]
+
+
+def test_the_image_whose_truth_changed_is_named_even_if_its_counts_stay():
+    mirrored = TRUTH.copy()
+    mirrored[2] = mirrored[2, :, ::-1]
+    for family in ("semantic", "contour"):
+        with pytest.raises(InputError, match="the labels of 2 have changed"):
+            compare(*(score(family, list(truth), list(TRUTH)) for truth in (TRUTH, mirrored)))
+
+
+def test_scores_without_digests_by_image_name_it_by_its_counts():
+    grown = TRUTH.copy()
+    grown[1, 0, 0] = 1
+    with pytest.raises(InputError, match="the labels of 1 have changed"):
+        compare(msgspec.structs.replace(scored(), truth_digests={}), scored(truth=grown))
+
+
+def test_a_coco_image_whose_objects_changed_is_named_though_all_ids_moved():
+    def run(images):
+        square = {"category_id": 1, "segmentation": [[1, 1, 5, 1, 5, 5, 1, 5]]}
+        objects = [square | {"id": 1 + at, "image_id": image} for at, image in enumerate(images)]
+        listed = [{"id": image, "height": 8, "width": 8} for image in (11, 12, 13)]
+        return score("instance", {"images": listed, "categories": [{"id": 1}], "annotations": objects}, [])
+
+    with pytest.raises(InputError, match="the labels of 12 have changed"):
+        compare(run([11, 12, 12, 13]), run([11, 12, 13]))
+
+
+def test_a_folder_in_place_of_a_file_is_called_so(tmp_path):
+    with pytest.raises(InputError, match="is a folder, but a file is needed"):
+        score("instance", tmp_path, [])
+    with pytest.raises(InputError, match=r"scores\.json does not exist"):
+        compare(tmp_path, tmp_path)
 
 
 def test_a_family_without_an_interval_says_so():
