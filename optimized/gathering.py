@@ -20,7 +20,7 @@ from segcert.reference.errors import InputError
 
 _MOST_IMAGES_A_TASK = 16
 _TASKS_A_THREAD = 8
-_LEAST_SHARDS_TO_FORK = 100
+_LEAST_IMAGES_TO_FORK = 100
 _KEPT_BYTES = 30 * 2**20
 
 
@@ -134,8 +134,8 @@ def _groups(shards: Sequence[Shard], images: int) -> Iterator[list[Shard]]:
 
 
 def _on_this_machine(tasks: Sequence[Task], threads: int) -> Generator[Gathered, None, None]:
-    holding_gil = sum(shard.holds_gil for task in tasks for shard in task.shards)
-    if threads > 1 and holding_gil >= _LEAST_SHARDS_TO_FORK:
+    holding_gil = sum(shard.images for task in tasks for shard in task.shards if shard.holds_gil)
+    if threads > 1 and holding_gil >= _LEAST_IMAGES_TO_FORK:
         from segcert.optimized.forking import can_fork, in_processes
 
         if can_fork():

@@ -19,6 +19,7 @@ from segcert.optimized.formats.coco_lists import (
     listed_ids,
     unknown_ids,
 )
+from segcert.optimized.formats.json_arrays import Indexed, StoredRecords, indexed
 from segcert.optimized.formats.json_files import Layout, name_of
 from segcert.reference.errors import InputError
 
@@ -39,9 +40,12 @@ class Rle(msgspec.Struct, frozen=True, gc=False):
     counts: str | list[int]
 
 
-class Record(msgspec.Struct, frozen=True, gc=False):
+class _Head(msgspec.Struct, frozen=True, gc=False):
     image_id: Id
     category_id: Id
+
+
+class Record(_Head, frozen=True, gc=False):
     segmentation: Rle | list[list[float]] | None = None
     bbox: tuple[float | None, ...] | None = None
 
@@ -88,7 +92,8 @@ class Records:
 
     name: str
     noun: str
-    entries: NDArray[np.object_]
+    entries: NDArray[np.object_] | StoredRecords
+    """Those of a large file are parsed at each use, until they are `loaded`."""
     number: NDArray[np.intp]
     """Each entry's place in its file."""
     image: NDArray[np.intp]
@@ -97,6 +102,11 @@ class Records:
     def __getitem__(self, chosen: Any) -> Self:
         columns = ("entries", "number", "image", "category")
         return replace(self, **{column: getattr(self, column)[chosen] for column in columns})
+
+    def loaded(self) -> Self:
+        if isinstance(self.entries, StoredRecords):
+            return replace(self, entries=np.fromiter(self.entries.tolist(), object, len(self.entries)))
+        return self
 
     def refusal(self, index: int | np.integer[Any], cause: str) -> InputError:
         place = f"{self.noun} {self.number[index]} (counting from 0)"
@@ -121,6 +131,9 @@ class CocoSet:
     boxed: bool
     """Whether the first result of the whole file has a box."""
 
+    def loaded(self) -> Self:
+        return replace(self, objects=self.objects.loaded(), results=self.results.loaded())
+
     def pieces(self) -> Iterator["CocoSet"]:
         """A few images at a time, cut in a way that depends on the truth alone."""
         images = np.arange(len(self.images))
@@ -138,33 +151,36 @@ class CocoSet:
 def read_coco(truth: Any, pred: Any, *, skip_unknown_categories: bool) -> CocoSet:
     """`truth` and `pred` are paths of JSON files, or what such files hold."""
     truth_name, pred_name = name_of(truth, "truth"), name_of(pred, "pred")
-    dataset: _Truth = _TRUTH.read(truth, truth_name)
+    true_index = indexed(truth, _TRUTH, Annotation, _Head)
+    dataset: _Truth = true_index.rest if true_index else _TRUTH.read(truth, truth_name)
     image_ids = listed_ids((image.id for image in dataset.images), "image", truth_name)
     category_ids = listed_ids((category.id for category in dataset.categories), "category", truth_name)
     by_id = dict(zip(image_ids, dataset.images, strict=True))
     image_ids.sort(key=id_order)
-    detections = _unwrapped(_RESULTS.read(pred, pred_name), dataset, pred_name)
+    index = indexed(pred, _RESULTS, Detection, _Head)
+    detections = _unwrapped(index.rest if index else _RESULTS.read(pred, pred_name), dataset, pred_name)
+    first = index.records[:1].tolist() if index else detections[:1]
 
-    def records(name: str, noun: str, entries: Sequence[Record]) -> Records:
-        images, categories = [each.image_id for each in entries], [each.category_id for each in entries]
+    def records(name: str, noun: str, parsed: Sequence[Record], stored: Indexed | None) -> Records:
+        heads = stored.heads if stored else parsed
+        entries = stored.records if stored else np.fromiter(parsed, object, len(parsed))
+        images, categories = [each.image_id for each in heads], [each.category_id for each in heads]
         image, category = _positions(images, image_ids), _positions(categories, category_ids)
         if UNLISTED in image:
             cause = unknown_ids(images, image_ids, "image", name)
             raise InputError(f"{cause} Correct the ids, or remove those {noun}s.")
         if UNLISTED in category and not skip_unknown_categories:
             raise InputError(f"{unknown_ids(categories, category_ids, 'category', name)} {SKIP_ADVICE}")
-        filed = Records(
-            name, noun, np.fromiter(entries, object, len(entries)), np.arange(len(entries)), image, category
-        )
+        filed = Records(name, noun, entries, np.arange(len(entries)), image, category)
         return filed[np.argsort(image, kind="stable")]
 
     return CocoSet(
         images=[msgspec.structs.replace(by_id[key], id=key) for key in image_ids],
         categories=dataset.categories,
-        objects=records(truth_name, "annotation", dataset.annotations),
-        results=records(pred_name, "result", detections),
+        objects=records(truth_name, "annotation", dataset.annotations, true_index),
+        results=records(pred_name, "result", detections, index),
         lowest_image=image_ids[0] if image_ids else 0,
-        boxed=bool(detections and detections[0].bbox),
+        boxed=bool(first and first[0].bbox),
     )
 
 

@@ -28,7 +28,7 @@ class Layout:
         if not is_path(source):
             return self.read_data(source, name)
         content = File(source).read()
-        with self._refusing(name):
+        with self.refusing(name):
             try:
                 return msgspec.json.decode(content, type=self.schema, strict=False)
             except msgspec.ValidationError:
@@ -38,18 +38,18 @@ class Layout:
                 return msgspec.convert(json.loads(content), self.schema, strict=False)
 
     def read_data(self, data: Any, name: str) -> Any:
-        with self._refusing(name):
+        with self.refusing(name):
             try:
                 return msgspec.convert(data, self.schema, strict=False)
             except msgspec.ValidationError:
                 return msgspec.convert(self._plain(data), self.schema, strict=False)
 
     @contextmanager
-    def _refusing(self, name: str) -> Iterator[None]:
+    def refusing(self, name: str, place: str = "") -> Iterator[None]:
         try:
             yield
         except msgspec.ValidationError as error:
-            raise InputError(f"{name} is not {self.title}: {error}. {self.advice}") from None
+            raise InputError(f"{name} is not {self.title}: {error}{place}. {self.advice}") from None
         except UnicodeError as error:
             raise InputError(f"{name} is not UTF-8 text ({error}). Save it as UTF-8.") from None
         except ValueError as error:

@@ -39,7 +39,7 @@ class InstanceAccumulator(Accumulator[InstanceProtocol, Piece]):
         Every update lists the same categories. Records of other categories are left out, with a warning.
         """
         coco = truth if isinstance(truth, CocoSet) else read_coco(truth, pred, skip_unknown_categories=True)
-        pieces = [measure(piece, self.protocol) for piece in coco.pieces()]
+        pieces = [measure(piece.loaded(), self.protocol) for piece in coco.pieces()]
         self._add(pieces, (str(image.id) for image in coco.images))
 
     def compute(self) -> Result:

@@ -1,6 +1,7 @@
 """The masks and boxes of objects or results, decoded and checked against their images."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,10 +53,14 @@ def masks_of(records: Records, shapes: Integers) -> Masks:
     """The mask of every record, in whichever form it is written. `shapes` is by image."""
     strings, lists, outlines = (_Form(decode) for decode in (from_strings, from_lists, from_polygons))
     sizes = [Size(*shape) for shape in shapes.tolist()]
-    for index, (entry, image) in enumerate(
-        zip(records.entries.tolist(), records.image.tolist(), strict=True)
-    ):
-        mask = entry.segmentation
+    masks, images = [entry.segmentation for entry in records.entries.tolist()], records.image.tolist()
+    # The usual results, all strings of the right size, need no sorting by form.
+    if {*map(type, masks)} == {Rle} and [mask.size for mask in masks] == [sizes[image] for image in images]:
+        counts = [mask.counts for mask in masks]
+        if {*map(type, counts)} == {str}:
+            with suppress(BadMask):
+                return from_strings(counts, shapes[records.image])
+    for index, (mask, image) in enumerate(zip(masks, images, strict=True)):
         if type(mask) is Rle:
             if mask.size != sizes[image]:
                 raise records.refusal(index, _other_size(mask.size, sizes[image]))

@@ -8,6 +8,7 @@ import numpy as np
 
 from segcert.optimized.formats.coco import CocoSet, Records, read_coco
 from segcert.optimized.formats.coco_lists import spelling
+from segcert.optimized.formats.json_arrays import StoredRecords
 from segcert.optimized.instance import InstanceAccumulator
 from segcert.optimized.readers.digests import fingerprint
 from segcert.optimized.sources import Batch, Shard, Source
@@ -16,14 +17,16 @@ from segcert.reference.protocols import InstanceProtocol
 
 
 class _Piece(Shard):
-    """It carries its records, since no worker can read a part of a JSON file."""
-
     def __init__(self, coco: CocoSet) -> None:
         self._coco = coco
         self.images = len(coco.images)
 
+    @property
+    def holds_gil(self) -> bool:
+        return isinstance(self._coco.results.entries, StoredRecords)
+
     def read(self) -> Batch:
-        coco = self._coco
+        coco = self._coco.loaded()
         sizes = [(image.id, image.height, image.width) for image in coco.images]
         objects = _meaning(coco.objects)
         spans = pairwise(np.searchsorted(coco.objects.image, range(len(sizes) + 1)).tolist())
