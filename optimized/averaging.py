@@ -71,6 +71,11 @@ class ClassRules:
             ignored & (protocol.ignored_class == "always-zero"),
         )
 
+    @classmethod
+    def free(cls, classes: int) -> Self:
+        """For regions, none of which is a background or an ignored class."""
+        return cls(np.zeros(classes, bool), np.zeros(classes, bool))
+
     def grid(self, units: int, unit: Integers, label: Integers, values: Reals, absent: str) -> Grid:
         """The values, with the convention `absent` for the cells that are not listed."""
         fixed = np.where(self.left_out, np.nan, 0.0)

@@ -1,10 +1,19 @@
 """Input errors that say which side is to blame, so that a caller can name the file."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias
 
 from segcert.reference.errors import InputError
 
 Side: TypeAlias = Literal["truth", "pred"]
+
+
+def some(names: Sequence[str]) -> str:
+    """
+    >>> some(["a"]), some(list("abcde"))
+    ('a', 'a, b, c and 2 more')
+    """
+    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
 class SideError(InputError):

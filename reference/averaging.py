@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import chain
 
-from segcert.reference.protocols import LabelProtocol
+from segcert.reference.protocols import ContourProtocol, LabelProtocol
 from segcert.reference.results import Value
 
 STAND_INS: dict[str, Fraction | None] = {"skip": None, "zero": Fraction(0), "one": Fraction(1)}
@@ -44,7 +44,9 @@ def mean(values: Iterable[Value]) -> Value:
     return sum(filter(None, defined[1:]), start=defined[0]) / len(defined)
 
 
-def average(table: Sequence[Sequence[Value]], protocol: LabelProtocol) -> tuple[list[Value], Value]:
+def average(
+    table: Sequence[Sequence[Value]], protocol: LabelProtocol | ContourProtocol
+) -> tuple[list[Value], Value]:
     """The value of each class and the overall mean, from a row of class values for each image.
 
     Pooled counts make a table of one row, for which every order gives the same.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
@@ -9,13 +10,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from segcert.reference.averaging import mean
+from segcert.reference.averaging import average, mean
 from segcert.reference.bands import Mask, band, band_width
 from segcert.reference.errors import InputError
 from segcert.reference.labels import Labels, check_image_counts, numbers
 from segcert.reference.protocols import ContourProtocol
+from segcert.reference.regions import Regions, region_masks, regions_of
 from segcert.reference.results import Result, Value
-from segcert.reference.surfaces import Spacing, Surface, nearest, surface
+from segcert.reference.surfaces import Spacing, Surface, euclidean_band, nearest, surface
 
 __all__ = ["evaluate"]
 
@@ -93,11 +95,17 @@ def boundary_iou(truth: Mask, pred: Mask, protocol: ContourProtocol = _STANDARD)
     >>> boundary_iou(truth, pred)
     Fraction(1, 3)
     """
-    width = band_width(truth.shape, protocol.dilation_ratio)
-    truth, pred = (band(mask, width, open_frame=protocol.frame == "open") for mask in (truth, pred))
+    truth, pred = _band(truth, protocol), _band(pred, protocol)
     if truth.any() and pred.any():
         return Fraction(int((truth & pred).sum()), int((truth | pred).sum()))
     return _empty_overlap(bool(truth.any()), bool(pred.any()), protocol)
+
+
+def _band(mask: Mask, protocol: ContourProtocol) -> Mask:
+    open_frame = protocol.frame == "open"
+    if isinstance(protocol.band, str):
+        return band(mask, band_width(mask.shape, protocol.dilation_ratio), open_frame=open_frame)
+    return euclidean_band(mask, protocol.band, open_frame=open_frame)
 
 
 class _Pair(NamedTuple):
@@ -114,11 +122,12 @@ def evaluate(
     num_classes: int = 2,
     ignore_index: int | None = 255,
     spacing: Sequence[float] | None = None,
+    regions: Any = None,
     protocol: ContourProtocol = _STANDARD,
 ) -> Result:
     """Every contour metric of a sequence of 2-D or 3-D label maps or masks, with spacing by array axis.
 
-    Each class is measured in each image, then averaged over images, then over classes.
+    Each class is measured in each image, and then averaged. `regions` take the place of the classes.
 
     >>> result = evaluate([[[1, 0, 0, 2]]], [[[0, 0, 1, 0]]], num_classes=3, spacing=(1.0, 0.5))
     >>> result.per_class["hausdorff"], result.counts["one_empty"]
@@ -126,24 +135,53 @@ def evaluate(
     """
     labels = Labels(num_classes, ignore_index)
     check_image_counts(truth, pred, "pred")
-    left_out = {ignore_index, 0} if protocol.background == "exclude" else {ignore_index}
-    classes: list[list[_Pair]] = [[] for _ in labels.classes]
+    named = regions_of(regions, ignore_index, num_classes)
+    protocol = replace(protocol, background="include") if named else protocol
+    count, first = len(named) or num_classes, 1 if protocol.background == "exclude" else 0
+    protocol.check_tolerances(count - first)
+    images: list[dict[int, _Pair]] = []
     for index in range(len(truth)):
-        true_map, pred_map = _label_maps(truth[index], pred[index], index, labels)
-        steps = _steps(spacing, true_map.ndim)
-        counted = true_map != ignore_index
-        for label in labels.classes:
-            if label not in left_out:
-                masks = true_map == label, (pred_map == label) & counted
-                classes[label].append(_measure(*masks, steps, protocol, f"class {label} of image {index}"))
+        shape, masks = _class_masks(truth[index], pred[index], index, named, labels)
+        steps = _steps(spacing, len(shape))
+        images.append(
+            {
+                c: _measure(*masks[c], steps, _of_class(protocol, c - first), f"class {c} of image {index}")
+                for c in masks
+                if c >= first
+            }
+        )
 
-    per_class = {key: [mean(pair.values[key] for pair in pairs) for pairs in classes] for key in _KEYS}
+    metrics: dict[str, Value] = {}
+    per_class: dict[str, list[Value]] = {}
+    for key in _KEYS:
+        table = [[image[c].values[key] if c in image else None for c in range(count)] for image in images]
+        per_class[key], metrics[key] = average(table, protocol)
+    empties = [[image[c].empty_masks for image in images if c in image] for c in range(count)]
     counts = {
-        "cases": [len(pairs) for pairs in classes],
-        "one_empty": [sum(pair.empty_masks == 1 for pair in pairs) for pairs in classes],
-        "both_empty": [sum(pair.empty_masks == 2 for pair in pairs) for pairs in classes],
+        "cases": [len(own) for own in empties],
+        "one_empty": [own.count(1) for own in empties],
+        "both_empty": [own.count(2) for own in empties],
     }
-    return Result({key: mean(per_class[key]) for key in _KEYS}, per_class, counts)
+    return Result(metrics, per_class, counts)
+
+
+def _of_class(protocol: ContourProtocol, position: int) -> ContourProtocol:
+    """The protocol with the tolerance of one class."""
+    if isinstance(protocol.tolerance, tuple):
+        return replace(protocol, tolerance=protocol.tolerance[position])
+    return protocol
+
+
+def _class_masks(
+    truth: ArrayLike, pred: ArrayLike, index: int, regions: Regions, labels: Labels
+) -> tuple[tuple[int, ...], dict[int, tuple[Mask, Mask]]]:
+    """The image's shape, and the two masks of each class or region. Ignored pixels are in neither."""
+    if regions:
+        true_masks, pred_masks, ignored = region_masks(truth, pred, index, regions, labels)
+        return ignored.shape, {c: (true_masks[c], pred_masks[c] & ~ignored) for c in range(len(regions))}
+    true_map, pred_map = _label_maps(truth, pred, index, labels)
+    counted, classes = true_map != labels.ignore_index, set(labels.classes) - {labels.ignore_index}
+    return true_map.shape, {c: (true_map == c, (pred_map == c) & counted) for c in sorted(classes)}
 
 
 def _label_maps(truth: ArrayLike, pred: ArrayLike, index: int, labels: Labels) -> list[NDArray[np.int64]]:
@@ -210,6 +248,8 @@ def _mean_distance(points: Directed) -> float:
 
 def _share_within(points: Directed, protocol: ContourProtocol) -> Value:
     """Exact when points are counted, and a float when they are weighed."""
+    if isinstance(protocol.tolerance, tuple):
+        raise InputError("One pair of contours takes one tolerance, not one for each class.")
     near = [weight for distance, weight in points if distance <= protocol.tolerance * (1 + ROUNDING)]
     if protocol.surface == "weighted":
         return math.fsum(near) / math.fsum(weight for _, weight in points)

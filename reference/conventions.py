@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
+import numpy as np
+
 from segcert.reference.errors import InputError
 
 
@@ -23,17 +25,24 @@ class Convention:
     most: float = math.inf
     rare: tuple[str, ...] = ()
     """Values that are put down to a candidate only when no other gives its answers."""
+    by_class: bool = False
+    """In place of one number, there may be one for each class."""
 
     def phrase(self, value: Any) -> str:
         if self.many is str:
             return " and ".join(self.words[item] for item in value) or "no known fault is reproduced"
         if self.many:
             return self.number.format(", ".join(f"{item:g}" for item in value))
+        if isinstance(value, list | tuple):
+            return self.number.format(", ".join(f"{item:g}" for item in value) + ", class by class")
         return self.words[value] if isinstance(value, str) else self.number.format(f"{value:g}")
 
     def parse(self, name: str, value: Any) -> Any:
         """The canonical form of a value given in Python, in JSON or on the command line."""
         try:
+            if self.by_class and ("," in value if isinstance(value, str) else np.ndim(value)):
+                first, *rest = map(self._item, value.split(",") if isinstance(value, str) else value)
+                return (first, *rest) if rest else first
             if not self.many:
                 return self._item(value)
             items = [item for item in value.split(",") if item] if isinstance(value, str) else list(value)
@@ -49,6 +58,8 @@ class Convention:
         reach = "from 0" if self.most == math.inf else f"from 0 to {self.most:g}"
         number = "a whole number from 1" if self.many is int else f"a number {reach}"
         choices = ", ".join([*self.words, *([number] if self.number else [])])
+        if self.by_class:
+            return f"{choices}, or a comma-separated list with one for each class"
         return f"a comma-separated list, each item {choices}" if self.many else choices
 
     def _item(self, value: Any) -> Any:

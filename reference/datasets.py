@@ -40,6 +40,8 @@ class Dataset:
     label_map: Mapping[int, int] = field(default_factory=dict)
     """From the labels in the files to class ids; empty if they are the same."""
     file_names: FileNames = FileNames()
+    regions: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """The sets of labels that are scored in place of the classes."""
 
 
 def _names(listed: str) -> tuple[str, ...]:
@@ -92,4 +94,18 @@ DATASETS = {
     ),
     "voc": Dataset(VOC_CLASSES, ignore_index=255),
     "ade20k": Dataset(("unlabelled", *ADE20K_CLASSES), ignore_index=0),
+    "brats2023": Dataset(
+        _names("background, necrosis, oedema, enhancing tumour"),
+        ignore_index=255,
+        file_names=FileNames(r"(?:.*/)?([^/]+?)(?:-seg)?", companions=("-t1c", "-t1n", "-t2f", "-t2w")),
+        regions={"WT": (1, 2, 3), "TC": (1, 3), "ET": (3,)},
+    ),
+    "kits23": Dataset(
+        _names("background, kidney, tumor, cyst"),
+        ignore_index=255,
+        file_names=FileNames(
+            r"(.+)/segmentation", companions=("imaging", "_annotation-1", "_annotation-2", "_annotation-3")
+        ),
+        regions={"kidney_and_mass": (1, 2, 3), "mass": (2, 3), "tumor": (2,)},
+    ),
 }

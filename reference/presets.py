@@ -1,7 +1,6 @@
 """Named protocols, by family. A preset named after a data set also brings its numbering (see `datasets`)."""
 
 from segcert.reference.conventions import Protocol
-from segcert.reference.datasets import DATASETS
 from segcert.reference.protocols import (
     ContourProtocol,
     InstanceProtocol,
@@ -15,16 +14,26 @@ __all__ = ["PRESETS"]
 
 
 def _standard(protocol: Protocol) -> dict[str, Protocol]:
-    return dict.fromkeys(("standard", *DATASETS), protocol)
+    return dict.fromkeys(("standard", "cityscapes", "voc", "ade20k"), protocol)
+
+
+_BY_CASE = SemanticProtocol(background="exclude", averaging="images-then-classes")
+_CHALLENGE = _BY_CASE.updated({"absent_class": "one"})
+_CHALLENGE_SURFACES = ContourProtocol(surface="weighted", both_empty="zero", both_empty_overlap="one")
 
 
 PRESETS: dict[str, dict[str, Protocol]] = {
     "semantic": {
         **_standard(SemanticProtocol()),
+        "ade20k": SemanticProtocol(absent_class="zero"),
         "scikit-learn": SemanticProtocol(undefined_ratio="zero", ignored_class="zero"),
         "visin-fusion": SemanticProtocol(
             absent_class="zero", undefined_ratio="zero", background="exclude", ignored_pixels="background"
         ),
+        "monai": SemanticProtocol(predicted_only_class="skip", averaging="classes-then-images"),
+        "nnunet": _BY_CASE,
+        "brats2023": _CHALLENGE,
+        "kits23": _CHALLENGE,
     },
     "probability": {
         **_standard(ProbabilityProtocol()),
@@ -35,9 +44,14 @@ PRESETS: dict[str, dict[str, Protocol]] = {
     },
     "contour": {
         **_standard(ContourProtocol()),
+        "cityscapes": ContourProtocol(background="include", dilation_ratio=0.005),
         "medpy": ContourProtocol(percentile="pooled", one_empty="raise", both_empty="raise"),
-        "monai": ContourProtocol(mean_distance="pred-to-truth"),
+        "monai": ContourProtocol(mean_distance="pred-to-truth", averaging="classes-then-images"),
         "surface-distance": ContourProtocol(surface="weighted", both_empty="inf"),
+        "brats2023": _CHALLENGE_SURFACES.updated({"one_empty": 374}),
+        "kits23": _CHALLENGE_SURFACES.updated(
+            {"tolerance": (1.0330772532390826, 1.1328796488598762, 1.1498198361434828)}
+        ),
     },
     "instance": {
         "standard": InstanceProtocol(),

@@ -152,10 +152,35 @@ class ContourProtocol(Protocol):
         one="two empty masks have NSD and Boundary IoU 1",
     )
     background: str = choice(exclude="class 0 is left out", include="background is included")
-    tolerance: float = declare(
-        1.0, Convention({}, "the NSD tolerance is {}", usual=(0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 10.0))
+    tolerance: float | tuple[float, ...] = declare(
+        1.0,
+        Convention(
+            {}, "the NSD tolerance is {}", usual=(0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 10.0), by_class=True
+        ),
     )
     dilation_ratio: float = declare(0.02, _DILATION)
+    band: str | float = declare(
+        "square",
+        Convention(
+            {"square": "the boundary band is what erosion by a square removes"},
+            "the boundary band holds the pixels at a Euclidean distance below {} from the rim",
+            usual=(1.0, 2.0, 3.0, 5.0),
+        ),
+    )
+    averaging: str = choice(
+        images_then_classes="values are averaged over images, then over classes",
+        classes_then_images="values are averaged over classes, then over images",
+        flat="values are averaged over all pairs of image and class",
+    )
+
+    def check_tolerances(self, classes: int) -> None:
+        """A list of tolerances must fit the classes, counted without a background that is left out."""
+        if isinstance(self.tolerance, tuple) and len(self.tolerance) != classes:
+            without = ", leaving out class 0" if self.background == "exclude" else ""
+            raise InputError(
+                f"tolerance has {len(self.tolerance)} values, but the number of classes is {classes}. "
+                f"Give one value for all, or one for each class{without}."
+            )
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +13,7 @@ from segcert.reference.averaging import STAND_INS, average, mean, padding, ratio
 from segcert.reference.errors import InputError
 from segcert.reference.labels import Labels, check_image_counts, numbers
 from segcert.reference.protocols import SemanticProtocol
+from segcert.reference.regions import Regions, region_masks, regions_of
 from segcert.reference.results import Result, Value
 
 __all__ = ["Counts", "accuracy", "dice", "evaluate", "iou", "precision", "recall"]
@@ -21,6 +23,7 @@ Confusion: TypeAlias = Counter[tuple[int, int]]
 Divide: TypeAlias = Callable[[int, int], Fraction | None]
 
 _STANDARD = SemanticProtocol()
+_OUTSIDE = -1
 _MEANS = {"iou": "miou", "dice": "mean_dice", "precision": "mean_precision", "recall": "mean_accuracy"}
 
 
@@ -88,9 +91,10 @@ def evaluate(
     *,
     num_classes: int,
     ignore_index: int | None = 255,
+    regions: Any = None,
     protocol: SemanticProtocol = _STANDARD,
 ) -> Result:
-    """Every semantic metric of a sequence of 2-D or 3-D label maps.
+    """Every semantic metric of a sequence of 2-D or 3-D label maps. `regions` take the place of the classes.
 
     >>> result = evaluate([[[0, 0, 1, 255]]], [[[0, 1, 1, 0]]], num_classes=3)
     >>> result.per_class["iou"], result.metrics["pixel_accuracy"]
@@ -98,7 +102,12 @@ def evaluate(
     """
     labels = Labels(num_classes, ignore_index)
     check_image_counts(truth, pred, "pred")
-    images = [_confusion(truth[index], pred[index], index, labels, protocol) for index in range(len(truth))]
+    pairs = [(truth[index], pred[index], index) for index in range(len(truth))]
+    if named := regions_of(regions, ignore_index, num_classes):
+        images = [_region_confusion(*pair, named, labels, protocol) for pair in pairs]
+        labels, protocol = Labels(len(named), _OUTSIDE), replace(protocol, background="include")
+    else:
+        images = [_confusion(*pair, labels, protocol) for pair in pairs]
     pooled = sum(images[1:], start=images[0])
     units = [pooled] if protocol.averaging == "pooled" else images
     counts = [_class_counts(unit, labels) for unit in units]
@@ -136,6 +145,29 @@ def _confusion(
             f"{pred_name} holds the ignore label {labels.ignore_index} on a counted pixel. "
             "Predict a class there, or set predicted_ignore=miss."
         )
+    return confusion
+
+
+def _region_confusion(
+    truth: ArrayLike,
+    pred: ArrayLike,
+    index: int,
+    regions: Regions,
+    labels: Labels,
+    protocol: SemanticProtocol,
+) -> Confusion:
+    """Each pixel is decided once for each region: it lies in that region, or outside."""
+    true_masks, pred_masks, ignored = region_masks(truth, pred, index, regions, labels)
+    confusion: Confusion = Counter()
+    for region, members in enumerate(regions.values()):
+        for true, predicted, void in zip(
+            true_masks[region].flat, pred_masks[region].flat, ignored.flat, strict=True
+        ):
+            if void and protocol.ignored_pixels == "drop":
+                continue
+            as_background = void and protocol.ignored_pixels == "background"
+            inside = 0 in members if as_background else true
+            confusion[region if inside else _OUTSIDE, region if predicted else _OUTSIDE] += 1
     return confusion
 
 

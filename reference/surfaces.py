@@ -55,6 +55,18 @@ def face_rim(mask: Mask, *, open_frame: bool = False) -> Mask:
     return mask & exposed
 
 
+def euclidean_band(mask: Mask, limit: float, *, open_frame: bool = False) -> Mask:
+    """The pixels of the mask that lie less than `limit` pixels from its face rim, as in Metrics Reloaded.
+
+    >>> euclidean_band(np.ones((5, 5), bool), 2).astype(int)[2]
+    array([1, 1, 0, 1, 1])
+    """
+    rim, near = np.argwhere(face_rim(mask, open_frame=open_frame)), np.zeros_like(mask)
+    if len(rim):
+        near[mask] = nearest(np.argwhere(mask), rim, (1.0,) * mask.ndim) < limit
+    return near
+
+
 def elements(mask: Mask, spacing: Spacing, *, open_frame: bool = False) -> Surface:
     """One point for each block of 2x2 pixels, or 2x2x2 voxels, through which the surface passes.
 

@@ -24,6 +24,7 @@ class DatasetInfo(msgspec.Struct, frozen=True, kw_only=True):
     class_names: list[str]
     ignore_index: int
     label_map: dict[str, int]
+    regions: dict[str, list[int]] = {}
 
 
 class FamilyInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -50,6 +51,7 @@ def protocols(family: str | None = None) -> Protocols:
             class_names=list(dataset.class_names),
             ignore_index=dataset.ignore_index,
             label_map={str(label): target for label, target in dataset.label_map.items()},
+            regions={name: list(labels) for name, labels in dataset.regions.items()},
         )
         for name, dataset in DATASETS.items()
         if any(name in each.presets for each in chosen)

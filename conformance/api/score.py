@@ -50,6 +50,8 @@ def score(
     class_weights: Sequence[float] | None = None,
     categories: Sequence[Mapping[str, Any]] | None = None,
     skip_unknown_categories: bool = False,
+    regions: Mapping[str, Any] | Sequence[str] | None = None,
+    subset: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     client: Any = None,
@@ -82,6 +84,8 @@ def score(
         class_weights=class_weights,
         categories=categories,
         skip_unknown_categories=skip_unknown_categories,
+        regions=regions,
+        subset=subset,
     )
     source = open_source(described, truth, pred, options, protocol, rules)
     inputs = paths_among([truth, pred, *source.inputs()])
@@ -120,13 +124,14 @@ def _document(
     family: Family, rules: Protocol, source: Source, reading: Reading, result: Result, run: dict[str, Any]
 ) -> Scores:
     scoring = family.scoring
-    first, count = scoring.unlisted(rules), len(next(iter(result.per_class.values())))
+    settings, count = source.settings(), len(next(iter(result.per_class.values())))
+    first = 0 if settings.get("regions") else scoring.unlisted(rules)
     known = source.classes()
     classes = [*known, *((label, str(label)) for label in range(len(known), count))]
     return Scores(
         family=family.name,
         protocol=rules.as_dict(),
-        settings=source.settings(),
+        settings=settings,
         classes=[ClassInfo(*each) for each in classes[first:]],
         metrics={key: _real(result.metrics[key]) for key in family.metrics},
         per_class={

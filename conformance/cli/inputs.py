@@ -57,6 +57,13 @@ def _keywords(
             "--skip-unknown-categories", help="Leave out objects of categories that the truth lacks."
         ),
     ] = False,
+    regions: Annotated[
+        list[str] | None,
+        _option("NAME=1,2,3", "Score this set of labels as one class. NAME alone is a channel.", "--region"),
+    ] = None,
+    subset: Annotated[
+        bool, flags.Option("--subset", help="Score only the cases that have a prediction, such as one fold.")
+    ] = False,
     workers: Annotated[int | None, _option("N", "Threads. By default one for each core.")] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on the Dask cluster of this scheduler.")] = None,
 ) -> dict[str, Any]:
@@ -75,6 +82,8 @@ def _keywords(
         "spacing": _numbers("--spacing", spacing),
         "class_weights": _numbers("--class-weights", class_weights),
         "skip_unknown_categories": skip_unknown_categories,
+        "regions": [_region(each) for each in regions] if regions else None,
+        "subset": subset,
         "workers": workers,
         "scheduler": scheduler,
     }
@@ -106,6 +115,19 @@ def _ignore_index(text: str | None) -> int | str | None:
         return None if text.lower() == "none" else int(text)
     except ValueError:
         raise InputError(f"--ignore-index takes a whole number or `none`, not {text!r}.") from None
+
+
+def _region(text: str) -> tuple[str, list[int]]:
+    name, equals, labels = text.partition("=")
+    try:
+        if not equals and "," in name:
+            raise ValueError(text)
+        return name.strip(), [int(each) for each in labels.split(",")] if equals else []
+    except ValueError:
+        raise InputError(
+            f"--region takes a name and whole numbers, such as tumour=1,2, not {text!r}. "
+            "Repeat it for each region."
+        ) from None
 
 
 def _numbers(flag: str, text: str | None) -> list[float] | None:

@@ -38,6 +38,7 @@ def _preset(document: "Protocols", family: "FamilyInfo", preset: str) -> str:
     if dataset := document.datasets.get(preset):
         parts += [f"{len(dataset.class_names)} named classes", f"label {dataset.ignore_index} ignored"]
         parts += ["label ids renumbered"] if dataset.label_map else []
+        parts += [f"region {name}={','.join(map(str, own))}" for name, own in dataset.regions.items()]
     return ", ".join(parts) or "-"
 
 

@@ -25,5 +25,14 @@ def over_images(weights: Reals, values: Reals) -> Reals:
     return np.where(weights @ np.isinf(values) > 0, np.inf, means)
 
 
+def overall(weights: Reals, values: Reals, by_class: Reals, averaging: str) -> Reals:
+    """Each resample's mean in this order, given the values by image and class, and its means by class."""
+    if averaging == "classes-then-images":
+        return over_images(weights, over_classes(values))
+    if averaging == "flat":
+        return over_images(weights * (~np.isnan(values)).sum(axis=1), over_classes(values))
+    return over_classes(by_class)
+
+
 def over_classes(values: Reals) -> Reals:
     return quotient(np.nansum(values, axis=-1), (~np.isnan(values)).sum(axis=-1))

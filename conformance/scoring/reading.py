@@ -34,7 +34,8 @@ def open_source(
     scoring = family.scoring
     for name in options.given():
         if name not in scoring.options:
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {family.name}. Leave it out.")
+            flag = "region" if name == "regions" else name.replace("_", "-")
+            raise InputError(f"--{flag} does not apply to {family.name}. Leave it out.")
     dataset = DATASETS.get(preset) if isinstance(preset, str) else None
     return scoring.open(Request(truth, pred, options, protocol, dataset))
 

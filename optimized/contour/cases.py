@@ -50,6 +50,11 @@ class Cases:
         cases = self.images * self.scored
         return {"cases": cases, "one_empty": one, "both_empty": cases - some}
 
+    def missed(self, names: Sequence[str | None]) -> list[str]:
+        """Of the images' names, in order, those in which a class has one empty mask."""
+        true, predicted = self._present("points")
+        return sorted({name for unit in self.unit[true ^ predicted] if (name := names[unit]) is not None})
+
     def refuse_empty(self, protocol: ContourProtocol) -> None:
         """Raise where the protocol makes an empty mask an error."""
         true, predicted = self._present("points")

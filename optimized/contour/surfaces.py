@@ -37,6 +37,8 @@ class Window:
     box: tuple[slice, ...]
     band_width: int
     open_frame: bool
+    band_limit: float | None = None
+    """If the band is Euclidean, the distance from the rim at which it ends."""
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -51,8 +53,11 @@ class Window:
         return mask.reshape(-1)
 
     def band(self, mask: Mask) -> Mask:
-        """The pixels whose square or cube of radius `band_width` holds background."""
-        return mask > self._eroded(mask, self._reach)
+        """The pixels with background in their square or cube of radius `band_width`, or near the rim."""
+        if self.band_limit is None:
+            return mask > self._eroded(mask, self._reach)
+        rim = (mask > self._inner(mask)).reshape(self.shape)
+        return mask & _closer_than(self.band_limit, rim).reshape(-1)
 
     def surface(self, mask: Mask, kind: str, spacing: tuple[float, ...]) -> Surface:
         if kind == "weighted":
@@ -133,6 +138,19 @@ class Window:
             codes += codes
             codes[: mask.size - sum(corner)] += mask[sum(corner) :]
         return codes
+
+
+def _closer_than(limit: float, points: Mask) -> Mask:
+    """Squared distances add up axis by axis, and no step need go as far as the limit."""
+    squares = np.where(points, 0.0, np.inf)
+    for axis, length in enumerate(points.shape):
+        lines = squares.swapaxes(0, axis)
+        before = lines.copy(order="K")
+        for step in range(1, min(math.ceil(limit), length)):
+            np.minimum(lines[step:], before[:-step] + step * step, out=lines[step:])
+            np.minimum(lines[:-step], before[step:] + step * step, out=lines[:-step])
+    close: Mask = np.sqrt(squares) < limit
+    return close
 
 
 @lru_cache(maxsize=16)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from segcert.optimized.accumulator import Accumulator
 
 LABEL_OPTIONS = frozenset(
-    {"num_classes", "ignore_index", "label_map", "colours", "threshold", "channel", "class_names"}
+    {"num_classes", "ignore_index", "label_map", "colours", "threshold", "channel", "class_names", "subset"}
 )
 _FILES_FOR_A_CUTOFF = 32
 
@@ -44,19 +44,25 @@ class _LabelSource(Source):
         if self._is_one_image(truth, pred):
             truth, pred = [truth], [pred]
         names, mapped = self._numbering.file_names, self._numbering.preset_maps
-        self._pairs, self._warnings = pair_up(
+        self._pairs, self._warnings, self._left_out = pair_up(
             Listing("truth", truth, LABEL_FORMS, names, "truth" in mapped),
             Listing("pred", pred, self._pred_forms, names, "pred" in mapped),
+            subset=options.subset,
         )
         if options.threshold is not None:
             self._numbering = replace(self._numbering, hints=self._with_cutoffs(options.threshold))
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
+        if regions := self._numbering.regions:
+            return [
+                ("+".join(map(str, labels)) or at, name) for at, (name, labels) in enumerate(regions.items())
+            ]
         names = self._numbering.names
         return [(label, names.get(label, str(label))) for label in range(self._numbering.num_classes or 0)]
 
     def settings(self) -> dict[str, Any]:
         given = {"threshold": self._options.threshold, "channel": self._options.channel}
+        given["left_out"] = len(self._left_out) or None
         return self._numbering.settings() | {key: value for key, value in given.items() if value is not None}
 
     def inputs(self) -> Sequence[Any]:
@@ -98,7 +104,9 @@ class SemanticSource(_LabelSource):
 
     def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
         numbering = self._numbering
-        return optimized.SemanticAccumulator(numbering.num_classes, numbering.ignore_index, protocol=protocol)
+        return optimized.SemanticAccumulator(
+            numbering.num_classes, numbering.ignore_index, regions=numbering.regions, protocol=protocol
+        )
 
 
 class ContourSource(_LabelSource):
@@ -115,6 +123,7 @@ class ContourSource(_LabelSource):
             self._numbering.num_classes,
             self._numbering.ignore_index,
             self._options.spacing,
+            regions=self._numbering.regions,
             protocol=protocol,
         )
 

@@ -13,6 +13,7 @@ from segcert.optimized.readers.options import Options
 from segcert.optimized.readers.renumbering import read_renumbering, renumbering_text
 from segcert.reference.datasets import Dataset, FileNames
 from segcert.reference.errors import InputError
+from segcert.reference.regions import Regions, region_settings, regions_of
 
 _NO_DATASET = Dataset((), ignore_index=255)
 
@@ -29,6 +30,8 @@ class Numbering:
     preset_maps: frozenset[Side]
     """The sides whose map comes from the preset, and not from the user."""
     file_names: FileNames
+    regions: Regions
+    """Empty if the classes are scored."""
     stated: frozenset[str] = frozenset()
     """The options that the user gave."""
     hints: Mapping[Side, Hints] = field(default_factory=dict)
@@ -39,14 +42,21 @@ class Numbering:
         stated = options.ignore_index != "default"
         labels = Labels.of(options.num_classes, options.ignore_index if stated else dataset.ignore_index)
         ignore_index = labels.ignore_index
-        count = labels.num_classes or len(dataset.class_names) or None
+        # The user's regions may be for another numbering than the preset's, as in an earlier year.
+        own_numbering = options.regions is not None and dataset.regions
+        count = labels.num_classes or (None if own_numbering else len(dataset.class_names)) or None
         names = dict(enumerate(dataset.class_names))
         if options.class_names is not None:
             names = read_class_names(options.class_names, count, ignore_index)
             count = Labels.of(count or max(names, default=0) + 1, None).num_classes
         maps, preset_maps = _maps(options, dataset, ignore_index)
         colours = None if options.colours is None else read_colours(options.colours)
-        found = cls(count, ignore_index, stated, names, colours, maps, preset_maps, dataset.file_names)
+        regions = regions_of(
+            dataset.regions if options.regions is None else options.regions, ignore_index, count
+        )
+        found = cls(
+            count, ignore_index, stated, names, colours, maps, preset_maps, dataset.file_names, regions
+        )
         hints = Hints(_checked_channel(options.channel), num_classes=count)
         return replace(found, stated=frozenset(options.given()), hints={"truth": hints, "pred": hints})
 
@@ -87,7 +97,7 @@ class Numbering:
             "label_map": {str(label): target for label, target in self.maps["truth"].items()},
             "pred_label_map": {str(label): target for label, target in self.maps["pred"].items()},
             "colours": {f"#{code:06x}": label for code, label in (self.colours or {}).items()},
-        }
+        } | ({"regions": region_settings(self.regions)} if self.regions else {})
 
 
 def _checked_channel(channel: Any) -> int | None:

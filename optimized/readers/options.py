@@ -26,6 +26,8 @@ class Options:
     class_weights: Sequence[float] | None = None
     categories: Sequence[Mapping[str, Any]] | None = None
     skip_unknown_categories: bool = False
+    regions: Mapping[str, Any] | Sequence[Any] | None = None
+    subset: bool = False
 
     def given(self) -> list[str]:
         """The names of the options that do not have their default."""

@@ -6,9 +6,11 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from segcert.optimized.errors import some
 from segcert.optimized.formats.files import File
+from segcert.optimized.readers.affixes import matched
 from segcert.optimized.readers.label_maps import Given, Item
 from segcert.reference.datasets import FileNames
 from segcert.reference.errors import InputError
@@ -29,6 +31,13 @@ class Pair:
     """The truth's path within its folder, without the extension."""
     truth: Item
     pred: Item
+
+
+class Pairing(NamedTuple):
+    pairs: list[Pair]
+    warnings: list[str]
+    left_out: list[str]
+    """The truths without a prediction, which only a subset may have."""
 
 
 @dataclass(frozen=True)
@@ -59,32 +68,39 @@ class Listing:
         return str(self.path or self.role)
 
 
-def pair_up(truth: Listing, pred: Listing) -> tuple[list[Pair], list[str]]:
+def pair_up(truth: Listing, pred: Listing, *, subset: bool = False) -> Pairing:
     """The pairs in order of name, and warnings about what was left over."""
     truths, preds = _entries(truth, pred.path), _entries(pred, truth.path)
     if all(side.path and not side.path.is_dir() for side in (truth, pred)):
-        return [Pair(truths[0].name, truths[0].item, preds[0].item)], []
+        return Pairing([Pair(truths[0].name, truths[0].item, preds[0].item)], [], [])
     (wanted, unused_truths), (offered, unused_preds) = _chosen(truths), _chosen(preds)
     partners = _partners(wanted, offered)
+    if not partners and not _needs_cityscapes(wanted[0], pred):
+        partners = _partners_but_for_affixes(wanted, offered)
     missing = [entry for entry in wanted if entry.name not in partners]
     taken = {entry.name for entry in partners.values()}
     surplus = [entry for entry in offered if entry.name not in taken]
-    if missing:
+    if missing and not (subset and partners):
         raise InputError(_missing(missing, surplus, len(wanted), pred))
     warnings = []
+    if missing:
+        warnings.append(
+            f"Only a subset is scored: {len(missing):,} of the {len(wanted):,} cases have no prediction and "
+            f"were left out ({_files(missing)})."
+        )
+    if renamed := [name for name, other in partners.items() if _unlike(name, other.name)]:
+        warnings.append(
+            "Files were paired by the part that their names share, "
+            f"such as {renamed[0]} with {partners[renamed[0]].name}."
+        )
     if surplus:
         warnings.append(f"Predictions without a truth were not scored: {_files(surplus)}.")
     if unused := [entry for entry in unused_truths + unused_preds if entry.rank == _UNREADABLE]:
         warnings.append(f"Files were passed over for a readable one of the same name: {_files(unused)}.")
-    return [Pair(entry.name, entry.item, partners[entry.name].item) for entry in wanted], warnings
-
-
-def some(names: Sequence[str]) -> str:
-    """
-    >>> some(["a"]), some(list("abcde"))
-    ('a', 'a, b, c and 2 more')
-    """
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    pairs = [
+        Pair(entry.name, entry.item, partners[entry.name].item) for entry in wanted if entry.name in partners
+    ]
+    return Pairing(pairs, warnings, [entry.name for entry in missing])
 
 
 def _files(entries: list[_Entry]) -> str:
@@ -184,6 +200,21 @@ def _partners(truths: list[_Entry], preds: list[_Entry]) -> dict[str, _Entry]:
     return partners
 
 
+def _partners_but_for_affixes(truths: list[_Entry], preds: list[_Entry]) -> dict[str, _Entry]:
+    """For files of which no two have the same name."""
+    if not all(entry.relative_path for entry in truths + preds):
+        return {}
+    by_name = {entry.name: entry for entry in preds}
+    return {
+        truth: by_name[pred] for truth, pred in matched([each.name for each in truths], [*by_name]).items()
+    }
+
+
+def _unlike(truth: str, pred: str) -> bool:
+    """Whether neither name holds the other, as with `train_1` and `test_1`, which may be two images."""
+    return truth.casefold() not in pred.casefold() and pred.casefold() not in truth.casefold()
+
+
 def _ambiguous(first: _Entry, second: _Entry) -> InputError:
     return InputError(
         f"{first.item} and {second.item} both stand for the image {first.name}, so the pairing is ambiguous. "
@@ -191,11 +222,18 @@ def _ambiguous(first: _Entry, second: _Entry) -> InputError:
     )
 
 
+def _needs_cityscapes(truth: _Entry, pred: Listing) -> bool:
+    """Without their preset, such files would be scored with all 34 label ids as classes."""
+    return bool(re.search("_gt(Fine|Coarse)_", str(truth.item))) and pred.file_names == FileNames()
+
+
 def _missing(missing: list[_Entry], surplus: list[_Entry], total: int, pred: Listing) -> str:
     message = f"{missing[0].item} has no prediction in {pred}"
     message += f", nor have {len(missing) - 1} more of the {total} images. " if missing[1:] else ". "
-    if re.search("_gt(Fine|Coarse)_", str(missing[0].item)) and pred.file_names == FileNames():
+    if _needs_cityscapes(missing[0], pred):
         return message + "These look like Cityscapes files: add --protocol cityscapes."
     if surplus:
         return message + f"Files pair by relative path, and {surplus[0].item} has no truth: is it misnamed?"
-    return message + "Leaving an image out would change the score: add its prediction, or remove its truth."
+    return message + (
+        "Leaving an image out would change the score: add its prediction or, to score one fold, add --subset."
+    )

@@ -6,12 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from segcert.optimized.errors import Side
+from segcert.optimized.errors import Side, some
 from segcert.optimized.readers import palettes
 from segcert.optimized.readers.alignment import Cells, Misalignment
 from segcert.optimized.readers.label_maps import Given, Item, LabelMap
 from segcert.optimized.readers.numbering import Numbering
-from segcert.optimized.readers.pairing import some
 from segcert.optimized.readers.recoding import highest_below_255
 from segcert.reference.errors import InputError
 

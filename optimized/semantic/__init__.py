@@ -8,14 +8,17 @@ import numpy as np
 
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import ClassRules, Integers, named_images
-from segcert.optimized.batches import check_maps, images, paired
+from segcert.optimized.batches import Array, check_maps, images, paired
 from segcert.optimized.errors import SideError
 from segcert.optimized.labels import IGNORED, Labels
+from segcert.optimized.regions import RegionMaps, has_channels
 from segcert.optimized.semantic.counting import confusion_tables, summed
+from segcert.optimized.semantic.regions import counts_of_masks, counts_of_table, region_tables
 from segcert.optimized.semantic.tally import MEANS, Tally
 from segcert.optimized.sums import all_defined, defined, exact_mean
 from segcert.optimized.threads import thread_count
 from segcert.reference.protocols import SemanticProtocol
+from segcert.reference.regions import region_settings, regions_of
 from segcert.reference.results import ImageStats, Result
 
 
@@ -24,12 +27,15 @@ class Confusion(msgspec.Struct, frozen=True):
 
     name: str | None
     table: Integers
+    regions: Integers = msgspec.field(default_factory=lambda: np.zeros((0, 3, 2), np.int64))
+    """Pixels by region, truth (outside, inside, ignored) and prediction (outside, inside)."""
 
 
 class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
     """Keeps a sparse confusion table of each image, from which any protocol can be computed.
 
-    With `num_classes=None`, the classes run up to the highest label seen.
+    With `num_classes=None`, the classes run up to the highest label seen. `regions` take their place:
+    a mapping of names to labels or, for masks whose first axis runs over the regions, the names alone.
 
     >>> accumulator = SemanticAccumulator(num_classes=2)
     >>> accumulator.update([[0, 1, 1, 255]], [[0, 1, 0, 1]])
@@ -42,14 +48,16 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
 
     def __init__(
         self,
-        num_classes: int | None,
+        num_classes: int | None = None,
         ignore_index: int | None = 255,
         *,
+        regions: Any = None,
         protocol: SemanticProtocol | None = None,
         workers: int | None = None,
     ) -> None:
         self._labels = Labels.of(num_classes, ignore_index)
-        super().__init__(protocol, **vars(self._labels))
+        self._regions = regions_of(regions, self._labels.ignore_index, self._labels.num_classes)
+        super().__init__(protocol, **vars(self._labels), regions=region_settings(self._regions))
         self.workers = workers
         # By the rule for ignored pixels, so that trying many protocols sorts the tables only once.
         self._tallies: dict[str, tuple[int, Integers, Tally]] = {}
@@ -58,6 +66,10 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         """Add a stack or a list of 2-D or 3-D label maps. A bare (H, W) is one image."""
         pairs = paired(images(truth, "truth"), images(pred, "pred"))
         names = image_names(image_ids, len(pairs))
+        if self._regions:
+            parts = [self._of_regions(name, *pair) for name, pair in zip(names, pairs, strict=True)]
+            self._add(parts, names)
+            return
         for pair in pairs:
             check_maps(*pair)
         tables = confusion_tables(pairs, self._labels, thread_count(self.workers))
@@ -72,9 +84,9 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         """The metrics under this accumulator's protocol, or any other. `details` adds the drill-down data."""
         protocol = self._protocol_for(protocol)
         classes, confusion, by_image = self._tally(protocol)
-        if protocol.predicted_ignore == "raise":
+        if protocol.predicted_ignore == "raise" and not self._regions:
             self._refuse_predicted_ignore(confusion)
-        rules = ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
+        rules = self._rules(protocol, classes)
         tally = by_image.pooled if protocol.averaging == "pooled" else by_image
         grids = tally.class_values(rules, protocol)
         metrics = {MEANS[key]: grid.mean(protocol.averaging) for key, grid in grids.items()}
@@ -85,7 +97,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             {key: defined(value) for key, value in metrics.items()},
             {key: [*all_defined(per_class[key])] for key in ("iou", "dice", "f1", "precision", "recall")},
             by_image.pooled_counts(classes),
-            self._warnings(confusion),
+            self._warnings(confusion, by_image),
             self._images(by_image, rules, protocol) if details else [],
             {"confusion": confusion.tolist()} if details else {},
         )
@@ -98,14 +110,32 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         super()._add(parts, names)
         self._tallies = {}
 
+    def _of_regions(self, name: str | None, truth: Array, pred: Array) -> Confusion:
+        regions = self._regions
+        if has_channels(truth, pred, regions) or has_channels(pred, truth, regions):
+            counts = counts_of_masks(RegionMaps(truth, pred, regions, self._labels), regions)
+            return Confusion(name, np.zeros((0, 3), np.int64), counts)
+        check_maps(truth, pred)
+        (table,) = confusion_tables([(truth, pred)], self._labels, thread_count(self.workers))
+        return Confusion(name, table, counts_of_table(table, regions))
+
+    def _rules(self, protocol: SemanticProtocol, classes: int) -> ClassRules:
+        if self._regions:
+            return ClassRules.free(classes)
+        return ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
+
     def _tally(self, protocol: SemanticProtocol) -> tuple[int, Integers, Tally]:
-        """The number of classes, the pooled confusion table, and the counts by image."""
+        """The number of classes, the pooled confusion table of the labels, and the counts by image."""
         if protocol.ignored_pixels not in self._tallies:
             table = np.vstack([part.table for part in self._parts])
             unit = np.repeat(np.arange(len(self._parts)), [len(part.table) for part in self._parts])
-            classes = self._labels.class_count(int(table[:, :2].max()))
+            classes = self._labels.class_count(int(table[:, :2].max(initial=0)))
             table, kept = self._counted(table, classes, protocol)
-            tally = Tally.of(len(self._parts), unit[kept], table)
+            rows, unit = table, unit[kept]
+            if self._regions:
+                classes, counts = len(self._regions), np.stack([part.regions for part in self._parts])
+                rows, unit = region_tables(counts, self._regions, protocol.ignored_pixels)
+            tally = Tally.of(len(self._parts), unit, rows)
             self._tallies[protocol.ignored_pixels] = classes, summed(table), tally
         return self._tallies[protocol.ignored_pixels]
 
@@ -127,8 +157,8 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
                 "predicted_ignore=raise forbids. Set predicted_ignore=miss to count them as misses.",
             )
 
-    def _warnings(self, confusion: Integers) -> list[str]:
-        if not len(confusion):
+    def _warnings(self, confusion: Integers, tally: Tally) -> list[str]:
+        if not len(tally.counts):
             return [
                 f"Every pixel's truth is the ignore label {self._labels.ignore_index}, so none was counted."
             ]

@@ -1,6 +1,5 @@
 """One semantic metric under many protocols."""
 
-from segcert.optimized.averaging import ClassRules
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic import SemanticAccumulator
 from segcert.optimized.semantic.tally import MEANS
@@ -14,7 +13,7 @@ _BY_CLASS = {mean: key for key, mean in MEANS.items()}
 class SemanticSweep(SemanticAccumulator, Sweep):
     def metric(self, key: str, protocol: SemanticProtocol) -> float | None:
         classes, _, by_image = self._tally(protocol)
-        rules = ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
+        rules = self._rules(protocol, classes)
         tally = by_image.pooled if protocol.averaging == "pooled" else by_image
         if key not in _BY_CLASS:
             return defined(exact_mean(tally.overall_values(rules, protocol)[key]))
@@ -24,7 +23,10 @@ class SemanticSweep(SemanticAccumulator, Sweep):
     def idle(self) -> set[str]:
         classes = self._tally(self.protocol)[0]
         in_play = {
-            "ignored_class": self._labels.ignored_class(classes) != IGNORED,
-            "ignored_pixels": any((part.table[:, 0] == IGNORED).any() for part in self._parts),
+            "ignored_class": self._labels.ignored_class(classes) != IGNORED and not self._regions,
+            "background": not self._regions,
+            "ignored_pixels": any(
+                (part.table[:, 0] == IGNORED).any() or part.regions[:, -1].any() for part in self._parts
+            ),
         }
         return {name for name, found in in_play.items() if not found}

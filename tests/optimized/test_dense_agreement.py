@@ -19,7 +19,7 @@ from tests.optimized.dense_cases import (
 FIXED_AT_UPDATE = {
     "semantic": (),
     "probability": ("pixels", "ignored_pixels"),
-    "contour": ("surface", "frame", "background", "tolerance", "dilation_ratio"),
+    "contour": ("surface", "frame", "background", "tolerance", "dilation_ratio", "band"),
 }
 
 

@@ -63,7 +63,12 @@ def test_no_value_of_a_convention_can_be_mistaken_without_failing_a_fixture(name
         return expectation.refused or differences(entries(expectation.result()), observed)
 
     stored = sorted(expectations("contour"), key=lambda each: each[1].get("num_classes", 2))
-    numbers = {"one_empty": [100.0], "tolerance": [1.0, 0.0], "dilation_ratio": [0.02, 0.1]}
+    numbers = {
+        "one_empty": [100.0],
+        "tolerance": [1.0, 0.0],
+        "dilation_ratio": [0.02, 0.1],
+        "band": [1.0, 2.0],
+    }
     values = [*ContourProtocol.conventions()[name].words, *numbers.get(name, ())]
     for meant, taken in permutations(values, 2):
         assert any(

@@ -101,7 +101,7 @@ def _minkowski(order: float, sources: Points, targets: Points, spacing: Spacing)
 
 
 def _strictly_within(pair: Scored, truth: Surface, pred: Surface) -> Values:
-    limit = pair.protocol.tolerance
+    limit = float(np.max(pair.protocol.tolerance))
     from_truth, from_pred = (
         [(math.inf if math.isclose(distance, limit) else distance, weight) for distance, weight in distances]
         for distances in _both_ways(pair, truth, pred)

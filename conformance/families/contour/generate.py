@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.families import label_maps
+from segcert.conformance.families import label_maps, regions
 from segcert.conformance.families.label_maps import chance, sprinkle
 from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
@@ -38,7 +38,7 @@ def generate(rng: Random, limits: Limits) -> Case:
     case["spacing"] = _draw_spacing(rng, limits, len(shape))
     case |= {name: rng.choice(values) for name, values in _SETTINGS.items() if limits.varies(name)}
     if "label_maps" not in limits.without and chance(rng, 0.3):
-        return _with_more_labels(rng, case)
+        return regions.sometimes(rng, limits, _with_more_labels(rng, case))
     return case
 
 
@@ -192,5 +192,9 @@ def describe(case: Case) -> str:
         parts[0] += f" ({label_maps.count_images(case)} pairs)"
     if set(case["spacing"]) != {1}:
         parts.append(f"spacing {tuple(case['spacing'])}")
-    parts += [f"{name} {case[name]}" for name in (*_SETTINGS, "num_classes", "ignore_index") if name in case]
+    parts += [
+        f"{name} {case[name]}"
+        for name in (*_SETTINGS, "num_classes", "ignore_index", "regions")
+        if name in case
+    ]
     return ", ".join(parts)

@@ -40,7 +40,8 @@ def _padded(case: Case, before: int) -> Case:
 
 def _with_two_margins(case: Case) -> list[Case]:
     """Both have a margin, because what happens on the frame is a convention."""
-    return [] if has_empty_mask(case) else [_padded(case, 2), _padded(case, 5)]
+    margin_is_scored = any(0 in labels for labels in case.get("regions", {}).values())
+    return [] if has_empty_mask(case) or margin_is_scored else [_padded(case, 2), _padded(case, 5)]
 
 
 def _with_doubled_spacing(case: Case) -> list[Case]:

@@ -40,7 +40,7 @@ def _sections(scores: Scores) -> Iterator[Section]:
 
 SCORING = Scoring(
     open=lambda request: ContourSource(request.truth, request.pred, request.options, request.dataset),
-    options=LABEL_OPTIONS | {"pred_label_map", "spacing"},
+    options=LABEL_OPTIONS | {"pred_label_map", "spacing", "regions"},
     sections=_sections,
     unlisted=lambda protocol: int(protocol.background == "exclude"),
 )

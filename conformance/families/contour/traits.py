@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from segcert.conformance.families import regions
 from segcert.conformance.families.label_maps import count_images
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
@@ -165,9 +166,10 @@ TRAITS = (
         "Classes are mixed up, or ignored pixels reach a mask.",
         lambda case: "num_classes" in case,
     ),
+    regions.TRAIT,
 )
 
-RESERVED = frozenset({"flat_volume", "inexact_spacing", "label_maps"})
+RESERVED = frozenset({"flat_volume", "inexact_spacing", "label_maps", "regions"})
 
 
 def settled(case: Case, protocol: ContourProtocol) -> bool:

@@ -36,7 +36,7 @@ def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtoco
     means = library.compute_average_surface_distance(pooled if protocol.mean_distance == "pooled" else found)
     values["assd"] = means[1] if protocol.mean_distance == "pred-to-truth" else np.mean(means)
 
-    limit = protocol.tolerance * (1 + 1e-12)
+    limit = np.multiply(protocol.tolerance, 1 + 1e-12)
     if protocol.nsd == "pooled":
         values["nsd"] = library.compute_surface_dice_at_tolerance(found, limit)
     else:

@@ -100,11 +100,30 @@ def _mean(values: Any) -> float | None:
     return None if np.isnan(mean) else mean
 
 
+def _of_regions(case: Case, protocol: SemanticProtocol) -> Result | None:
+    """Each region as class 1 of a pair of binary maps. Only the values by class are given."""
+    ignore, found = case.get("ignore_index", 255), []
+    for members in case["regions"].values():
+        void = 1 if protocol.ignored_pixels == "background" and 0 in members else 255
+        truth = [np.where(np.equal(each, ignore), void, np.isin(each, members)) for each in case["truth"]]
+        pred = [np.isin(each, members).astype(int) for each in case["pred"]]
+        if not (own := semantic({"truth": truth, "pred": pred, "num_classes": 2}, protocol)):
+            return None
+        found.append(own)
+    return Result(
+        {},
+        {key: [each.per_class[key][1] for each in found] for key in found[0].per_class},
+        {key: [each.counts[key][1] for each in found] for key in found[0].counts},
+    )
+
+
 def semantic(case: Case, protocol: SemanticProtocol) -> Result | None:
     """From `confusion_matrix`, `jaccard_score` and `precision_recall_fscore_support`."""
     classes = case["num_classes"]
     if not all(_only_known_labels(case[side], classes, case) for side in ("truth", "pred")):
         return None
+    if "regions" in case:
+        return _of_regions(case, protocol)
     samples = _Samples.of(case, _renamed(_flat(case["pred"]), classes), classes, protocol)
     if protocol.predicted_ignore == "raise" and classes in samples.pred:
         return None

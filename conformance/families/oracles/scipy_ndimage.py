@@ -26,11 +26,20 @@ def contour(case: Case, protocol: ContourProtocol) -> Result | None:
 
 
 def _measure_bands(truth: Array, pred: Array, _: Array, protocol: ContourProtocol) -> Measured:
-    width = max(1, int(np.rint(protocol.dilation_ratio * np.linalg.norm(truth.shape))))
-    truth, pred = (_peeled(mask, mask.ndim, width, protocol) for mask in (truth, pred))
+    truth, pred = _band(truth, protocol), _band(pred, protocol)
     if truth.any() and pred.any():
         return Measured({"boundary_iou": float(np.mean((truth & pred)[truth | pred]))})
     return Measured({"boundary_iou": _overlap_when_empty(truth, pred, protocol)})
+
+
+def _band(mask: Array, protocol: ContourProtocol) -> Array:
+    from scipy import ndimage
+
+    if isinstance(protocol.band, str):
+        width = max(1, int(np.rint(protocol.dilation_ratio * np.linalg.norm(mask.shape))))
+        return _peeled(mask, mask.ndim, width, protocol)
+    rim = _peeled(mask, 1, 1, protocol)
+    return mask & (np.asarray(ndimage.distance_transform_edt(~rim)) < protocol.band) if rim.any() else rim
 
 
 def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> Measured | None:
@@ -71,7 +80,9 @@ def _distances(truth: Array, pred: Array, spacing: Array, protocol: ContourProto
         "hausdorff": pooled[0].max(),
         "hd95": max(np.percentile(each, 95) for each in ranked),
         "assd": float(np.mean([each.mean() for each in averaged[protocol.mean_distance]])),
-        "nsd": float(np.mean([np.mean(each <= protocol.tolerance * (1 + 1e-12)) for each in counted])),
+        "nsd": float(
+            np.mean([np.mean(each <= np.multiply(protocol.tolerance, 1 + 1e-12)) for each in counted])
+        ),
     }
 
 

@@ -23,6 +23,7 @@ _LIBRARIES = (
     Library("torchmetrics' MeanIoU", ("miou",), {"averaging": "flat"}),
     Library("MONAI", ("miou", "mean_dice"), _BY_IMAGE | {"predicted_only_class": "skip"}),
     Library("MONAI with ignore_empty off", ("miou", "mean_dice"), _BY_IMAGE | _ONES),
+    Library("nnU-Net", ("miou", "mean_dice"), {"averaging": "images-then-classes", "background": "exclude"}),
     Library("ignite", _WITH_ACCURACY, _ZEROS),
     Library("Keras", ("miou",), _STAYS),
     Library("mmsegmentation", _WITH_ACCURACY, _STAYS),

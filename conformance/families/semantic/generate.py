@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 
-from segcert.conformance.families import label_maps
+from segcert.conformance.families import label_maps, regions
 from segcert.conformance.families.label_maps import chance, ignored, paint, sprinkle
 from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
@@ -27,7 +27,7 @@ def generate(rng: Random, limits: Limits) -> Case:
     pred = sprinkle(rng, np.where(truth == ignore, guesses, truth), guesses, rng.choice((0.3, 0.5, 0.7, 1.0)))
     if ignore is not None and chance(rng, 0.2):
         pred = sprinkle(rng, pred, ignore, 0.25)
-    case = {"truth": truth, "pred": pred, **settings}
+    case = regions.sometimes(rng, limits, {"truth": truth, "pred": pred, **settings})
     if "volume" not in limits.without and chance(rng, 0.15):
         return label_maps.with_arrays(case, lambda maps: np.stack([maps, maps[::-1]], axis=1))
     return case
@@ -57,6 +57,8 @@ def renamed(case: Case, names: dict[int, int]) -> Case:
 
 def smaller(case: Case) -> Iterator[Case]:
     yield from label_maps.cropped(case)
+    if "regions" in case:
+        return
     classes, ignore = case["num_classes"], case["ignore_index"]
     used = {*case["truth"].ravel().tolist(), *case["pred"].ravel().tolist(), ignore}
     # Classes that nothing uses go, and the ids above them close up.
@@ -83,4 +85,6 @@ def describe(case: Case) -> str:
     truth, pred = (label_maps.listed(case[name]) for name in MAPS)
     same = np.array_equal(case["truth"], case["pred"])
     maps = f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"
-    return f"{maps}, {label_maps.describe_settings(case)}"
+    return f"{maps}, {label_maps.describe_settings(case)}" + (
+        f", regions {case['regions']}" if "regions" in case else ""
+    )

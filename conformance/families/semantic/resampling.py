@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.families.resampling import by_image, over_classes, over_images
+from segcert.conformance.families.resampling import by_image, over_images, overall
 from segcert.conformance.families.semantic import METRICS
 from segcert.conformance.model.family import Reals, Resampler
 from segcert.conformance.model.scores import Scores
-from segcert.optimized.averaging import ClassRules, quotient
+from segcert.optimized.averaging import ClassRules
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic.tally import Tally
 
@@ -29,6 +29,8 @@ def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]
 def resampler(scores: Scores) -> Resampler:
     protocol, ignore = METRICS.protocol(changes=scores.protocol), scores.settings["ignore_index"]
     rules = ClassRules.of(protocol, len(scores.classes), IGNORED if ignore is None else ignore)
+    if scores.settings.get("regions"):
+        rules = ClassRules.free(len(scores.classes))
     counts = by_image(scores, np.zeros(3))
     images = {} if protocol.averaging == "pooled" else _values(counts, rules, protocol)
 
@@ -37,12 +39,7 @@ def resampler(scores: Scores) -> Resampler:
         found = found or _values(weights @ counts, rules, protocol)
         for key, mean in METRICS.per_class.items():
             each = images.get(f"{key}[]", np.empty(0))
-            if protocol.averaging == "classes-then-images":
-                found[mean] = over_images(weights, over_classes(each))
-            elif protocol.averaging == "flat":
-                found[mean] = quotient(weights @ np.nansum(each, 1), weights @ (~np.isnan(each)).sum(1))
-            else:
-                found[mean] = over_classes(found[f"{key}[]"])
+            found[mean] = overall(weights, each, found[f"{key}[]"], protocol.averaging)
         return found
 
     return resampled

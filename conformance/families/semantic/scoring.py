@@ -15,6 +15,8 @@ _MOST_LISTED = 10
 
 
 def _sections(scores: Scores) -> Iterator[Section]:
+    if scores.settings.get("regions"):
+        return
     cells = {(true, predicted): pixels for true, predicted, pixels in scores.details["confusion"]}
     totals = Counter[int]()
     for (true, _), pixels in cells.items():
@@ -60,6 +62,6 @@ def _matrix(cells: dict[tuple[int, int], int], totals: Counter[int], names: dict
 
 SCORING = Scoring(
     open=lambda request: SemanticSource(request.truth, request.pred, request.options, request.dataset),
-    options=LABEL_OPTIONS | {"pred_label_map"},
+    options=LABEL_OPTIONS | {"pred_label_map", "regions"},
     sections=_sections,
 )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from segcert import optimized
-from segcert.conformance.families import label_maps, label_traits, laws
+from segcert.conformance.families import label_maps, label_traits, laws, regions
 from segcert.conformance.families.label_maps import ignored, ignores_a_class
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import scikit_learn
@@ -21,7 +21,9 @@ from segcert.reference.semantic import evaluate
 
 
 def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    accumulator = optimized.SemanticAccumulator(case["num_classes"], case["ignore_index"], protocol=protocol)
+    accumulator = optimized.SemanticAccumulator(
+        case["num_classes"], case["ignore_index"], regions=case.get("regions"), protocol=protocol
+    )
     accumulator.update(case["truth"], case["pred"])
     return accumulator
 
@@ -72,17 +74,22 @@ TRAITS = (
     ),
     *label_traits.CLASS_TRAITS,
     *label_traits.SHAPE_TRAITS,
+    regions.TRAIT,
 )
 
 
-def _reversed_classes(case: Case) -> Case:
+def _reversed_classes(case: Case) -> Case | None:
     last = case["num_classes"] - 1
-    return generate.renamed(case, {label: last - label for label in range(last + 1)})
+    return (
+        None
+        if "regions" in case
+        else generate.renamed(case, {label: last - label for label in range(last + 1)})
+    )
 
 
 def _swapped_foreground(case: Case) -> Case | None:
     last = case["num_classes"] - 1
-    return generate.renamed(case, {1: last, last: 1}) if last > 1 else None
+    return generate.renamed(case, {1: last, last: 1}) if last > 1 and "regions" not in case else None
 
 
 def _swap_ends(case: Case, values: list[float | None]) -> list[float | None]:
@@ -197,7 +204,7 @@ SUITE = Suite(
     pictures=label_maps.pictures,
     built_in=label_maps.built_in,
     traits=TRAITS,
-    reserved=frozenset({"volume"}),
+    reserved=frozenset({"volume", "regions"}),
     laws=LAWS,
     faults=FAULTS,
     large=LARGE,

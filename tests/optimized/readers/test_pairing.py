@@ -24,7 +24,7 @@ def paired(tmp_path, monkeypatch):
             Listing(role, path, LABEL_FORMS, names, renumbered)
             for role, path in (("truth", truth), ("pred", pred))
         )
-        pairs, warnings = pair_up(*sides)
+        pairs, warnings, _ = pair_up(*sides)
         return {str(each.truth): str(each.pred) for each in pairs}, warnings
 
     return pair
@@ -73,7 +73,7 @@ def test_a_truth_in_an_unreadable_form_is_not_dropped(paired):
             "gt/a.png gt/b.png gt/c.png pred/a.png",
             "gt/b.png has no prediction in pred, nor have 1 more of the 3",
         ),
-        ("gt/a.png pred/a_pred.png", "pred/a_pred.png has no truth"),
+        ("gt/a.png pred/b_pred.png", "pred/b_pred.png has no truth"),
         ("gt/a.png pred/a.png pred/a.npy", "pred/a.npy and pred/a.png both stand for"),
         ("gt/ab.png pred/Ab.png pred/aB.png", "ambiguous"),
         ("gt/Ab.png gt/aB.png pred/ab.png", "ambiguous"),

@@ -8,17 +8,18 @@ from segcert.optimized.jit import kernel
 from segcert.optimized.labels import ignored_code
 
 
-def class_boxes(truth: Array, pred: Array) -> dict[int, tuple[slice, ...]]:
-    """For each class in either encoded map, the smallest box around its pixels in both.
+def class_boxes(*maps: Array) -> dict[int, tuple[slice, ...]]:
+    """For each class in any of the encoded maps, the smallest box around its pixels in them all.
 
     >>> class_boxes(np.array([[0, 0, 1]], np.uint8), np.array([[0, 255, 255]], np.uint8))
     {0: (slice(0, 1, None), slice(0, 2, None)), 1: (slice(0, 1, None), slice(2, 3, None))}
     """
+    truth = maps[0]
     if truth.flags.f_contiguous and not truth.flags.c_contiguous:
-        return {label: box[::-1] for label, box in class_boxes(truth.T, pred.T).items()}
-    starts = np.full((max(int(truth.max()), int(pred.max()), 0) + 1, 3), truth.size)
+        return {label: box[::-1] for label, box in class_boxes(*(each.T for each in maps)).items()}
+    starts = np.full((max(0, *(int(each.max()) for each in maps)) + 1, 3), truth.size)
     stops = np.zeros_like(starts)
-    for codes in (truth, pred):
+    for codes in maps:
         _extend(flat(codes).reshape(-1, *codes.shape[-2:]), ignored_code(codes), starts, stops)
     return {
         label: tuple(map(slice, starts[label].tolist(), stops[label].tolist()))[-truth.ndim :]
