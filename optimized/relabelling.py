@@ -18,6 +18,7 @@ _FAR_BETTER = 4
 _CONVINCING, _WEAK = 0.6, 0.2
 """The agreement that one sighting must reach, and that which very many must."""
 _RECURRING = 3
+_LONG_SHIFT = 4
 _AS_GOOD = 0.95
 _NEARLY = 0.8
 
@@ -120,7 +121,9 @@ class _Agreement:
         if not touched:
             return False
         kappas = self._kappas(moves)
-        after = fmean(kappas.get(label, 0) for label in touched)
+        # A shift leaves the first class without a prediction, as when that marks unlabelled pixels.
+        spared = touched - kappas.keys() if len(touched) >= _LONG_SHIFT else set()
+        after = fmean(kappas.get(label, 0) for label in touched - set(sorted(spared)[:1]))
         before = fmean(self._found(label) for label in touched)
         usual = sum(kappas.values()) / len(self._true)
         enough = min(_enough(self._seen(moves) - len(touched)), max(_NEARLY * usual, self._working))

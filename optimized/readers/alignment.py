@@ -1,7 +1,7 @@
 """Labels that do not line up: look for a better numbering in a sample of pixels, and give its flag."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -67,12 +67,12 @@ class Misalignment:
         back = {new: old for old, new in moves.items()}
         return back if ignored is None else dict.fromkeys(self._unmatched(), ignored) | back
 
-    def message(self, side: Side) -> str:
-        """The cause, and the flags that renumber one side."""
+    def message(self, side: Side, sides: Collection[Side]) -> str:
+        """The cause, and the flags that renumber one side. `sides` are those that hold label maps."""
         numbering, moves = self.numbering, self.moves_of(side)
         # The other side may follow a move from a label that is no class, since it holds none.
         alone = side == "pred" or any(0 <= label < (numbering.num_classes or _HALF) for label in moves)
-        way_out = numbering.renumbering(side, moves, alone)
+        way_out = numbering.renumbering(side, moves, alone and "pred" in sides)
         if moves == _INVERTED:
             return self._inverted(side, way_out)
         message = f"{self.found.suspect or self._cause()} If so, {way_out}."

@@ -97,19 +97,26 @@ class PairShard(Shard):
         pixels = min(max(_SAMPLED_A_SET // self.pairs, _SAMPLED_AN_IMAGE), _SAMPLED_A_SET // 8)
         return sample_grid(shape, max(pixels, _SAMPLED_A_VOLUME) if len(shape) == 3 else pixels)
 
-    def _tag_remarks(self, side: Side, found: ReadMap) -> Iterator[str]:
+    def _tag_remarks(self, sides: Mapping[Side, ReadMap]) -> Iterator[str]:
+        for side, found in sides.items():
+            yield from self._side_remarks(side, found)
+        maps = self.numbering.maps
+        inverted = [side for side, found in sides.items() if found.stored.tags.white_is_zero]
+        if inverted and 0 not in maps[side := inverted[0]]:
+            stored = 1 if sides[side].stored.labels.max() <= 1 and 255 not in maps[side] else 255
+            black = maps[side].get(stored, stored)
+            way_out = self.numbering.renumbering(side, {0: 1, black: 0}, alone=len(inverted) < len(sides))
+            yield (
+                f"The TIFF of {{}} is WhiteIsZero ({' and '.join(inverted)}): viewers show its values "
+                f"inverted. If what they show as white is the foreground, {way_out}."
+            )
+
+    def _side_remarks(self, side: Side, found: ReadMap) -> Iterator[str]:
         tags, whose = found.stored.tags, "truth" if side == "truth" else "prediction"
         if tags.bands and found.classes.ndim == 3:
             yield (
                 f"The {whose} of {{}} declares channels, which were scored as the slices of a volume. If "
                 "they are channels, read one of them, counting from 0: for the first, add --channel 0."
-            )
-        if tags.white_is_zero and self.numbering.maps[side].get(0) is None:
-            white = int(found.stored.labels.max()) or 1
-            moves = {0: 1, self.numbering.maps[side].get(white, white): 0}
-            yield (
-                f"The {whose} of {{}} is a WhiteIsZero TIFF: viewers show its values inverted. If what they "
-                f"show as white is the foreground, {self.numbering.renumbering(side, moves, alone=True)}."
             )
         if side == "truth" and tags.nodata in range(256) and self.numbering.hints[side].cutoff is None:
             nodata = int(tags.nodata)
@@ -146,7 +153,7 @@ class PairShard(Shard):
         if count == 2 and label in (255, 65535):
             cause += f"If {label} is the foreground, {numbering.renumbering(side, {label: 1})}. "
         elif (found := Misalignment.of([facts.cells], numbering)) and label in found.moves_of(side):
-            return cause + found.message(side)
+            return cause + found.message(side, facts.sides)
         cause += f"If it marks pixels to ignore, {numbering.ignoring(side, label)}."
         if count and 0 < label < 255 and not numbering.names:
             cause += f" If it is a class, {numbering.advice('num_classes', label + 1)} or more."
@@ -209,7 +216,7 @@ class SemanticShard(PairShard):
             grids.check_spacing(truth.grid, pred.grid, truth.name, pred.name)
 
     def _remarks(self, truth: ReadMap, pred: ReadMap) -> list[str]:
-        remarks = [*self._tag_remarks("truth", truth), *self._tag_remarks("pred", pred)]
+        remarks = [*self._tag_remarks({"truth": truth, "pred": pred})]
         true_tags, pred_tags = truth.stored.tags, pred.stored.tags
         if true_tags.turned != pred_tags.turned:
             remarks.append(

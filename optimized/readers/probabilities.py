@@ -39,7 +39,7 @@ class ProbabilityShard(PairShard):
         )
         if len(scores) == 1 < channels:
             scores = self._from_foreground(scores)
-        remarks = [*self._tag_remarks("truth", truth), *self._remarks(scores)]
+        remarks = [*self._tag_remarks({"truth": truth}), *self._remarks(scores)]
         if last:
             remarks.append("The scores of {} have their class axis last, and were read that way.")
         arguments = {"truth": [truth.classes], "logits" if self.logits else "probs": [scores]}

@@ -79,7 +79,7 @@ def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[st
     # Each of the causes above also makes the labels disagree, and has a better way out.
     if not warnings and (found := Misalignment.of((pair.cells for pair in pairs), numbering)):
         blamed: Side = "truth" if "pred" not in sides or sides["truth"][0].white_is_zero else "pred"
-        warnings.append(found.message(blamed))
+        warnings.append(found.message(blamed, sides))
     return warnings + _remarks(pairs)
 
 
