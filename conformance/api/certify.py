@@ -15,16 +15,19 @@ from segcert.conformance.api import project
 from segcert.conformance.candidates.connect import connect
 from segcert.conformance.engine.examine import examine_candidate
 from segcert.conformance.engine.harness import Effort
+from segcert.conformance.explain.own_cases import OwnCases
+from segcert.conformance.explain.trial import trial
 from segcert.conformance.gate.baseline import baseline_text, read_baseline
 from segcert.conformance.gate.replay import Replay, updated
 from segcert.conformance.model.documents import StrPath, digest, write_files
 from segcert.conformance.model.report import Report
 from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.terminal import progress
+from segcert.optimized.readers.options import Options
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
 
-_NEED_A_TARGET = ("protocol", "set", "num_classes", "python", "wire", "atol", "baseline")
+_NEED_A_TARGET = ("protocol", "set", "num_classes", "python", "wire", "atol", "baseline", "on")
 
 
 def certify(
@@ -43,11 +46,14 @@ def certify(
     seed: int | None = None,
     atol: float | None = None,
     out: StrPath | None = None,
+    on: tuple[Any, Any] | None = None,
+    **inputs: Any,
 ) -> Report:
     """Name a candidate's conventions and prove its bugs; without a target, certify segcert itself.
 
     `target` is "file.py:name", "package.module:name", a built-in adapter, a name listed in pyproject.toml,
     or a callable. The keywords are the command's flags. No report is written unless `out` is given.
+    `on` is a truth and a prediction on which to run it too, read with `score`'s options in `inputs`.
     """
     withdraw_verdict("certify", out, [baseline])
     given = project.resolved(dict(locals()))
@@ -78,6 +84,10 @@ def certify(
 def _check(given: Mapping[str, Any]) -> None:
     if given["atol"] is not None and not 0 < given["atol"] < 0.1:
         raise InputError(f"--atol must lie above 0 and under 0.1, not at {given['atol']}.")
+    for name in Options(**given["inputs"]).given() if given["on"] is None else ():
+        raise InputError(
+            f"--{name.replace('_', '-')} says how to read the files of --on TRUTH PRED. Give both."
+        )
     if given["update_baseline"] and not given["baseline"]:
         raise InputError("--update-baseline needs --baseline FILE.")
     if given["out"] is not None and Path(given["out"]).is_file():
@@ -130,7 +140,11 @@ def _certify_candidate(given: Mapping[str, Any]) -> Report:
     with closing(candidate):
         # Each question to a command starts a program, so it is asked fewer.
         effort = Effort(cases=40, shrinks=40) if given["command"] else Effort()
+        reading = Options(**given["inputs"] | {"num_classes": options["num_classes"]})
+        files = given["on"] and OwnCases(family, candidate.limits, *given["on"], reading, given["protocol"])
         report = examine_candidate(family, candidate, options, progress, effort)
+        if files:
+            report = msgspec.structs.replace(report, on=trial(family, candidate, report, files))
         replay = Replay(report, earlier, family, candidate) if earlier else None
     if given["update_baseline"]:
         report, accepting = updated(report, replay)

@@ -17,6 +17,7 @@ from segcert.conformance.model.verdicts import VERDICT_FILES, withdraw_verdict
 from segcert.reference.errors import InputError
 
 COMMANDS = (
+    "scan",
     "certify",
     "score",
     "explain",

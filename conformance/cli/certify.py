@@ -2,13 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from segcert.conformance.cli import flags
+from segcert.conformance.cli.inputs import with_input_options
 from segcert.conformance.cli.shell import Json, ProtocolName, Settings, finish, pairs
 from segcert.reference.errors import InputError
 
 
+@with_input_options
 def certify(
     target: Annotated[
         str | None, flags.Argument(help="file.py:name, package.module:name, an adapter, or a listed name.")
@@ -32,6 +34,12 @@ def certify(
     update_baseline: Annotated[
         bool, flags.Option("--update-baseline", help="Accept this run, and write the baseline.")
     ] = False,
+    on: Annotated[
+        tuple[str, str] | None,
+        flags.Option(metavar="TRUTH PRED", help="Also run it on these files, which are read as by score."),
+    ] = None,
+    *,
+    inputs: dict[str, Any],
     every: Annotated[bool, flags.Option("--all", help="Every target listed in pyproject.toml.")] = False,
     thorough: Annotated[bool, flags.Option("--thorough", help="More cases, and larger ones.")] = False,
     seed: Annotated[
@@ -60,6 +68,8 @@ def certify(
         thorough=thorough,
         seed=seed,
         atol=atol,
+        on=on,
+        **inputs,
     )
     if not every:
         report = run(target, out=out)

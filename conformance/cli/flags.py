@@ -41,11 +41,12 @@ def command(function: Callable[..., None]) -> click.Command:
 
     def run(**given: Any) -> None:
         for name, value in given.items():
-            if isinstance(value, tuple):
+            if isinstance(value, tuple) and name in repeated:
                 given[name] = list(value) or declared[name].default
         function(**given)
 
     parameters = [_parameter(each) for each in declared.values()]
+    repeated = {each.name for each in parameters if each.multiple or each.nargs == -1}
     return click.Command(function.__name__, callback=run, params=parameters, help=inspect.getdoc(function))
 
 
@@ -56,6 +57,8 @@ def _parameter(declared: inspect.Parameter) -> click.Parameter:
         (kind,) = set(get_args(kind)) - {NoneType}
     if many := get_origin(kind) is list:
         (kind,) = get_args(kind)
+    elif get_origin(kind) is tuple:
+        kind = get_args(kind)
     default = {} if declared.default is declared.empty else {"default": declared.default}
     # Whether a path can be read is for the command to say, in its own words.
     kind = click.Path(readable=False, path_type=Path) if kind is Path else kind

@@ -90,18 +90,27 @@ def _keywords(
 
 
 def with_input_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Put the input options in place of a command's parameter `inputs`, which gets them as keywords."""
-    options = inspect.signature(_keywords).parameters
+    """Put the input options in place of a command's parameter `inputs`, which gets them as keywords.
+
+    A command that declares `num_classes` itself gets only those that say how to read a file.
+    """
+    declared = inspect.signature(command).parameters
+    others = (
+        {"num_classes", "protocol", "settings", "set", "workers", "scheduler"}
+        if "num_classes" in declared
+        else set()
+    )
+    options = {
+        name: each for name, each in inspect.signature(_keywords).parameters.items() if name not in others
+    }
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
         inputs = _keywords(**{name: given.pop(name) for name in options})
-        command(inputs=inputs, **given)
+        command(inputs={name: value for name, value in inputs.items() if name not in others}, **given)
 
     parameters = [
-        each
-        for name, own in inspect.signature(command).parameters.items()
-        for each in (options.values() if name == "inputs" else [own])
+        each for name, own in declared.items() for each in (options.values() if name == "inputs" else [own])
     ]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     vars(run)["__signature__"] = inspect.Signature(parameters)

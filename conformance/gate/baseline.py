@@ -55,7 +55,7 @@ def read_baseline(path: StrPath) -> Baseline:
     return read_document(path, Baseline, FORMAT)
 
 
-def baseline_text(baseline: Baseline) -> str:
+def baseline_text(baseline: msgspec.Struct) -> str:
     """Sorted, with one row of an image on a line."""
     text = json.dumps(plain(baseline), indent=2, sort_keys=True, ensure_ascii=False)
     return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"

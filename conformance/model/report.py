@@ -116,6 +116,34 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True):
     updated: bool = False
 
 
+class TrialFigure(msgspec.Struct, frozen=True, kw_only=True):
+    """One metric on the user's files: the candidate's value, that of its conventions, and `standard`'s."""
+
+    metric: str
+    observed: float | list[float | None] | None
+    expected: float | list[float | None] | None
+    standard: float | list[float | None] | None
+    agrees: bool
+    """`observed` is `expected`, within the tolerance."""
+
+
+class Trial(msgspec.Struct, frozen=True, kw_only=True):
+    """What `--on` found. It has no part in the verdict."""
+
+    figures: list[TrialFigure]
+    images: int
+    of: int
+    """The images in the files, of which the first `images` were used."""
+    by: Literal["set", "image", "mask"]
+    """What one call was given. Over several calls, the figures are means."""
+    calls: int
+    dtype: str
+    errors: int
+    """The calls that gave no value."""
+    error: str
+    warnings: list[str]
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     """The verdict on one candidate, or on segcert itself."""
 
@@ -137,6 +165,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[Finding]
     deviations: list[Deviation]
     gate: Gate | None = None
+    on: Trial | None = None
     versions: dict[str, str]
     seed: int
     digest: str = ""

@@ -13,7 +13,7 @@ _SUMMARIES = ("summary.md", "junit.xml", "badge.svg")
 
 VERDICT_FILES = {
     "certify": ("report.json", "report.html", *_SUMMARIES),
-    "scan": ("scan.json", "scan.html", *_SUMMARIES),
+    "scan": ("scan.json", "scan.html", "scan.sarif", "tables.html", "summary.md"),
     "compare": ("comparison.json", "comparison.html", "summary.md", "junit.xml"),
     "audit": ("audit.json", "audit.html"),
 }

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from segcert.conformance.model.report import Check, Finding, Report
+from segcert.conformance.views import trial
 from segcert.conformance.views.terminal import say, table
 
 _STYLES = {"defect": "bold red", "unexplained": "bold red", "departure": "bold yellow", "note": "bold"}
@@ -83,6 +84,9 @@ def show(report: Report, folder: Path) -> None:
     for reason in dict.fromkeys(each.detail for each in report.results if each.outcome == "not_run"):
         ids = [each.id for each in report.results if each.outcome == "not_run" and each.detail == reason]
         say(f"Not run: {', '.join(ids) if len(ids) <= 4 else f'{len(ids)} checks'} ({reason})")
+    if report.on:
+        table(trial.HEADER, trial.rows(report.on))
+        say("\n".join(trial.sentences(report.on)) + "\n")
     if report.gate:
         for change in report.gate.changes:
             say(f"Baseline: {change.message}", "bold red" if change.fails else "")

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.documents import StrPath, to_json, write_files
 from segcert.conformance.model.report import Check, Finding, Report
-from segcert.conformance.views import certification, markdown
+from segcert.conformance.views import certification, markdown, trial
 from segcert.conformance.views.certification import accepted, coverage, findings_of, headline, told
 from segcert.conformance.views.html import render
 from segcert.conformance.views.junit import Entry, junit
@@ -24,7 +24,9 @@ _PICTURE_SIDE = 130
 def write_report(report: Report, folder: Path, inputs: Iterable[StrPath]) -> None:
     files = {
         Path("report.json"): to_json(report),
-        Path("report.html"): render("report.html", report=report, views=certification, pictures=_pictures),
+        Path("report.html"): render(
+            "report.html", report=report, views=certification, pictures=pictures, trial=trial
+        ),
         Path("junit.xml"): junit(f"segcert {report.target}", entries(report)),
         Path("summary.md"): _summary(report),
         Path("badge.svg"): render("badge.svg", report=report),
@@ -71,11 +73,14 @@ def _summary(report: Report) -> str:
     if report.findings:
         rows = [(f.kind, f.id, f.title, f.proof, accepted(report, f) or "") for f in report.findings]
         parts.append(markdown.table(("Kind", "Finding", "What", "Proof", "Accepted because"), rows))
+    if report.on:
+        parts.append(markdown.table(trial.HEADER, trial.rows(report.on)))
+        parts += map(markdown.escaped, trial.sentences(report.on))
     parts += [markdown.escaped(report.methods), f"Seed {report.seed}, digest `{report.digest}`"]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _pictures(finding: Finding) -> Iterator[dict[str, Any]]:
+def pictures(finding: Finding) -> Iterator[dict[str, Any]]:
     """The masks of each distinct case in a proof, as runs of equal labels."""
     suite = FAMILIES[finding.id.partition(".")[0]].suite
     seen = []

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from segcert.conformance.api.explain import explain
     from segcert.conformance.api.history import history
     from segcert.conformance.api.protocols import protocols
+    from segcert.conformance.api.scan import scan
     from segcert.conformance.api.score import score
     from segcert.conformance.api.verify import verify
     from segcert.conformance.pytest_plugin import parametrize_with_checks
@@ -30,6 +31,7 @@ __all__ = [
     "history",
     "parametrize_with_checks",
     "protocols",
+    "scan",
     "score",
     "verify",
 ]
@@ -45,6 +47,7 @@ _HOMES = {
     "history": "conformance.api.history",
     "parametrize_with_checks": "conformance.pytest_plugin",
     "protocols": "conformance.api.protocols",
+    "scan": "conformance.api.scan",
     "score": "conformance.api.score",
     "verify": "conformance.api.verify",
 }

@@ -1,0 +1,1 @@
+"""Find the metric code in a repository, and judge it."""

@@ -1,0 +1,204 @@
+"""Recognise metric code in a syntax tree, by its names and by what it does."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from segcert.conformance.scan import vocabulary as known
+from segcert.conformance.scan.libraries import adapter_of
+from segcert.conformance.scan.repository import Module
+from segcert.conformance.scan.vocabulary import hints_at_a_metric, metrics_in, words
+
+Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
+Role: TypeAlias = Literal["pair", "matrix", "inline"]
+"""It takes a truth and a prediction; it takes a confusion matrix; or it cannot be called apart."""
+
+SCRIPT = "__main__"
+
+
+@dataclass(eq=False)
+class Definition:
+    """Code that looks like a metric."""
+
+    module: Module
+    name: str
+    """`function`, `Class`, `Class.method`, or `SCRIPT` for top-level statements."""
+    node: Function | ast.ClassDef | ast.Module
+    role: Role
+    line: int
+    metrics: list[str]
+    """Those that its names suggest."""
+    makes_matrix: bool = False
+
+    @property
+    def target(self) -> str:
+        return f"{self.module.path}:{self.name}"
+
+    def holds(self, line: int) -> bool:
+        node = self.node
+        return not isinstance(node, ast.Module) and node.lineno <= line <= (node.end_lineno or 0)
+
+
+def parameters(function: Function) -> list[str]:
+    named = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+    return named[1:] if named[:1] in (["self"], ["cls"]) else named
+
+
+def _sides(function: Function) -> int:
+    return sum(bool(words(each) & known.SIDES) for each in parameters(function))
+
+
+def _runs_a_model(function: Function) -> bool:
+    """`net_output` is a prediction, and no network."""
+    return any(words(each) & known.DRIVEN and not words(each) & known.SIDES for each in parameters(function))
+
+
+def _words_of(nodes: Iterable[ast.AST]) -> set[str]:
+    named = (each for each in nodes if isinstance(each, ast.Name | ast.Attribute))
+    return words(*{each.id if isinstance(each, ast.Name) else each.attr for each in named})
+
+
+def _is(node: ast.AST, *operators: type[ast.operator]) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, operators)
+
+
+def _is_overlap_ratio(division: ast.BinOp, result: set[str]) -> bool:
+    above, below = _words_of(ast.walk(division.left)), _words_of(ast.walk(division.right))
+    summed = _is(division.right, ast.Add, ast.Sub)
+    return bool(
+        (above & known.OVERLAP and (summed or below & known.REMAINDER))
+        or (above & {"diag", "diagonal"} and "sum" in below)
+        # A sum of IoUs over their number is only a mean.
+        or (metrics_in(result) and not metrics_in(above) and (summed or "sum" in above & below))
+    )
+
+
+class _Deeds:
+    """What some statements do."""
+
+    def __init__(self, module: Module, body: Iterable[ast.stmt]) -> None:
+        nodes = [each for statement in body for each in ast.walk(statement)]
+        calls = [module.dotted(each.func) for each in nodes if isinstance(each, ast.Call)]
+        called = words(*(name.rpartition(".")[2] for name in calls))
+        stored = _words_of(each for each in nodes if isinstance(getattr(each, "ctx", None), ast.Store))
+        self.words = _words_of(nodes)
+        self.metrics = metrics_in(stored | called)
+        self.library = any(map(adapter_of, calls))
+        self.returns = any(isinstance(each, ast.Return) and each.value for each in nodes)
+        self.on_boxes = len(self.words & known.BOXES) > 1
+        self.ratios = sorted(
+            division.lineno
+            for each in nodes
+            if isinstance(each, ast.Assign | ast.AugAssign | ast.Return | ast.Expr) and each.value
+            for division in ast.walk(each.value)
+            if isinstance(division, ast.BinOp) and _is(division, ast.Div)
+            if _is_overlap_ratio(
+                division, _words_of(e for t in getattr(each, "targets", ()) for e in ast.walk(t))
+            )
+        )
+        """The lines on which it divides an overlap by a whole."""
+        pair_codes = (
+            e for e in nodes if _is(e, ast.Add) and any(_is(s, ast.Mult) for s in ast.iter_child_nodes(e))
+        )
+        self.counts = bool(
+            called & {"histogram2d", "histogramdd", "confusionmatrix"}
+            or ("bincount" in called and any(pair_codes))
+        )
+        """It builds a confusion matrix."""
+
+
+def _is_something_else(name: set[str], deeds: _Deeds) -> bool:
+    """Of all losses, only one minus Dice is a metric that a scan can recognise."""
+    mixed = "dice" not in name or name & known.OTHER_LOSSES or deeds.words & {"ce", "bce", "entropy", "focal"}
+    return bool(name & (known.BOXES | known.OTHER_METRICS) or deeds.on_boxes or ("loss" in name and mixed))
+
+
+def _role(function: Function, deeds: _Deeds) -> Role | None:
+    name, taken, sides = words(function.name), parameters(function), _sides(function)
+    named = metrics_in(name) or name & known.COUNTS
+    computes = deeds.ratios or deeds.counts
+    aside = _runs_a_model(function) or name & known.OTHER_WORK or deeds.words & known.TRAINING
+    if taken and deeds.returns and not aside and not function.name.startswith("test_"):
+        if (
+            words(taken[0]) & known.MATRICES
+            and sides < 2
+            and (metrics_in(name) or deeds.ratios or "diag" in deeds.words)
+        ):
+            return "matrix"
+        overlaps = deeds.words & known.OVERLAP and deeds.words & known.REMAINDER
+        shown = deeds.library or (name & known.SCORING and deeds.metrics) or name & known.VAGUE or overlaps
+        if len(taken) >= 2 and (named or (shown and sides >= 2) or (computes and (sides or len(taken) <= 3))):
+            return "pair"
+    return "inline" if deeds.ratios else None
+
+
+def _function(module: Module, function: Function, owner: str = "") -> Iterator[Definition]:
+    deeds, name = _Deeds(module, function.body), words(function.name)
+    if _is_something_else(name, deeds) or words(*parameters(function)) & (known.BOXES | {"topk"}):
+        return
+    if role := _role(function, deeds):
+        yield Definition(
+            module,
+            ".".join(filter(None, (owner, function.name))),
+            function,
+            role,
+            deeds.ratios[0] if role == "inline" else function.lineno,
+            metrics_in(name) or deeds.metrics,
+            role == "pair"
+            and bool(deeds.counts or name & {"confusion", "hist"})
+            and not (deeds.ratios or metrics_in(name)),
+        )
+
+
+def _class(module: Module, node: ast.ClassDef) -> Iterator[Definition]:
+    """The class itself if it is fed pairs and runs no model; otherwise its methods that stand out."""
+    name, deeds = words(node.name), _Deeds(module, node.body)
+    methods = [each for each in node.body if isinstance(each, Function)]
+    fed = [
+        each
+        for each in methods
+        if _sides(each) >= 2 or (words(each.name) & {"update", "add"} and len(parameters(each)) >= 2)
+        if not _words_of(each.decorator_list) & {"staticmethod", "classmethod"}
+    ]
+    metrics = metrics_in(name) or metrics_in(words(*(each.name for each in methods))) or deeds.metrics
+    titled = metrics_in(name) or name & known.COUNTS or (name & (known.VAGUE | known.SCORING) and metrics)
+    if any(each.name == "forward" for each in fed) and not name & known.VAGUE:
+        name.add("loss")
+    drives = any(map(_runs_a_model, methods)) or deeds.words & known.TRAINING
+    if fed and not drives and (titled or deeds.ratios or deeds.counts):
+        if not _is_something_else(name, deeds) or metrics == ["ap"]:
+            yield Definition(module, node.name, node, "pair", node.lineno, metrics)
+    elif not name & (known.BOXES | {"loss"}):
+        for each in methods:
+            yield from _function(module, each, node.name)
+
+
+def _top_level(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
+    for each in body:
+        if isinstance(each, ast.If | ast.Try):
+            yield from _top_level([*each.body, *each.orelse])
+        else:
+            yield each
+
+
+def definitions(module: Module) -> list[Definition]:
+    """The metric code of a module. Of two definitions with one name, the later counts."""
+    if module.tests or not hints_at_a_metric(module.text):
+        return []
+    lines = module.text.split("\n")
+    found: list[Definition] = []
+    loose = []
+    for node in _top_level(module.tree.body):
+        if not hints_at_a_metric("\n".join(lines[node.lineno - 1 : node.end_lineno])):
+            continue
+        if isinstance(node, Function):
+            found += _function(module, node)
+        elif isinstance(node, ast.ClassDef):
+            found += _class(module, node)
+        else:
+            loose.append(node)
+    script = _Deeds(module, loose)
+    if script.ratios and not script.on_boxes:
+        found.append(Definition(module, SCRIPT, module.tree, "inline", script.ratios[0], script.metrics))
+    return list({each.name: each for each in found}.values())
