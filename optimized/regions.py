@@ -18,7 +18,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 def has_channels(side: Array, other: Array, regions: Regions) -> bool:
     """Whether one side of a pair has a first axis that runs over the regions."""
-    return bool(regions) and (side.ndim > min(other.ndim, 3) or not any(regions.values()))
+    stacked = side.dtype == bool and side.ndim == 3 and len(side) == len(regions)
+    return bool(regions) and (stacked or side.ndim > min(other.ndim, 3) or not any(regions.values()))
 
 
 class RegionMaps:

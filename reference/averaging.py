@@ -49,7 +49,7 @@ def average(
 ) -> tuple[list[Value], Value]:
     """The value of each class and the overall mean, from a row of class values for each image.
 
-    Pooled counts make a table of one row, for which every order gives the same.
+    With one row, as pooled counts make, or with one class, every order gives the same.
 
     >>> table = [[1.0, 0.0], [1.0, None]]
     >>> average(table, LabelProtocol(averaging="classes-then-images"))
@@ -58,6 +58,8 @@ def average(
     ([1.0, 0.0], 0.5)
     """
     per_class = [mean(column) for column in zip(*table, strict=True)]
+    if len(table) == 1 or sum(value is not None for value in per_class) < 2:
+        return per_class, mean(per_class)
     if protocol.averaging == "classes-then-images":
         return per_class, mean(mean(row) for row in table)
     if protocol.averaging == "flat":

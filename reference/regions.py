@@ -69,8 +69,8 @@ def region_masks(
 ) -> tuple[list[Mask], list[Mask], Mask]:
     """The true and the predicted mask of each region in one image, and the ignored pixels.
 
-    A side has a channel for each region if the regions have no labels, if it has four axes, or if it has one
-    axis more than the other side.
+    A side has a channel for each region if the regions have no labels, if it has four axes or one more than
+    the other side, or if it is a stack of as many boolean planes as there are regions.
 
     >>> true, _, _ = region_masks([[0, 1, 2]], [[0, 0, 0]], 0, {"a": (1, 2), "b": (2,)}, Labels(3, 255))
     >>> np.array(true, int).tolist()
@@ -80,7 +80,8 @@ def region_masks(
     sides = numbers(truth, names[0]), numbers(pred, names[1])
     masks, ignored = [], []
     for side, other, name in zip(sides, sides[::-1], names, strict=True):
-        if not any(regions.values()) or side.ndim == 4 or side.ndim > other.ndim:
+        planes = side.dtype == bool and side.ndim == 3 and len(side) == len(regions)
+        if planes or not any(regions.values()) or side.ndim == 4 or side.ndim > other.ndim:
             masks.append(_channels(side, name, len(regions)))
             ignored.append(np.zeros(side.shape[1:], bool))
         else:

@@ -22,7 +22,7 @@ from segcert.optimized.lookalikes import (
     likeliest,
     one_hot_axis,
 )
-from segcert.optimized.readers import npy
+from segcert.optimized.readers import npy, npz, segments
 from segcert.optimized.readers.grids import Grid
 from segcert.optimized.readers.images import read_image
 from segcert.optimized.readers.picture import LossyError, Picture, Tags
@@ -35,6 +35,7 @@ from segcert.optimized.readers.recoding import (
     relabelled,
 )
 from segcert.reference.errors import InputError
+from segcert.reference.regions import Regions
 
 Colours: TypeAlias = Mapping[int, int]
 """The label of each colour, which is written as 0xRRGGBB."""
@@ -83,6 +84,13 @@ class LabelMap:
     tags: Tags = field(default_factory=Tags)
     missing: NDArray[np.bool_] | None = None
     """The pixels whose value was a declared nodata that can be no class. Their label is 0."""
+    has_regions: bool = False
+    """In place of labels it has boolean masks, along a first axis that runs over the regions."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the image."""
+        return self.labels.shape[self.has_regions :]
 
 
 @dataclass(frozen=True)
@@ -95,13 +103,21 @@ class Hints:
     num_classes: int | None = None
     shape: tuple[int, ...] | None = None
     """That of the other side's label map."""
+    x_first: bool = False
+    """The other side has its axes in the order of NIfTI."""
+    regions: Regions = field(default_factory=dict)
 
 
 def read_label_map(item: Item, colours: Colours | None = None, hints: Hints = Hints()) -> LabelMap:
     found = read_values(item, colours, hints)
+    if hints.regions and (masks := _region_masks(found, hints)):
+        return masks
+    if found.grid and found.grid.segments and found.labels.ndim == 4:
+        labels, numbered = segments.merged(item, found.labels, found.grid.segments)
+        found = _reduced(replace(found, grid=replace(found.grid, segments=numbered)), -1, labels)
     if (reduced := _without_class_axis(found, hints)) is not None:
         found = reduced
-    elif hints.cutoff is not None:
+    elif hints.cutoff is not None and not any(max(own, default=0) > 1 for own in hints.regions.values()):
         if np.isnan(found.labels.min()):
             raise InputError(f"{item} holds the value nan, which no threshold can judge. Write it again.")
         found = replace(found, labels=found.labels > hints.cutoff)
@@ -111,7 +127,7 @@ def read_label_map(item: Item, colours: Colours | None = None, hints: Hints = Hi
 def read_values(item: Item, colours: Colours | None, hints: Hints) -> LabelMap:
     """The numbers of a file, without colours and spare axes. They need not be labels yet."""
     try:
-        stored, grid = _stored(item, exact=hints.cutoff is None)
+        stored, grid = _stored(item, hints)
     except LossyError as error:
         raise SoftMaskError(str(error), "If it is a black and white mask, add --threshold 0.5.") from None
     values = stored.pixels if isinstance(stored, Picture) else stored
@@ -122,10 +138,12 @@ def read_values(item: Item, colours: Colours | None, hints: Hints) -> LabelMap:
     else:
         picture = stored if isinstance(stored, Picture) else _as_picture(item, values, colours, hints)
         found = _from_picture(picture, colours, hints)
+    if grid is not None and grid.segments:  # Slicer may have cropped it to one slice of a whole volume.
+        return found
     return _without_nodata(_picked(_squeezed(found), hints))
 
 
-def _stored(item: Item, exact: bool) -> tuple[Picture | NDArray[Any], Grid | None]:
+def _stored(item: Item, hints: Hints) -> tuple[Picture | NDArray[Any], Grid | None]:
     if isinstance(item, Given):
         return item.array(), None
     start = item.read(len(npy.MAGIC))
@@ -136,7 +154,48 @@ def _stored(item: Item, exact: bool) -> tuple[Picture | NDArray[Any], Grid | Non
         from segcert.optimized.readers.nifti import read_nifti
 
         return read_nifti(item, packed=start.startswith(_GZIP))
-    return read_image(item, exact), None
+    if start.startswith(npz.MAGIC):
+        return npz.read_npz(item, hints.x_first), None
+    if start.startswith(b"NRRD"):
+        from segcert.optimized.readers.nrrd_files import read_nrrd
+
+        return read_nrrd(item)
+    if start and str(item).lower().endswith((".mha", ".mhd")):
+        from segcert.optimized.readers.metaimage import read_metaimage
+
+        return read_metaimage(item)
+    return read_image(item, hints.cutoff is None), None
+
+
+def _region_masks(found: LabelMap, hints: Hints) -> LabelMap | None:
+    """The masks of the regions, if the file holds those and not labels."""
+    values, regions, grid = found.labels, hints.regions, found.grid
+    bare = not any(regions.values())
+    if bare and grid and grid.segments:
+        masks = segments.by_name(found.name, values, grid.segments, regions)
+        flat = _reduced(found, -1, masks) if values.ndim == 4 else found
+        return replace(flat, labels=masks, has_regions=True)
+    if bare and len(regions) == 1 and values.ndim < 4:
+        found = replace(found, labels=values[None])
+    elif (axis := segments.region_axis(values, regions, hints.shape, grid is not None)) is not None:
+        found = _reduced(found, axis, np.moveaxis(values, axis, 0))
+    elif bare:
+        raise InputError(
+            f"{found.name} has the shape {shape_text(values.shape)}, but needs a first or last axis with a "
+            f"channel for each of the {len(regions)} regions. For a label map, give --region NAME=1,2,3."
+        )
+    else:
+        return None
+    values, soft = found.labels, are_scores(found.labels)
+    low, high = values.min(), values.max()
+    if np.isnan(low):
+        raise InputError(f"{found.name} holds the value nan, which no threshold can judge. Write it again.")
+    if hints.cutoff is None and (soft or low < 0 or np.any((values != 0) & (values != high))):
+        raise SoftMaskError(
+            f"{found.name} holds more than two values, but the channels of regions are masks.",
+            _for_fractions(low, high) if soft else "For a label map, give --region NAME=1,2,3.",
+        )
+    return replace(found, labels=values > (hints.cutoff or 0), has_regions=True)
 
 
 def _as_picture(name: object, values: NDArray[Any], colours: Colours | None, hints: Hints) -> Picture:
@@ -144,6 +203,8 @@ def _as_picture(name: object, values: NDArray[Any], colours: Colours | None, hin
     if colours is not None and values.ndim == 3 and len(values) == 3 and values.shape[-1] > 4:
         values = np.moveaxis(values, 0, -1) if values.max() > max(colours.values()) else values
     coloured = values.ndim >= 3 and values.shape[-1] in (3, 4)
+    if colours is None and values.ndim >= 3 and values.shape[-1] == len(hints.regions):
+        coloured = False
     if coloured and colours is None:
         coloured = values.shape != hints.shape and is_picture(values)
     return Picture(name, _whole(name, values) if coloured else values, coloured)
@@ -157,6 +218,8 @@ def _from_picture(picture: Picture, colours: Colours | None, hints: Hints) -> La
         labels, palette = palette.max(axis=1)[labels], None
     elif picture.has_channels and hints.channel is not None:
         labels = _channel(picture.name, labels, -1, hints.channel)
+    elif picture.has_channels and labels.shape[-1] == len(hints.regions) and not any(hints.regions.values()):
+        pass
     elif picture.has_channels:
         labels = _from_channels(picture, colours, soft=hints.cutoff is not None)
     elif palette is not None and colours is not None:
@@ -246,6 +309,8 @@ def _squeezed(found: LabelMap) -> LabelMap:
     for axis in reversed(range(found.labels.ndim)):
         if found.labels.shape[axis] == 1 and found.labels.ndim > 2:
             found = _reduced(found, axis, found.labels.squeeze(axis))
+            if found.grid and axis < 3:
+                found = replace(found, grid=replace(found.grid, one_slice=True))
     return found
 
 
@@ -254,7 +319,8 @@ def _reduced(found: LabelMap, axis: int, labels: NDArray[Any]) -> LabelMap:
     axis %= found.labels.ndim
     grid = found.grid
     if grid is not None:
-        grid = replace(grid, spacing=grid.spacing[:axis] + grid.spacing[axis + 1 :])
+        spacing, stored = (each[:axis] + each[axis + 1 :] for each in (grid.spacing, grid.stored))
+        grid = replace(grid, spacing=spacing, stored=stored)
     missing = None if found.missing is None else found.missing.any(axis)
     tags = replace(found.tags, bands=found.tags.bands and axis > 0)
     return replace(found, labels=labels, grid=grid, tags=tags, missing=missing)
@@ -304,7 +370,8 @@ def _tidy(found: LabelMap) -> LabelMap:
     if len(shape) not in (2, 3) or 0 in shape:
         raise InputError(
             f"{found.name} has the shape {shape_text(shape)}, but a label map has two or three axes, none "
-            "empty. If one axis runs over classes, save the argmax along it."
+            "empty. If one axis runs over classes, save the argmax along it; if over regions that may "
+            "overlap, name each of them in order with --region NAME."
         )
     if len(shape) == 3 and found.tags.bands and not found.tags.may_be_slices:
         raise InputError(

@@ -11,7 +11,7 @@ from segcert.optimized.errors import Side, SideError
 from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.labels import MAX_CLASSES
 from segcert.optimized.lookalikes import BRIGHT, is_soft, sample_grid
-from segcert.optimized.readers import grids, palettes
+from segcert.optimized.readers import grids, palettes, segments, volumes
 from segcert.optimized.readers.alignment import Misalignment, count_cells
 from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Item, LabelMap, SoftMaskError, read_label_map
@@ -39,7 +39,14 @@ class ReadMap:
     def digest(self) -> bytes:
         # Volumes are mostly NIfTI, whose first axis runs fastest.
         ordered = self.classes.T if self.classes.ndim == 3 else self.classes
-        return checksum(ordered, self.stored.grid and self.stored.grid.spacing)
+        return checksum(ordered, self.stored.grid and self.stored.grid.stored)
+
+    def padded(self, margins: volumes.Margins) -> "ReadMap":
+        """With so much background before and after along each axis."""
+        widths = [(0, 0)] * self.stored.has_regions + margins
+        grid = self.stored.grid and volumes.widened(self.stored.grid, margins)
+        stored = replace(self.stored, labels=np.pad(self.stored.labels, widths), grid=grid)
+        return ReadMap(stored, np.pad(self.classes, widths), self.survey)
 
 
 @dataclass(frozen=True)
@@ -62,19 +69,21 @@ class PairShard(Shard):
     def _item(self, side: Side) -> Item:
         return self.pair.truth if side == "truth" else self.pair.pred
 
-    def _read_map(self, side: Side, shape: tuple[int, ...] | None = None) -> ReadMap:
-        """`shape` is that of the other side's labels."""
+    def _read_map(self, side: Side, other: LabelMap | None = None) -> ReadMap:
         item, numbering = self._item(side), self.numbering
         table = numbering.map_for(side, item)
+        hints = replace(
+            numbering.hints[side], shape=other and other.shape, x_first=bool(other and other.grid)
+        )
         try:
-            stored = read_label_map(item, numbering.colours, replace(numbering.hints[side], shape=shape))
+            stored = read_label_map(item, numbering.colours, hints)
             survey = Survey.of(item, stored, palettes.legend_of(stored), bool(table))
             self._check_hard(stored, survey.highest, table)
         except SoftMaskError as error:
             if "threshold" not in numbering.stated:
                 raise
             raise InputError(f"{error.args[0]} The files beside it hold 0 and 1. Save all alike.") from None
-        classes = relabelled(stored.labels, table) if table else stored.labels
+        classes = relabelled(stored.labels, table) if table and not stored.has_regions else stored.labels
         if stored.missing is not None:
             if numbering.ignore_index is None:
                 raise InputError(
@@ -113,7 +122,9 @@ class PairShard(Shard):
 
     def _side_remarks(self, side: Side, found: ReadMap) -> Iterator[str]:
         tags, whose = found.stored.tags, "truth" if side == "truth" else "prediction"
-        if tags.bands and found.classes.ndim == 3:
+        if found.stored.has_regions:
+            yield from segments.misordered(found.classes, self.numbering.regions)
+        elif tags.bands and found.classes.ndim == 3:
             yield (
                 f"The {whose} of {{}} declares channels, which were scored as the slices of a volume. If "
                 "they are channels, read one of them, counting from 0: for the first, add --channel 0."
@@ -166,28 +177,32 @@ class PairShard(Shard):
 class SemanticShard(PairShard):
     def read(self) -> Batch:
         truth = self._read_map("truth")
-        pred = self._read_map("pred", truth.classes.shape)
-        if pred.classes.ndim < truth.classes.ndim or (
-            pred.classes.ndim > truth.classes.ndim and not truth.classes.any()
-        ):
+        pred = self._read_map("pred", truth.stored)
+        more_axes = len(pred.stored.shape) - len(truth.stored.shape)
+        if more_axes < 0 or (more_axes and (truth.stored.has_regions or not truth.classes.any())):
             # Alone, the truth did not show whether its last or first axis holds channels.
-            truth = self._read_map("truth", pred.classes.shape)
+            truth = self._read_map("truth", pred.stored)
+        as_stored, remarks = truth, []
+        if margins := volumes.margins(truth.stored, pred.stored):
+            truth, pred = truth.padded(margins[0]), pred.padded(margins[1])
+            remarks = [volumes.PADDED]
         self._check(truth.stored, pred.stored)
         palettes.check_pair(truth.stored, pred.stored, truth.survey.legend, pred.survey.legend)
+        facts = PairSurvey(
+            self.pair.name, {"truth": truth.survey, "pred": pred.survey}, remarks + self._remarks(truth, pred)
+        )
+        if not (truth.stored.has_regions or pred.stored.has_regions):
+            facts = self._with_sample(facts, truth, pred)
+        return self._batch(self._arguments(truth, pred), as_stored, pred.digest, facts)
+
+    def _with_sample(self, facts: PairSurvey, truth: ReadMap, pred: ReadMap) -> PairSurvey:
         grid = self._sampled(truth.classes.shape)
         true, fit_unmapped = truth.classes[grid], 0
         if "pred" in self.numbering.preset_maps:
             fit_unmapped = np.count_nonzero(
                 (pred.stored.labels[grid] == true) & (true != self.numbering.ignore_index)
             )
-        facts = PairSurvey(
-            self.pair.name,
-            {"truth": truth.survey, "pred": pred.survey},
-            self._remarks(truth, pred),
-            count_cells(true, pred.classes[grid]),
-            fit_unmapped,
-        )
-        return self._batch(self._arguments(truth, pred), truth, pred.digest, facts)
+        return replace(facts, cells=count_cells(true, pred.classes[grid]), fit_unmapped=fit_unmapped)
 
     def _arguments(self, truth: ReadMap, pred: ReadMap) -> dict[str, Any]:
         return {"truth": [truth.classes], "pred": [pred.classes], "image_ids": [self.pair.name]}
@@ -198,7 +213,7 @@ class SemanticShard(PairShard):
     def _check(self, truth: LabelMap, pred: LabelMap) -> None:
         if truth.grid and pred.grid:
             grids.check_orientation(truth.grid, pred.grid, truth.name, pred.name)
-        ours, theirs = pred.labels.shape, truth.labels.shape
+        ours, theirs = pred.shape, truth.shape
         if ours != theirs:
             way_out = "Predict at the truth's size, or resize the prediction by nearest neighbour."
             if sorted(ours) == sorted(theirs):
@@ -206,7 +221,8 @@ class SemanticShard(PairShard):
             elif len(ours) != len(theirs):
                 way_out = (
                     "The extra axis holds neither one-hot planes nor scores by class. "
-                    "To read one of its channels, counting from 0, give --channel."
+                    "To read one of its channels, counting from 0, give --channel. If they are regions that "
+                    "may overlap, give the labels of each in order with --region NAME=1,2,3."
                 )
             raise InputError(
                 f"{pred.name} has the shape {shape_text(ours)}, but {truth.name} has {shape_text(theirs)}. "
@@ -223,13 +239,13 @@ class SemanticShard(PairShard):
                 "One side of {} is a TIFF whose Orientation tag mirrors or rotates it, and was turned "
                 "upright. If the other side was made from its pixels as stored, remove the tag."
             )
-        if _elsewhere(true_tags.place, pred_tags.place, truth.classes.shape):
+        if _elsewhere(true_tags.place, pred_tags.place, truth.stored.shape):
             remarks.append(
                 "The GeoTIFF tags of {} do not put truth and prediction in the same place (origin or pixel "
                 "size differ). Pixels were compared by index: warp the prediction onto the truth's grid."
             )
         ours, theirs = truth.stored.grid, pred.stored.grid
-        if ours and theirs and grids.displaced(ours, theirs, truth.classes.shape):
+        if ours and theirs and grids.displaced(ours, theirs, truth.stored.shape):
             remarks.append(
                 "The headers of {} do not put truth and prediction in the same place (their affines differ). "
                 "Voxels were compared by index."
@@ -252,6 +268,11 @@ class ContourShard(SemanticShard):
 
     def _needs_equal_spacing(self) -> bool:
         return not self.spacing_stated
+
+    def _remarks(self, truth: ReadMap, pred: ReadMap) -> list[str]:
+        grid = truth.stored.grid or pred.stored.grid
+        own = volumes.distance_remarks(grid, self.spacing_stated) if grid else []
+        return super()._remarks(truth, pred) + own
 
 
 def _elsewhere(ours: Place, theirs: Place, shape: tuple[int, ...]) -> bool:

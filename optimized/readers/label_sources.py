@@ -17,7 +17,7 @@ from segcert.optimized.readers.label_shards import ContourShard, SemanticShard
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.options import Options
 from segcert.optimized.readers.pairing import LABEL_FORMS, Listing, pair_up
-from segcert.optimized.readers.probabilities import ProbabilityShard, class_axis
+from segcert.optimized.readers.probabilities import ProbabilityShard, class_axis, read_scores
 from segcert.optimized.readers.surveys import review_surveys
 from segcert.optimized.readers.tables import table_path
 from segcert.optimized.readers.thresholds import cutoff
@@ -95,6 +95,9 @@ class _LabelSource(Source):
             (array.shape[-1] in (3, 4) and (self._numbering.colours is not None or is_picture(array)))
             or one_hot_axis(array, self._numbering.num_classes) is not None
         )
+        regions = self._numbering.regions
+        if regions and array.ndim == 3 and not any(regions.values()):
+            return True
         return has_channels or array.ndim in self._image_axes
 
 
@@ -132,19 +135,16 @@ class ContourSource(_LabelSource):
 
 
 class ProbabilitySource(_LabelSource):
-    _pred_forms = (".npy",)
+    _pred_forms = (".npy", ".npz")
     _mask_sides = ("truth",)
 
     def __init__(self, truth: Any, pred: Any, options: Options, dataset: Dataset | None) -> None:
         super().__init__(truth, pred, options, dataset)
         if self._numbering.num_classes is None:
             first = self._pairs[0]
-            shape = read_label_map(
-                first.truth, self._numbering.colours, self._numbering.hints["truth"]
-            ).labels.shape
-            self._numbering = replace(
-                self._numbering, num_classes=class_axis(first.pred, shape, first.truth)[0]
-            )
+            read = read_label_map(first.truth, self._numbering.colours, self._numbering.hints["truth"])
+            classes, _ = class_axis(first.pred, read_scores(first.pred, read).shape, read)
+            self._numbering = replace(self._numbering, num_classes=classes)
 
     def shards(self) -> Sequence[Shard]:
         return [

@@ -47,8 +47,5 @@ def _unscaled(values: NDArray[Any], slope: float) -> NDArray[Any]:
 def _grid(image: Any) -> Grid:
     header = image.header
     unit = _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1.0)
-    spacing = tuple(float(size) * unit for size in header.get_zooms())
-    if not header["sform_code"] and not header["qform_code"]:
-        return Grid(spacing)
-    orientation = "".join(code or "?" for code in nibabel.aff2axcodes(image.affine))
-    return Grid(spacing, orientation, image.affine[:3] * unit)
+    placed = header["sform_code"] or header["qform_code"]
+    return Grid.of(header.get_zooms(), unit, image.affine[:3] if placed else None)

@@ -57,7 +57,7 @@ class Numbering:
         found = cls(
             count, ignore_index, stated, names, colours, maps, preset_maps, dataset.file_names, regions
         )
-        hints = Hints(_checked_channel(options.channel), num_classes=count)
+        hints = Hints(_checked_channel(options.channel), num_classes=count, regions=regions)
         return replace(found, stated=frozenset(options.given()), hints={"truth": hints, "pred": hints})
 
     def map_for(self, side: Side, item: Item) -> Mapping[int, int]:

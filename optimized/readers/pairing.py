@@ -15,13 +15,18 @@ from segcert.optimized.readers.label_maps import Given, Item
 from segcert.reference.datasets import FileNames
 from segcert.reference.errors import InputError
 
-LABEL_FORMS = (".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".nii", ".nii.gz")
+LABEL_FORMS = (
+    *(".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".npz"),
+    *(".nii", ".nii.gz", ".seg.nrrd", ".nrrd", ".nhdr", ".mha", ".mhd"),
+)
 # Listed so that they are refused. Passing over them would quietly score a part of the data set.
 _OTHER_FORMS = (
     *(".jpg", ".jpeg", ".jp2", ".jxl", ".webp", ".avif", ".heic", ".pbm", ".pgm", ".ppm", ".tga", ".exr"),
-    *(".npz", ".pt", ".pkl", ".mat", ".h5", ".mha", ".mhd", ".nrrd", ".mgz", ".dcm"),
+    *(".pt", ".pkl", ".mat", ".h5", ".mgz", ".dcm"),
 )
-_UNREADABLE = 2
+# Slicer keeps its segmentation beside the scan, and nnU-Net its probabilities beside the labels.
+_RANKS = {".seg.nrrd": -1, ".npz": 2}
+_UNREADABLE = 3
 _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
 
@@ -95,6 +100,8 @@ def pair_up(truth: Listing, pred: Listing, *, subset: bool = False) -> Pairing:
         )
     if surplus:
         warnings.append(f"Predictions without a truth were not scored: {_files(surplus)}.")
+    expected = {entry.name for entry in preds if entry.rank == _RANKS[".npz"]}
+    unused_preds = [entry for entry in unused_preds if entry.name not in expected]
     if unused := [entry for entry in unused_truths + unused_preds if entry.rank == _UNREADABLE]:
         warnings.append(f"Files were passed over for a readable one of the same name: {_files(unused)}.")
     pairs = [
@@ -164,10 +171,12 @@ def _file_entry(path: Path, root: Path, side: Listing) -> _Entry | None:
         return None
     if path.is_fifo():
         raise InputError(f"{path} is a pipe, which may never end. Save the image as a file.")
-    rank = int(naming.is_renumbered(stem) == side.renumbered) if form in side.forms else _UNREADABLE
+    rank = _RANKS.get(form, int(naming.is_renumbered(stem) == side.renumbered))
     relative = "/".join(path.parts[len(root.parts) :])
     name = naming.image_name(relative[: -len(form)])
-    return _Entry(unicodedata.normalize("NFC", name), File(path), rank, relative)
+    return _Entry(
+        unicodedata.normalize("NFC", name), File(path), rank if form in side.forms else _UNREADABLE, relative
+    )
 
 
 def _chosen(entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.lookalikes import SUM_SLACK, are_softmax, with_background
-from segcert.optimized.readers import npy
+from segcert.optimized.readers import npy, npz
 from segcert.optimized.readers.alignment import count_cells
 from segcert.optimized.readers.digests import checksum
-from segcert.optimized.readers.label_maps import Given, Item
+from segcert.optimized.readers.label_maps import Given, Item, LabelMap
 from segcert.optimized.readers.label_shards import PairShard
 from segcert.optimized.readers.surveys import PairSurvey
 from segcert.optimized.sources import Batch
@@ -25,13 +25,13 @@ class ProbabilityShard(PairShard):
     def read(self) -> Batch:
         truth, item = self._read_map("truth"), self.pair.pred
         shape = truth.classes.shape
-        channels, last = class_axis(item, shape, self.pair.truth)
+        stored = read_scores(item, truth.stored)
+        channels, last = class_axis(item, stored.shape, truth.stored)
         if channels != self.numbering.num_classes:
             raise InputError(
                 f"{item} has scores for {channels} classes, but {self.numbering.num_classes} are expected. "
                 "Every file needs one channel for each class from 0; check --num-classes."
             )
-        stored = item.array() if isinstance(item, Given) else npy.read_npy(item)
         if stored.dtype.kind not in "biuf":
             raise InputError(f"{item} holds no real numbers, but {stored.dtype}. Save the scores as floats.")
         scores = np.ascontiguousarray(
@@ -82,12 +82,21 @@ class ProbabilityShard(PairShard):
         return []
 
 
-def class_axis(item: Item, truth_shape: tuple[int, ...], truth_name: object) -> tuple[int, bool]:
+def read_scores(item: Item, truth: LabelMap) -> NDArray[Any]:
+    if isinstance(item, Given):
+        return item.array()
+    if item.read(len(npz.MAGIC)) == npz.MAGIC:
+        return npz.read_npz(item, x_first=truth.grid is not None)
+    class_axis(item, npy.npy_shape(item), truth)
+    return npy.read_npy(item)
+
+
+def class_axis(item: Item, shape: tuple[int, ...], truth: LabelMap) -> tuple[int, bool]:
     """The number of classes that the scores are for, and whether that axis is the last and not the first.
 
     One score a pixel is that of the foreground, among two classes.
     """
-    shape = item.array().shape if isinstance(item, Given) else npy.npy_shape(item)
+    truth_shape, truth_name = truth.shape, truth.name
     sizes, pixels = ([size for size in each if size != 1] for each in (shape, truth_shape))
     if sizes == pixels:
         return 2, False

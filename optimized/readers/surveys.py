@@ -9,9 +9,11 @@ import numpy as np
 from segcert.optimized.errors import Side, some
 from segcert.optimized.readers import palettes
 from segcert.optimized.readers.alignment import Cells, Misalignment
+from segcert.optimized.readers.grids import Segment
 from segcert.optimized.readers.label_maps import Given, Item, LabelMap
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.recoding import highest_below_255
+from segcert.optimized.readers.segments import review_segments
 from segcert.reference.errors import InputError
 
 _WHITE = 255
@@ -32,6 +34,9 @@ class Survey:
     mapped: bool
     in_memory: bool
     white_is_zero: bool
+    placed: bool
+    """Its header gives a spacing."""
+    segments: tuple[Segment, ...]
 
     @classmethod
     def of(cls, item: Item, stored: LabelMap, legend: palettes.Legend, mapped: bool) -> Self:
@@ -41,7 +46,15 @@ class Survey:
         if white:
             highest = highest_below_255(labels)
         return cls(
-            str(item), white, highest, legend, mapped, isinstance(item, Given), stored.tags.white_is_zero
+            str(item),
+            white,
+            highest,
+            legend,
+            mapped,
+            isinstance(item, Given),
+            stored.tags.white_is_zero,
+            stored.grid is not None,
+            stored.grid.segments if stored.grid else (),
         )
 
     @property
@@ -65,7 +78,8 @@ def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[st
     """The warnings, unless the set is refused."""
     sides = {side: [pair.sides[side] for pair in pairs] for side in pairs[0].sides}
     highest = max(each.highest for surveys in sides.values() for each in surveys)
-    warnings = []
+    listed = [segment for surveys in sides.values() for each in surveys for segment in each.segments]
+    warnings = review_segments(listed, numbering.regions)
     for side, surveys in sides.items():
         palettes.check_set((each.name, each.legend) for each in surveys)
         warnings += _nothing_above_threshold(side, surveys, numbering)
