@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 import segcert
+from segcert.conformance.model.readings import distance
 from segcert.conformance.model.report import Check, Deviation, Finding, Group, Outcome, Report, Tally
 
 _ORDER = ("defect", "unexplained", "departure", "note")
@@ -30,6 +31,7 @@ class CheckLog:
         *,
         unsupported: str = "the candidate can be given no such case",
         not_run: str = "",
+        reached: str = "",
     ) -> None:
         """Record a check and the findings that explain its failure. `title` says what it looks for."""
         found = {each.id: each for each in findings if each}
@@ -47,6 +49,7 @@ class CheckLog:
                 cases=cases,
                 detail=detail,
                 findings=list(found),
+                reached=reached,
             )
         )
 
@@ -79,7 +82,7 @@ def report_of(
         options=options,
         checks=tally(results),
         results=results,
-        findings=sorted(findings, key=lambda each: _ORDER.index(each.kind)),
+        findings=sorted(findings, key=lambda each: (_ORDER.index(each.kind), -distance(each.effect))),
         deviations=[each for log in logs for each in log.deviations.values()],
         versions={"segcert": segcert.__version__, **versions},
         seed=options["seed"],

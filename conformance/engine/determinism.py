@@ -18,7 +18,17 @@ from segcert.conformance.model.calls import Answer, Call, Layout
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import Finding, Kind
 
-NAMES = ("repeat", "batch_split", "reset", "dtype", "layout", "fresh_process", "threads", "inputs_unchanged")
+NAMES = (
+    "repeat",
+    "batch_split",
+    "reset",
+    "dtype",
+    "layout",
+    "soft_scores",
+    "fresh_process",
+    "threads",
+    "inputs_unchanged",
+)
 Way = Callable[[Probe], Call | None]
 _LAYOUTS: dict[str, Layout] = {
     "Fortran order": "fortran",
@@ -38,6 +48,8 @@ class Variation:
     """Why the candidate cannot be asked so."""
     may_raise: bool = False
     kind: Kind = "defect"
+    controls: Sequence[Way] = ()
+    """Unless one of these leaves every answer as it is, a change is no fault."""
 
 
 def _differing(harness: Harness, first: Answer, second: Answer) -> str | None:
@@ -100,7 +112,7 @@ def _first_change(harness: Harness, probe: Probe) -> tuple[Counterexample, float
     return replace(proof, steady=False), proof.size
 
 
-def _variations(harness: Harness) -> Iterator[Variation]:
+def variations(harness: Harness) -> Iterator[Variation]:
     suite, candidate = harness.suite, harness.candidate
     in_process = "" if candidate.isolated else "a callable runs in the caller's process"
     no_class = "" if candidate.stateful else "it takes a class with update and compute"
@@ -125,6 +137,10 @@ def _variations(harness: Harness) -> Iterator[Variation]:
 
     def respelled(phrase: str) -> Way:
         return lambda probe: harness.call(case) if (case := suite.dtypes[phrase](probe.case)) else None
+
+    def unsure(probe: Probe) -> Call:
+        others = 0.99 / probe.case.get("num_classes", 2)
+        return replace(probe.call, scores=(round(others, 6), round(others + 0.01, 6)))
 
     def changed(**fields: object) -> Way:
         return lambda probe: replace(probe.call, **fields)  # type: ignore[arg-type]
@@ -159,8 +175,23 @@ def _variations(harness: Harness) -> Iterator[Variation]:
         "layout",
         "the memory layout of the input changes the result",
         "The buffer is read as if it were C-contiguous, or is flattened in memory order.",
-        {f"with {phrase}": changed(layout=layout) for phrase, layout in _LAYOUTS.items()},
+        {f"with {phrase}": changed(layout=layout) for phrase, layout in _LAYOUTS.items()}
+        | {
+            "with only the truth in Fortran order": changed(layout="fortran", laid_out="truth"),
+            "with only the prediction in Fortran order": changed(layout="fortran", laid_out="pred"),
+        },
         may_raise=True,
+    )
+    yield Variation(
+        "soft_scores",
+        "scores are cut or rounded before the highest is chosen",
+        "A cast to integers, or rounding, comes before the argmax, so classes with close scores tie and the "
+        "first wins. Take the argmax of the scores as they are.",
+        {"when the predicted class leads by a probability of 0.01": unsure},
+        may_raise=True,
+        # Soft metrics and thresholds rightly answer otherwise. They also do so on these scores, of which the
+        # first pair survives a cut and the second survives rounding.
+        controls=[changed(scores=(5.9, 6.1)), changed(scores=(5.4, 5.6))],
     )
     yield Variation(
         "fresh_process",
@@ -180,14 +211,23 @@ def _variations(harness: Harness) -> Iterator[Variation]:
 
 def check_variations(harness: Harness, probes: Sequence[Probe], log: CheckLog) -> None:
     """`probes` must have been answered, with values that the candidate's conventions settle."""
-    for variation in _variations(harness):
-        cases, found = (0, None) if variation.lacks else _vary(harness, probes, variation)
+    for variation in variations(harness):
+        skipped = variation.lacks or not _controlled(harness, probes, variation)
+        cases, found = (0, None) if skipped else _vary(harness, probes, variation)
         if found and variation.name == "threads":
             # Another thread count takes another process, so the two failures are one.
             found = log.findings.get(f"{log.family}.fresh_process", found)
         why = variation.lacks or "the candidate can be given no such case"
         log.check(variation.name, "determinism", variation.title, cases, [found], unsupported=why)
     _check_inputs(harness, probes, log)
+
+
+def _controlled(harness: Harness, probes: Sequence[Probe], variation: Variation) -> bool:
+    def changes_nothing(way: Way) -> bool:
+        calls = ((probe, call) for probe in varied(probes, 3) if (call := way(probe)))
+        return not any(_differing(harness, probe.answer, harness.ask(call)) for probe, call in calls)
+
+    return not variation.controls or any(map(changes_nothing, variation.controls))
 
 
 def _vary(harness: Harness, probes: Sequence[Probe], variation: Variation) -> tuple[int, Finding | None]:

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from segcert.conformance.engine import determinism, identification
-from segcert.conformance.engine import scale as extremes
 from segcert.conformance.engine.built_ins import built_in
 from segcert.conformance.engine.check_log import CheckLog, report_of
 from segcert.conformance.engine.diagnosis import diagnose
+from segcert.conformance.engine.effects import measure_effects
 from segcert.conformance.engine.findings import Agreement
 from segcert.conformance.engine.harness import THOROUGH, USUAL, Effort, Harness, Probe
 from segcert.conformance.engine.identification import Claim
+from segcert.conformance.engine.invalid import check_invalid
 from segcert.conformance.engine.laws import all_laws
+from segcert.conformance.engine.scale import check_scale
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Candidate
 from segcert.conformance.model.family import Family
@@ -85,8 +87,9 @@ def examine(harness: Harness, claim: Claim, options: dict[str, Any], progress: P
         sound = [probe for probe in harness.allowed(found.answered) if found.settled(probe)]
         determinism.check_variations(harness, sound, log)
         advance(1)
-        extremes.check_scale(harness, found.by_key if sound else {}, log)
-        extremes.check_invalid(harness, sound, log)
+        check_scale(harness, found.by_key if sound else {}, log)
+        check_invalid(harness, sound, log)
+        measure_effects(harness, found.by_key, log)
     if asked and not steady:
         log.blame_gaps("the candidate's answers are not repeatable")
     elif harness.exhausted:

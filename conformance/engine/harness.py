@@ -110,6 +110,8 @@ class Probe:
         expected, observed = self.expected(variant, key), self.observed(key)
         if gap(expected, observed) <= self.harness.atol:
             return Fit.EXACT
+        if self.harness.suite.ruled_out(self.case, key, observed):
+            return Fit.WRONG
         unfilled = _unfilled(expected, observed, self.harness.suite.fillers(self.case, key))
         lenient = gap(expected, unfilled) <= self.harness.atol or not self.settled(variant, key)
         return Fit.LENIENT if lenient else Fit.WRONG

@@ -15,10 +15,10 @@ from typing import Any
 from segcert import fixtures
 from segcert.conformance.candidates.connect import connect
 from segcert.conformance.engine import determinism, laws
-from segcert.conformance.engine import scale as extremes
 from segcert.conformance.engine.check_log import CheckLog, report_of
 from segcert.conformance.engine.counterexamples import contrast, named, shrink
 from segcert.conformance.engine.harness import THOROUGH, Effort, Harness
+from segcert.conformance.engine.scale import check_scale
 from segcert.conformance.engine.variants import Variant, evaluate, separated
 from segcert.conformance.families import FAMILIES, families_of
 from segcert.conformance.model.calls import Limits
@@ -270,5 +270,5 @@ def _check_as_a_candidate(family: Family, target: str, options: dict[str, Any]) 
         determinism.check_repeats(harness, probes, log)
         determinism.check_variations(harness, probes, log)
         harness.atol = ATOL
-        extremes.check_scale(harness, dict.fromkeys(harness.keys, Variant(family.protocol())), log)
+        check_scale(harness, dict.fromkeys(harness.keys, Variant(family.protocol())), log)
     return log

@@ -1,11 +1,11 @@
 """What the instance and panoptic families share about lists of categories: traits, laws and faults."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from random import Random
 from typing import Any
 
 from segcert.conformance.families import laws
+from segcert.conformance.families.faults import Wrapper, relisting
 from segcert.conformance.families.label_maps import chance
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.family import MetricSet
@@ -14,8 +14,6 @@ from segcert.conformance.model.suite import Fault, Law, Model, Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
 from segcert.reference.results import Result, Value
-
-Wrapper = Callable[[Model], Model]
 
 
 def categories(case: Case) -> list[dict[str, Any]]:
@@ -148,18 +146,11 @@ def image_mean(images: Callable[[Case], int], select: Callable[[Case, Sequence[i
 
 
 def _listed_by(arrange: Callable[[list[tuple[Any, Value]]], list[tuple[Any, Value]]]) -> Wrapper:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            result = model(case, protocol)
-            per_class = {
-                key: [value for _, value in arrange(list(zip(category_ids(case), values, strict=True)))]
-                for key, values in result.per_class.items()
-            }
-            return replace(result, per_class=per_class)
-
-        return faulty
-
-    return wrap
+    return relisting(
+        lambda case, values: [
+            value for _, value in arrange(list(zip(category_ids(case), values, strict=True)))
+        ]
+    )
 
 
 CLASS_ORDER = Fault(
@@ -174,8 +165,3 @@ CLASS_ORDER = Fault(
         _listed_by(lambda pairs: sorted(pair for pair in pairs if pair[1] is not None)),
     ),
 )
-
-
-def rewriting(change: Callable[[Case], Case]) -> Wrapper:
-    """A mistake that amounts to scoring another input."""
-    return lambda model: lambda case, protocol: model(change(case), protocol)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.calls import Call, Limits
 from segcert.fixtures.cases import Case
 
 Labels = NDArray[np.int64]
@@ -166,8 +166,8 @@ def omittable(case: Case) -> set[int]:
     return {0, case["ignore_index"]} if ignores_a_class(case) else {0}
 
 
-def enlarged(protocol: Any, pixels: int, images: int) -> Any:
-    factor = pixels * images if protocol.averaging == "pooled" else pixels
+def enlarged(protocol: Any, case: Case, call: Call) -> Any:
+    factor = int(np.prod(call.zoom)) * (call.repeat if protocol.averaging == "pooled" else 1)
     return replace(protocol, epsilon=protocol.epsilon / factor, smoothing=protocol.smoothing / factor)
 
 

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from random import Random
 from typing import Any, TypeVar
 
 import numpy as np
 
-from segcert.conformance.families.categories import Wrapper
-from segcert.conformance.model.calls import Limits
-from segcert.conformance.model.suite import Fault, Model, Trait
+from segcert.conformance.families.faults import Wrapper, retuned
+from segcert.conformance.model.calls import Limits, Zoom
+from segcert.conformance.model.suite import Fault, Trait
 from segcert.fixtures.cases import Case
-from segcert.reference.bands import Mask
+from segcert.reference.bands import Mask, band_width
 
 T = TypeVar("T")
 Choices = Mapping[str, Sequence[Any]]
@@ -151,13 +150,13 @@ def shape_traits(shapes: Shapes) -> list[Trait]:
     ]
 
 
-def retuned(change: Callable[[Case, Any], dict[str, Any]]) -> Wrapper:
-    """A mistake that amounts to other values of some conventions."""
-
-    def wrap(model: Model) -> Model:
-        return lambda case, protocol: model(case, replace(protocol, **change(case, protocol)))
-
-    return wrap
+def bands_scale(shapes: Sequence[Sequence[int]], dilation_ratio: float, zoom: Zoom) -> bool:
+    """Whether the boundary band of each zoomed image is the zoomed band of the image."""
+    return zoom[0] == zoom[1] and all(
+        band_width(np.multiply(shape, zoom[0]).tolist(), dilation_ratio)
+        == zoom[0] * band_width(shape, dilation_ratio)
+        for shape in shapes
+    )
 
 
 def band_rounding(shapes: Shapes) -> Fault:

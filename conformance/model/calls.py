@@ -11,6 +11,8 @@ Reading: TypeAlias = float | list[float | None] | None
 """A value as a fraction, never a percentage; None if undefined. Under a key such as "iou[]", one a class."""
 
 Layout: TypeAlias = Literal["c", "fortran", "strided", "read-only"]
+Zoom: TypeAlias = tuple[int | Sequence[int], int | Sequence[int]]
+"""How often rows and columns are repeated: all alike, or with a count for each."""
 Status: TypeAlias = Literal[
     "value", "raised", "crashed", "timeout", "memory", "unreadable", "declined", "adapter"
 ]
@@ -39,7 +41,7 @@ class Call:
 
     batches: Sequence[Case]
     """A function takes exactly one."""
-    zoom: tuple[int, int] = (1, 1)
+    zoom: Zoom = (1, 1)
     """Each pixel becomes a block of so many rows and columns, in every array of two or more axes."""
     repeat: int = 1
     """The batches are fed this many times over."""

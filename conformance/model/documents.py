@@ -42,8 +42,10 @@ def to_json(document: Any) -> str:
 
 
 def digest(document: Any) -> str:
-    """A fingerprint of all but `digest` and `run`, where times, host and paths live."""
+    """A fingerprint of all but `digest`, and what depends on the machine: `run` and the sizes `reached`."""
     content = {key: value for key, value in plain(document).items() if key not in ("digest", "run")}
+    for check in content.get("results", ()):
+        check.pop("reached", None)
     return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 

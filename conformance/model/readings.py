@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from segcert.conformance.model.calls import Reading
+from segcert.conformance.model.report import Effect
 from segcert.reference.results import Result, Value
 
 Readings: TypeAlias = Mapping[str, Reading]
@@ -36,6 +37,11 @@ def gap(expected: Reading, observed: Reading, *, relative: bool = True) -> float
         return math.inf
     distance = abs(expected - observed) / (max(1.0, abs(expected)) if relative else 1)
     return math.inf if math.isnan(distance) else distance
+
+
+def distance(effect: Effect | None) -> float:
+    """How far a finding moves a figure. One without a figure ranks below all that have one."""
+    return gap(effect.expected, effect.observed) if effect else -1
 
 
 def each_value(reading: Reading, change: Callable[[float], float]) -> Reading:

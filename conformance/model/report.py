@@ -30,6 +30,8 @@ class Check(msgspec.Struct, frozen=True, kw_only=True):
     """Why it is unsupported or was not run."""
     findings: list[str] = []
     """The ids of the findings that explain a failure."""
+    reached: str = ""
+    """The size of a realistic case. Slow code gets a smaller one, so the digest leaves this out."""
 
 
 class Tally(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,6 +43,17 @@ class Tally(msgspec.Struct, frozen=True, kw_only=True):
     failed: int
     unsupported: int
     not_run: int
+
+
+class Effect(msgspec.Struct, frozen=True, kw_only=True):
+    """How far a finding moves a figure on the realistic case where it moves it most, which may be by 0."""
+
+    metric: str
+    observed: float | None
+    expected: float | None
+    """Of values by class, both are the mean."""
+    case: str
+    """Completes "on ...": "2 street scenes with 19 classes"."""
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -68,6 +81,8 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     """False if the observed values change from run to run, which is then the defect."""
     size: float | None = None
     """The largest difference seen from this cause."""
+    effect: Effect | None = None
+    """None for a note, and where there is no figure to compare, as after a crash."""
     script: str = ""
     """Reproduces it without segcert, and exits 1 while it stands. Written to `reproduce/<id>.py`."""
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.conformance.model.calls import Limits, Reading
+from segcert.conformance.model.calls import Call, Limits, Reading, Zoom
 from segcert.conformance.model.readings import Readings
 from segcert.fixtures.cases import Case
 from segcert.reference.results import Result
@@ -92,11 +92,16 @@ class Large:
     title: str
     cause: str
     case: Callable[[Limits], Case | None]
-    zoom: tuple[int, int] = (1, 1)
+    zoom: Zoom = (1, 1)
     repeat: int = 1
     """More than 1 is only for classes."""
     thorough: bool = False
     keys: Collection[str] | None = None
+    resembles: str = ""
+    """The kind of data set that it stands for, if any: "street scenes".
+
+    Slow code then gets a smaller one, and the effect of each defect is measured on it.
+    """
 
 
 @dataclass(frozen=True)
@@ -107,6 +112,8 @@ class Invalid:
     title: str
     cause: str
     spoil: Callable[[Case], Case | None]
+    harmless: bool = False
+    """The spoiled case still has a plain meaning, so code that gives the unspoiled value gets no note."""
 
 
 @dataclass(frozen=True)
@@ -139,6 +146,8 @@ class Suite:
     adapt: Callable[[Case, Limits], Case | None]
     """A fixture's input, or a case derived by a law, as the candidate can take it; None if it cannot."""
     images: Callable[[Case], int]
+    shapes: Callable[[Case], Sequence[tuple[int, ...]]] = lambda case: list(map(np.shape, case["truth"]))
+    """The shape of each image."""
     select: Callable[[Case, Sequence[int]], Case]
     """The case with just these images, in this order."""
     smaller: Callable[[Case], Iterable[Case]]
@@ -172,10 +181,14 @@ class Suite:
     """What a candidate may report for a key where the protocol gives no value; doing so is a note."""
     settled: Callable[[Case, Any], bool] = lambda case, protocol: True
     """False where honest code under this protocol may answer anything, or raise."""
+    ruled_out: Callable[[Case, str, Reading], bool] = lambda case, key, observed: False
+    """True for a value of a key that neither `fillers` nor `settled` can excuse."""
     omittable: Callable[[Case], Collection[int]] = lambda case: ()
     """Classes whose entry a per-class list may lack when they are left out, such as background."""
-    enlarged: Callable[[Any, int, int], Any] = lambda protocol, pixels, images: protocol
-    """The protocol that gives on a case what this one gives on so many copies of each pixel and image.
+    enlarged: Callable[[Any, Case, Call], Any] = lambda protocol, case, call: protocol
+    """The protocol that gives on a case what this one gives after the call's `zoom` and `repeat`.
 
     None if no protocol does.
     """
+    restated: Callable[[Case, Zoom], Case] = lambda case, zoom: case
+    """The case with all but its arrays made to fit a zoom: stated areas, boxes and run lengths."""

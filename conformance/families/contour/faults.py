@@ -18,6 +18,7 @@ from segcert.conformance.families.contour.mistakes import (
     over_images,
     remeasured,
 )
+from segcert.conformance.families.faults import retuned, rewriting
 from segcert.conformance.model.suite import Fault
 from segcert.reference.bands import Mask, band_width
 from segcert.reference.contour import Directed, boundary_iou, directed
@@ -52,11 +53,24 @@ def _to_phantom_point(pair: Scored) -> Values:
 
 
 def _respaced(change: Callable[[Spacing], Spacing]) -> Wrapper:
-    return lambda model: lambda case, protocol: model(case | {"spacing": change(case["spacing"])}, protocol)
+    return rewriting(lambda case: case | {"spacing": change(case["spacing"])})
 
 
 def _with_setting(name: str, value: float) -> Wrapper:
-    return lambda model: lambda case, protocol: model(case, replace(protocol, **{name: value}))
+    return retuned(lambda case, protocol: {name: value})
+
+
+def _between_rows(*ways: int) -> Wrapper:
+    """Each row is a point with as many coordinates as the mask has columns."""
+
+    def change(pair: Scored) -> Values:
+        truth, pred = (mask.reshape(len(mask), -1) for mask in (pair.truth, pair.pred))
+        apart = np.sqrt((truth[:, None] != pred).sum(axis=2))
+        nearest_rows = [[(float(each), 1.0) for each in apart.min(axis=way)] for way in ways]
+        values = pair.summary(nearest_rows[0], nearest_rows[-1])
+        return {key: values[key] for key in _DISTANCES}
+
+    return in_each_pair(change)
 
 
 def _both_ways(pair: Scored, truth: Surface, pred: Surface) -> tuple[Directed, Directed]:
@@ -187,6 +201,13 @@ FAULTS = (
         "distances are measured in one direction only",
         "A missing or a surplus part of the prediction then goes unseen. Measure both ways.",
         [remeasured(partial(_one_way, way), ("hausdorff", "hd95", "nsd")) for way in (0, 1)],
+    ),
+    Fault(
+        "rows_as_points",
+        "each row of a mask is taken for a point",
+        "A function for point sets, such as SciPy's directed_hausdorff or cdist, is given the masks "
+        "themselves, and so counts differing pixels in a row. Give it np.argwhere(mask).",
+        [_between_rows(1, 0), _between_rows(1), _between_rows(0)],
     ),
     Fault(
         "shorter_contour",

@@ -7,13 +7,12 @@ import numpy as np
 
 from segcert import optimized
 from segcert.conformance.families import label_maps
-from segcert.conformance.families.contour import generate, traits
+from segcert.conformance.families.contour import generate, large, traits
 from segcert.conformance.families.contour.faults import FAULTS
 from segcert.conformance.families.contour.laws import LAWS
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
-from segcert.conformance.model.calls import Limits
-from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
+from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.contour import evaluate
@@ -25,49 +24,6 @@ def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
     for truth, pred in zip(case["truth"], case["pred"], strict=True):
         accumulator.update(truth, pred)
     return accumulator
-
-
-def _far_apart(limits: Limits) -> Case | None:
-    truth, pred = np.zeros((2, 1, 8, 300), bool)
-    truth[0, 1:5, 1:5] = pred[0, 2:7, 294:299] = True
-    return generate.adapt({"truth": truth, "pred": pred}, limits)
-
-
-def _long_contours(limits: Limits) -> Case | None:
-    """Two gratings of over 1,000 contour points, of which a few lie far from the other grating."""
-    truth, pred = np.zeros((2, 1, 56, 56), bool)
-    truth[0, 1:48:2, 1:48] = pred[0, 1:46, 1:48:2] = pred[0, 52, 50:53] = pred[0, 1:48:2, 1:9] = True
-    return generate.adapt({"truth": truth, "pred": pred}, limits)
-
-
-def _width_of_two_and_a_half(limits: Limits) -> Case | None:
-    """The diagonal is 125, the shortest on which the usual ratio tells the ways of rounding halves apart."""
-    truth, pred = np.zeros((2, 1, 35, 120), bool)
-    truth[0, 2:14, 2:14] = pred[0, 4:16, 3:17] = True
-    return generate.adapt({"truth": truth, "pred": pred}, limits)
-
-
-LARGE = (
-    Large(
-        "band_tie",
-        "the boundary band has the wrong width when that falls on a half",
-        "Halves are rounded up. Boundary IoU rounds them to even, so an image of 375 × 500 has the width 12.",
-        _width_of_two_and_a_half,
-        keys=traits.BAND_KEYS,
-    ),
-    Large(
-        "far_apart",
-        "the result is wrong once the masks lie over 255 pixels apart",
-        "Coordinates, distances or their squares are kept in 8 or 16 bits, or distances are capped.",
-        _far_apart,
-    ),
-    Large(
-        "long_contours",
-        "the result is wrong once a contour has over 1,000 points",
-        "Long contours are sampled or cut short, or their points are counted in 8 bits.",
-        _long_contours,
-    ),
-)
 
 
 def _one_row_predicted(case: Case) -> Case | None:
@@ -115,7 +71,8 @@ SUITE = Suite(
     reserved=traits.RESERVED,
     laws=LAWS,
     faults=FAULTS,
-    large=LARGE,
+    large=large.LARGE,
+    enlarged=large.enlarged,
     invalid=[
         Invalid(
             "other_shape",

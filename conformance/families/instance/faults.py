@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from segcert.conformance.families import categories, matching
-from segcert.conformance.families.categories import Wrapper, rewriting
+from segcert.conformance.families.faults import Wrapper, retuned, rewriting
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, objects
 from segcert.conformance.model.suite import Fault, Model
@@ -15,21 +15,6 @@ from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
 from segcert.reference.instance import RECALL_GRID
 from segcert.reference.results import Result
-
-
-def _replaced_in_place(model: Model) -> Model:
-    """Unlike in pycocotools, the last object of an id is copied into the image and category of the others."""
-
-    def faulty(case: Case, protocol: Any) -> Result:
-        last = {each.get("id"): each for each in objects(case)}
-        copies = (
-            last[each.get("id")] | {"image_id": each["image_id"], "category_id": each["category_id"]}
-            for each in objects(case)
-        )
-        others = tuple(name for name in protocol.faults if name != "repeated-ids")
-        return model(records.with_objects(case, copies), replace(protocol, faults=others))
-
-    return faulty
 
 
 def _thresholds(moved: Callable[[Sequence[float]], Any]) -> Wrapper:
@@ -132,13 +117,6 @@ FAULTS = (
         "from 0 lose one hit. Record positions, or renumber the annotations from 1.",
     ),
     Fault(
-        "repeated-ids",
-        "objects that share an id are replaced by the last of them",
-        "Objects are fetched from an index by id. Merged files often restart their ids, and lose objects "
-        "without a word. Use positions, or refuse such a file.",
-        (lambda model: model, _replaced_in_place),
-    ),
-    Fault(
         "headline-cap-100",
         "the headline AP ignores the caps that were set",
         "The summary looks for a cap of 100, and gives -1 if there is none. Use the largest cap.",
@@ -196,15 +174,15 @@ FAULTS = (
         "cap_ignored",
         "the detection cap is not applied",
         "Every result is ranked, so recall can be bought with guesses. Cap each image and category.",
-        [matching.retuned(lambda case, protocol: {"max_detections": (10**6, 10**7, 10**8)})],
+        [retuned(lambda case, protocol: {"max_detections": (10**6, 10**7, 10**8)})],
     ),
     Fault(
         "overlap_ignored",
         "it matches by another overlap than it was asked to",
         "The argument does not reach the matching, so masks are scored by their boxes, or the reverse.",
         (
-            matching.retuned(lambda case, protocol: {"overlap": "box"}),
-            matching.retuned(lambda case, protocol: {"overlap": "mask"}),
+            retuned(lambda case, protocol: {"overlap": "box"}),
+            retuned(lambda case, protocol: {"overlap": "mask"}),
         ),
     ),
     matching.band_rounding(records.shapes),

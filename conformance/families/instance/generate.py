@@ -40,7 +40,9 @@ def generate(rng: Random, limits: Limits) -> Case:
     truth = {
         "images": images,
         "categories": listed,
-        "annotations": _numbered(rng, annotations, may_repeat=not mixed),
+        "annotations": _numbered(
+            rng, annotations, may_repeat=not mixed and "repeated_ids" not in limits.without
+        ),
     }
     case: Case = {"truth": truth, "pred": _scored(rng, pred)} | matching.draw_settings(rng, CHOICES, limits)
     if annotations and not large and chance(rng, 0.12):

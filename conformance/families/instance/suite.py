@@ -3,7 +3,7 @@
 from typing import Any
 
 from segcert import optimized
-from segcert.conformance.families.instance import generate, records, shrink
+from segcert.conformance.families.instance import generate, large, records, shrink
 from segcert.conformance.families.instance.faults import FAULTS
 from segcert.conformance.families.instance.laws import LAWS
 from segcert.conformance.families.instance.remembered import evaluate
@@ -25,6 +25,14 @@ def _with_first_result(case: Case, **fields: Any) -> Case | None:
     return records.with_results(case, [case["pred"][0] | fields, *case["pred"][1:]]) if case["pred"] else None
 
 
+def _with_one_id(case: Case) -> Case | None:
+    """Only among images of one size, where a mask that is mixed up still fits its image."""
+    listed = records.objects(case)
+    if len(listed) < 2 or len(set(records.shapes(case))) > 1 or any(each["id"] == 0 for each in listed):
+        return None
+    return records.with_objects(case, (each | {"id": 1} for each in listed))
+
+
 # Runs that do not add up are never sent, because they hang pycocotools.
 INVALID = (
     Invalid(
@@ -39,6 +47,14 @@ INVALID = (
         "This hides a model that numbers its classes from 0 where the truth starts at 1. Warn, or refuse.",
         lambda case: _with_first_result(case, category_id=987),
     ),
+    Invalid(
+        "repeated-ids",
+        "annotation ids that repeat change the result silently",
+        "COCO's ids must be unique, but merged files often restart them. Objects are fetched by id, so the "
+        "last stands in for the others. Use positions, warn, or refuse such a file.",
+        _with_one_id,
+        harmless=True,
+    ),
 )
 
 SUITE = Suite(
@@ -49,14 +65,18 @@ SUITE = Suite(
     generate=generate.generate,
     adapt=generate.adapt,
     images=records.count_images,
+    shapes=records.shapes,
     select=records.select,
     smaller=shrink.smaller,
     describe=shrink.describe,
     pictures=shrink.pictures,
     traits=TRAITS,
-    reserved=frozenset({"irregular"}),
+    reserved=frozenset({"irregular", "repeated_ids"}),
     laws=LAWS,
     faults=FAULTS,
+    large=large.LARGE,
+    enlarged=large.enlarged,
+    restated=large.restated,
     invalid=INVALID,
     fillers=lambda case, key: (0.0, 1.0),
 )

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 
 from segcert.conformance.families import categories, matching
-from segcert.conformance.families.categories import Wrapper, category_ids, rewriting
-from segcert.conformance.families.panoptic import segments
+from segcert.conformance.families.categories import category_ids
+from segcert.conformance.families.faults import Wrapper, confusing, retuned, rewriting
+from segcert.conformance.families.panoptic import METRICS, segments
 from segcert.conformance.families.panoptic.segments import Image, is_crowd
 from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
@@ -131,11 +132,6 @@ def _sides_swapped(order: Literal["C", "F"]) -> Wrapper:
 
 FAULTS = (
     Fault(
-        "area-field",
-        "true areas are taken from the area field unchecked",
-        "An area that went stale in resizing or editing can lift PQ above 1. Count the pixels.",
-    ),
-    Fault(
         "filler-collision",
         "a segment whose id is one above the largest category id gets a wrong band",
         "Interiors are painted with that number, and so join the segment. Paint them with -1.",
@@ -175,7 +171,7 @@ FAULTS = (
         "overlap_ignored",
         "it matches by mask IoU when it is asked for boundary overlap",
         "The argument does not reach the matching.",
-        [matching.retuned(lambda case, protocol: {"overlap": "mask"})],
+        [retuned(lambda case, protocol: {"overlap": "mask"})],
     ),
     Fault(
         "absent_class_in_mean",
@@ -195,6 +191,12 @@ FAULTS = (
             _averaged(lambda tally, value: value if tally.tp else None),
             _averaged(lambda tally, value: value if tally.tp + tally.fn else None),
         ),
+    ),
+    Fault(
+        "one_factor",
+        "its PQ is SQ or RQ alone",
+        "PQ is their product: the summed IoU of the matches, divided by TP + FP/2 + FN/2.",
+        [confusing(METRICS, {"pq": factor}) for factor in ("sq", "rq")],
     ),
     Fault(
         "product_of_means",

@@ -41,8 +41,8 @@ def _repeated_categories(case: Case, side: str, crowd: bool) -> Iterator[int]:
         yield from (category for category, count in counts.items() if count > 1)
 
 
-def _counts(case: Case, *faults: str) -> dict[str, list[int]]:
-    protocol = PanopticProtocol(overlap=case.get("overlap", "mask"), faults=faults)
+def _counts(case: Case) -> dict[str, list[int]]:
+    protocol = PanopticProtocol(overlap=case.get("overlap", "mask"))
     return evaluate(case["truth"], case["pred"], categories=case["categories"], protocol=protocol).counts
 
 
@@ -51,13 +51,6 @@ def _has_unmatched_class(case: Case) -> bool:
     return any(
         not tp and fp + fn for tp, fp, fn in zip(counts["tp"], counts["fp"], counts["fn"], strict=True)
     )
-
-
-def _can_match_twice(case: Case) -> bool:
-    if not has_stale_area(case):
-        return False
-    counts = _counts(case, "area-field")
-    return sum(counts["tp"] + counts["fn"]) > sum(not is_crowd(each) for each in segments(case, ["truth"]))
 
 
 def _is_irregular(case: Case) -> bool:
@@ -89,13 +82,6 @@ TRAITS = (
         "An area field is trusted. Count the pixels.",
         has_stale_area,
         refusable=True,
-    ),
-    Trait(
-        "double_match",
-        "a stated area is so small that a segment can match twice",
-        "Code that trusts the area may take both matches, or one.",
-        _can_match_twice,
-        unsettled=True,
     ),
     Trait(
         "crowds",

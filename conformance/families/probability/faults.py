@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from segcert.conformance.families.faults import Wrapper, rewriting
 from segcert.conformance.families.probability.class_scores import (
     Scores,
     given,
@@ -12,13 +13,13 @@ from segcert.conformance.families.probability.class_scores import (
     softmax,
 )
 from segcert.conformance.families.semantic.faults import CLASS_ORDER
-from segcert.conformance.model.suite import Fault, Model
+from segcert.conformance.model.suite import Fault
 from segcert.fixtures.cases import Case
 
 
-def _rescores(change: Callable[[Case], Scores]) -> Callable[[Model], Model]:
+def _rescores(change: Callable[[Case], Scores]) -> Wrapper:
     """Other probabilities are scored than the case holds."""
-    return lambda model: lambda case, protocol: model(holding(case, "probs", change(case)), protocol)
+    return rewriting(lambda case: holding(case, "probs", change(case)))
 
 
 def _sigmoid(case: Case) -> Scores:

@@ -12,10 +12,10 @@ from segcert.conformance.families.oracles import scikit_learn
 from segcert.conformance.families.probability import generate
 from segcert.conformance.families.probability.class_scores import given, holding, kind
 from segcert.conformance.families.probability.faults import FAULTS
+from segcert.conformance.families.probability.large import LARGE
 from segcert.conformance.families.probability.laws import LAWS
-from segcert.conformance.families.probability.traits import AP_KEYS, SCORE_TRAITS, TRAITS
-from segcert.conformance.model.calls import Limits
-from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
+from segcert.conformance.families.probability.traits import SCORE_TRAITS, TRAITS
+from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.probability import evaluate
@@ -26,42 +26,6 @@ def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
     accumulator = optimized.ProbabilityAccumulator(**settings, protocol=protocol)
     accumulator.update(case["truth"], case.get("probs"), logits=case.get("logits"))
     return accumulator
-
-
-def _one_ranking(most_classes: int) -> Callable[[Limits], Case | None]:
-    """Eight pixels predicted as class 1, of which the fourth in rank is wrong."""
-
-    def case(limits: Limits) -> Case | None:
-        if limits.fixed.get("num_classes", 2) > most_classes:
-            return None
-        truth = np.array([[[1, 1, 1, 0], [1, 1, 1, 1]]])
-        scores = np.array([[31, 30, 28, 26], [24, 22, 20, 18]]) / 32
-        return generate.adapt({"truth": truth, "probs": np.array([[1 - scores, scores]])}, limits)
-
-    return case
-
-
-# Each zoom gives a multiple of 1,024 pixels. A vectorised softmax then has no remainder, in which it might
-# round equal logits differently. The width 131 is odd so that taking every second pixel shows.
-LARGE = (
-    Large(
-        "scale_sampling",
-        "AP is wrong once over 100,000 pixels are ranked",
-        "Only a sample of the pixels is ranked, so AP is an estimate that depends on a seed or on the order "
-        "of the images. Rank them all.",
-        _one_ranking(most_classes=256),
-        zoom=(256, 131),
-        keys=AP_KEYS,
-    ),
-    Large(
-        "scale_24_bits",
-        "the result is wrong once a class has over 2^24 pixels",
-        "A sum or cumulative sum runs in float32, which cannot add 1 to 16,777,216; "
-        "or the pixels are sampled. Count in int64, and sum in float64.",
-        _one_ranking(most_classes=4),
-        zoom=(1536, 1600),
-    ),
-)
 
 
 def _first_score(value: float, kinds: tuple[str, ...]) -> Callable[[Case], Case | None]:

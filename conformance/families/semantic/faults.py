@@ -1,46 +1,39 @@
 """Models of the known mistakes in code that counts label maps."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from segcert.conformance.families import label_maps
+from segcert.conformance.families.faults import Wrapper, confusing, relisting, rewriting
 from segcert.conformance.families.semantic import METRICS
+from segcert.conformance.families.semantic.generate import renamed
 from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
+from segcert.reference.averaging import average
 from segcert.reference.results import Result, Value
 
 
-def _drops_predicted_ignore(also_inside: bool) -> Callable[[Model], Model]:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            if case["ignore_index"] is not None and (also_inside or not label_maps.ignores_a_class(case)):
-                truth = np.where(label_maps.ignored(case, "pred"), case["ignore_index"], case["truth"])
-                case = case | {"truth": truth}
-            return model(case, protocol)
-
-        return faulty
-
-    return wrap
-
-
-def _mean(values: Iterable[Value]) -> Value:
-    defined = [float(value) for value in values if value is not None]
-    return sum(defined) / len(defined) if defined else None
-
-
-def _drops_missed(is_dropped: Callable[[int, int, int], bool]) -> Callable[[Model], Model]:
-    """Classes with certain TP, FP and FN leave the class means."""
-
-    def means(result: Result) -> dict[str, Value]:
-        counts = zip(*(result.counts[name] for name in ("tp", "fp", "fn")), strict=True)
-        stays = [not is_dropped(*each) for each in counts]
-        return {
-            mean: _mean(value for value, kept in zip(result.per_class[key], stays, strict=True) if kept)
-            for key, mean in METRICS.per_class.items()
+def _drops_predicted_ignore(also_inside: bool) -> Wrapper:
+    def change(case: Case) -> Case:
+        if case["ignore_index"] is None or (label_maps.ignores_a_class(case) and not also_inside):
+            return case
+        return case | {
+            "truth": np.where(label_maps.ignored(case, "pred"), case["ignore_index"], case["truth"])
         }
+
+    return rewriting(change)
+
+
+def _substitutes(applies: Callable[[int, int, int], bool], value: Value, *, listed: bool = False) -> Wrapper:
+    """Classes with certain TP, FP and FN enter the means with this value, and if `listed`, the lists too."""
+
+    def row(result: Result, key: str) -> list[Value]:
+        counts = zip(*(result.counts[name] for name in ("tp", "fp", "fn")), strict=True)
+        pairs = zip(result.per_class[key], counts, strict=True)
+        return [value if own is not None and applies(*each) else own for own, each in pairs]
 
     def wrap(model: Model) -> Model:
         def faulty(case: Case, protocol: Any) -> Result:
@@ -48,28 +41,22 @@ def _drops_missed(is_dropped: Callable[[int, int, int], bool]) -> Callable[[Mode
             units = [whole]
             if protocol.averaging != "pooled":
                 units = [model(label_maps.select(case, [i]), protocol) for i in range(len(case["truth"]))]
-            found = [means(unit) for unit in units]
-            changed = {key: _mean(each[key] for each in found) for key in found[0]}
-            return replace(whole, metrics=whole.metrics | changed)
+            found = {key: average([row(unit, key) for unit in units], protocol) for key in METRICS.per_class}
+            return replace(
+                whole,
+                metrics=whole.metrics | {mean: found[key][1] for key, mean in METRICS.per_class.items()},
+                per_class={key: found[key][0] for key in found} if listed else whole.per_class,
+            )
 
         return faulty
 
     return wrap
 
 
-def _rearranges(arrange: Callable[[list[Value]], list[Value]]) -> Callable[[Model], Model]:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            result = model(case, protocol)
-            return replace(result, per_class={key: arrange(row) for key, row in result.per_class.items()})
-
-        return faulty
-
-    return wrap
-
-
-def _in_text_order(values: list[Value]) -> list[Value]:
-    return [values[label] for label in sorted(range(len(values)), key=str)]
+def _foreground_merged(case: Case) -> Case:
+    return renamed(
+        case, {label: 1 for label in range(2, case["num_classes"]) if label != case["ignore_index"]}
+    )
 
 
 def _keeps_an_ignored_class(model: Model) -> Model:
@@ -86,8 +73,8 @@ CLASS_ORDER = Fault(
     "The list holds only the classes present, or is sorted by name, so later entries shift. "
     "Give one entry for each id in range(num_classes), and NaN where there is no value.",
     (
-        _rearranges(lambda values: [value for value in values if value is not None]),
-        _rearranges(_in_text_order),
+        relisting(lambda case, values: [value for value in values if value is not None]),
+        relisting(lambda case, values: [values[label] for label in sorted(range(len(values)), key=str)]),
     ),
 )
 
@@ -105,10 +92,57 @@ FAULTS = (
         "The mean takes only values above 0 or only predicted classes, or an F-score of 0/0 becomes NaN. "
         "A class with true pixels and no hit scores 0.",
         (
-            _drops_missed(lambda tp, fp, fn: tp == 0),
-            _drops_missed(lambda tp, fp, fn: tp == 0 and fn > 0),
-            _drops_missed(lambda tp, fp, fn: tp + fp == 0),
+            _substitutes(lambda tp, fp, fn: tp == 0, None),
+            _substitutes(lambda tp, fp, fn: tp == 0 and fn > 0, None),
+            _substitutes(lambda tp, fp, fn: tp + fp == 0, None),
         ),
+    ),
+    Fault(
+        "invented_object_rewarded",
+        "a class that is predicted but is not there gets the best score",
+        "An empty truth gives 1 whatever is predicted, so a model gains by inventing objects. "
+        "Their overlap with the truth is 0.",
+        [_substitutes(lambda tp, fp, fn: fp > 0 == tp + fn, 1.0, listed=True)],
+    ),
+    Fault(
+        "iou_is_dice",
+        "its IoU is the Dice score",
+        "It computes 2·TP / (true + predicted), which is always higher. IoU is TP / (true + predicted − TP).",
+        [confusing(METRICS, {"iou": "dice"})],
+    ),
+    Fault(
+        "dice_is_iou",
+        "its Dice score is the IoU",
+        "It divides the overlap by the union, which is always lower. Dice is 2·TP / (true + predicted).",
+        [confusing(METRICS, {"dice": "iou", "f1": "iou"})],
+    ),
+    Fault(
+        "half_dice",
+        "it gives half the Dice score",
+        "It computes TP / (true + predicted). IoU takes TP off that divisor, and Dice doubles the quotient.",
+        [confusing(METRICS, dict.fromkeys(("iou", "dice", "f1"), "dice"), 0.5)],
+    ),
+    Fault(
+        "one_sided_overlap",
+        "its IoU or Dice score is the recall, or the precision",
+        "The overlap is divided by one map's pixels only, so false positives, or misses, cost nothing.",
+        [
+            confusing(METRICS, dict.fromkeys(("iou", "dice", "f1"), other))
+            for other in ("recall", "precision")
+        ],
+    ),
+    Fault(
+        "precision_recall_swapped",
+        "precision and recall are swapped",
+        "The confusion matrix is summed along the wrong axis. Recall divides by the true pixels.",
+        [confusing(METRICS, {"precision": "recall", "recall": "precision"})],
+    ),
+    Fault(
+        "classes_merged",
+        "all classes but 0 are scored as one",
+        "The maps are cast to bool, or compared with 0, so taking one class for another is no error. "
+        "Score each class on its own, or certify it as binary with --num-classes 2.",
+        [rewriting(_foreground_merged)],
     ),
     CLASS_ORDER,
     Fault(

@@ -12,9 +12,10 @@ from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import scikit_learn
 from segcert.conformance.families.semantic import METRICS, generate
 from segcert.conformance.families.semantic.faults import FAULTS
-from segcert.conformance.model.calls import Limits, Reading
+from segcert.conformance.families.semantic.large import LARGE
+from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.readings import Readings, each_value
-from segcert.conformance.model.suite import Large, Law, Oracle, Suite, Trait
+from segcert.conformance.model.suite import Law, Oracle, Suite, Trait
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.semantic import evaluate
@@ -113,6 +114,7 @@ def _perfected(case: Case) -> Case:
     return case | {"pred": np.where(ignored(case), case["pred"], case["truth"])}
 
 
+_OVERLAPS = ("miou", "mean_dice", "micro_iou", "iou[]", "dice[]", "f1[]")
 _RENAMING = "A class is treated apart: a loop stops one short, a label is shifted, or a mapping runs twice."
 
 LAWS = (
@@ -155,40 +157,19 @@ LAWS = (
 )
 
 
-def _mostly_one_class(limits: Limits) -> Case | None:
-    """16 pixels, 14 of them hits of the last class."""
-    classes = limits.fixed.get("num_classes", 2)
-    truth = np.array([1] * 15 + [0]).reshape(1, 4, 4) * (classes - 1)
-    pred = np.array([1] * 14 + [0] * 2).reshape(1, 4, 4) * (classes - 1)
-    return generate.adapt({"truth": truth, "pred": pred, "num_classes": classes}, limits)
+def _rewards_invention(case: Case, key: str, observed: Reading) -> bool:
+    """An overlap of 1 with nothing, where every image has only background and a predicted object."""
+    counted = ~ignored(case)
+    objects = (case["pred"] != 0) & counted & ~ignored(case, "pred")
+    if key not in _OVERLAPS or case["truth"][counted].any() or not all(image.any() for image in objects):
+        return False
+    if isinstance(observed, list):
+        # A shorter list lacks the background. What else it may lack cannot be told.
+        first = case["num_classes"] - len(observed)
+        known = first == 0 or (first == 1 and not ignores_a_class(case))
+        return known and any(observed[label - first] == 1 for label in np.unique(case["pred"][objects]))
+    return observed == 1
 
-
-LARGE = (
-    Large(
-        "scale_16_bits",
-        "the result is wrong once a class has over 2^16 pixels",
-        "Pixels are counted in 8 or 16 bits, products of counts overflow int32, or large images are sampled.",
-        _mostly_one_class,
-        zoom=(101, 101),
-    ),
-    Large(
-        "scale_24_bits",
-        "the result is wrong once a class has over 2^24 pixels",
-        "Pixels are counted in float32, which cannot add 1 to 16,777,216 (torch.histc does this). "
-        "Count in int64.",
-        _mostly_one_class,
-        zoom=(1121, 1121),
-    ),
-    Large(
-        "scale_31_bits",
-        "the result is wrong once the batches add up to over 2^31 pixels",
-        "The running totals are int32, and wrap. Keep them in int64.",
-        _mostly_one_class,
-        zoom=(500, 500),
-        repeat=640,
-        thorough=True,
-    ),
-)
 
 SUITE = Suite(
     reference=remembered(evaluate),
@@ -216,10 +197,15 @@ SUITE = Suite(
         f"{dtype.__name__} labels": label_maps.labels_as(dtype, generate.MAPS)
         for dtype in (np.uint8, np.int16, np.int32)
     }
-    | {"uint8 truth": label_maps.labels_as(np.uint8, ["truth"])},
+    | {
+        f"{dtype.__name__} {side} and int64 {other}": label_maps.labels_as(dtype, [side])
+        for dtype in (np.uint8, np.int16)
+        for side, other in (generate.MAPS, generate.MAPS[::-1])
+    },
     dtype_cause="num_classes * truth + pred, or a count, wraps in the labels' type. Cast to int64 first.",
     fillers=lambda case, key: (0.0, 1.0),
     settled=label_maps.settled,
+    ruled_out=_rewards_invention,
     omittable=label_maps.omittable,
     enlarged=label_maps.enlarged,
 )

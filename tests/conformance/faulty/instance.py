@@ -24,13 +24,13 @@ def zero_means_unmatched(truth, pred):
     return official_ap(_with_objects(truth, objects), pred)[0]
 
 
-@caught_by("instance.repeated-ids", "ar100")
+@caught_by("instance.repeated-ids", "ar100", kind="note")
 def indexes_objects_by_id(truth, pred):
     index = {each["id"]: each for each in truth["annotations"]}
     return PLAIN.ar(_with_objects(truth, (index[each["id"]] for each in truth["annotations"])), pred)
 
 
-@caught_by("instance.repeated-ids", "ap")
+@caught_by("instance.repeated-ids", "ap", kind="note")
 def fetches_masks_by_id(truth, pred):
     index = {each["id"]: each for each in truth["annotations"]}
     fetched = (

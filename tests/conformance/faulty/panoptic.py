@@ -20,7 +20,7 @@ def _packed(offset, dtype):
     return shared
 
 
-@caught_by("panoptic.area-field", "pq")
+@caught_by("panoptic.area-field", "pq", kind="note")
 def trusts_the_area_field(truth, pred, categories):
     return PanopticQuality(area=lambda segment, mask: segment["area"]).pq(truth, pred, categories)
 

@@ -59,7 +59,7 @@ def counts_ignored_pixels_as_correct(truth, pred, num_classes, ignore_index):
     return (truth == pred).sum() / labelled if labelled else np.nan
 
 
-@caught_by("semantic.perfect", "miou")
+@caught_by("semantic.half_dice", "miou")
 def union_counts_the_overlap_twice(truth, pred, num_classes):
     hits, true, predicted = _counts(truth, pred, num_classes, None)
     with np.errstate(invalid="ignore"):

@@ -1,0 +1,92 @@
+"""Panoptic images of the sizes that people score, and beyond the range of narrow counters."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from segcert.conformance.families.matching import bands_scale
+from segcert.conformance.families.panoptic import segments
+from segcert.conformance.families.panoptic.segments import SIDES, painted
+from segcert.conformance.families.realistic import long_tail, mosaic, realistic
+from segcert.conformance.model.calls import Call, Limits, Zoom
+from segcert.conformance.model.suite import Large
+from segcert.fixtures.cases import Case
+from segcert.reference.protocols import PanopticProtocol
+
+
+def _categories(things: int, stuff: int) -> list[dict[str, object]]:
+    ids = range(1, things + stuff + 1)
+    return [{"id": id_, "name": f"class {id_}", "isthing": int(id_ <= things)} for id_ in ids]
+
+
+def _one_large_segment(bits: int, side: int, cause: str) -> Large:
+    """A stuff segment of 13 pixels, 12 of them found, and a thing."""
+    listed = [{"id": 1, "category_id": 1}, {"id": 2, "category_id": 2}]
+    case: Case = {
+        name: [painted(np.array([1] * thing + [2] * (16 - thing)).reshape(4, 4), listed)]
+        for name, thing in (("truth", 3), ("pred", 4))
+    }
+    case["categories"] = _categories(1, 1)
+    title = f"the result is wrong once a segment has over 2^{bits} pixels"
+    return Large(f"scale_{bits}_bits", title, cause, lambda limits: case, zoom=(side, side))
+
+
+def _scenes(
+    shape: tuple[int, int], void_reach: Sequence[float], categories: tuple[int, int], each: tuple[int, int]
+) -> Callable[[Limits], Case]:
+    """Of so many categories of things and of stuff, `each` image has so many segments."""
+    things, stuff = categories
+
+    def case(limits: Limits) -> Case:
+        rng = np.random.default_rng(shape)
+        made: Case = {"truth": [], "pred": [], "categories": _categories(things, stuff)}
+        for image, reach in enumerate(void_reach):
+            true = [things + 1 + (image * each[1] + turn) % stuff for turn in range(each[1])]
+            true += [1 + (image * each[0] + turn) % things for turn in range(each[0])]
+            maps = mosaic(rng, shape, [reach, *long_tail(len(true))])
+            guessed = [int(rng.integers(things) + 1) if rng.random() < 0.1 else kind for kind in true]
+            # The prediction has a thing where the truth is void.
+            lists = [
+                [{"id": id_, "category_id": kind} for id_, kind in enumerate(kinds, 1)]
+                for kinds in (true, [1, *guessed])
+            ]
+            lists[0][each[1]]["iscrowd"] = int(image % 4 == 0 and "crowds" not in limits.without)
+            for side, ids, listed in zip(SIDES, (maps[0], maps[1] + 1), lists, strict=True):
+                made[side].append(painted(ids, listed))
+        return made
+
+    return case
+
+
+LARGE = (
+    _one_large_segment(16, 101, "Pixels are counted in 16 bits, or large maps are resized."),
+    realistic("wide", "wide, crowded street scenes", _scenes((32, 64), [0.5], (8, 11), (40, 11)), (32, 32)),
+    realistic(
+        "tall",
+        "tall images of odd size that are mostly void",
+        _scenes((33, 17), [5], (3, 2), (6, 2)),
+        (31, 29),
+    ),
+    # The diagonal is 50, so that the usual boundary band grows with the zoom.
+    realistic("photographs", "photographs", _scenes((30, 40), [0.4] * 3, (5, 4), (5, 3)), (16, 16)),
+    realistic(
+        "many_images",
+        "a long series of small images",
+        _scenes((8, 10), [0.4] * 201, (80, 53), (3, 2)),
+        (6, 6),
+    ),
+    _one_large_segment(
+        24, 1201, "Pixels are counted in float32, which cannot add 1 to 16,777,216. Count in int64."
+    ),
+)
+
+
+def restated(case: Case, zoom: Zoom) -> Case:
+    pixels = int(np.prod(zoom))
+    return segments.each_segment(case, lambda segment: segment | {"area": segment["area"] * pixels})
+
+
+def enlarged(protocol: PanopticProtocol, case: Case, call: Call) -> PanopticProtocol | None:
+    ratio = case.get("dilation_ratio", protocol.dilation_ratio)
+    by_bands = case.get("overlap", protocol.overlap) == "boundary"
+    return None if by_bands and not bands_scale(segments.shapes(case), ratio, call.zoom) else protocol
