@@ -1,5 +1,4 @@
-import math
-
+import numpy as np
 import pytest
 
 from segcert.conformance.families import FAMILIES
@@ -7,7 +6,7 @@ from segcert.conformance.families import FAMILIES
 
 @pytest.fixture
 def no_huge_cases(monkeypatch):
-    """Leave out the cases of millions of pixels, which would take most of each run's time."""
+    """Leave out the realistic cases and those of millions of pixels, which take most of the time."""
     for family in FAMILIES.values():
-        modest = [each for each in family.suite.large if math.prod(each.zoom) < 200_000]
+        modest = [each for each in family.suite.large if not each.resembles and np.prod(each.zoom) < 100_000]
         monkeypatch.setitem(vars(family.suite), "large", modest)

@@ -38,11 +38,13 @@ def _all(kind):
 
 @pytest.mark.parametrize("candidate", _all("faulty"))
 def test_a_fault_gives_one_finding_from_its_own_check(candidate, request):
-    if "scale" not in candidate.expected[0]:
+    if not any(word in candidate.expected[0] for word in ("scale", "realistic")):
         request.getfixturevalue("no_huge_cases")
     report = certify(candidate, **candidate.options)
-    assert grave(report) == [candidate.expected], [each.proof for each in report.findings]
-    assert report.verdict == "fail"
+    fails = candidate.expected[1] != "note"
+    assert candidate.expected in [(each.id, each.kind) for each in report.findings], grave(report)
+    assert grave(report) == [candidate.expected] * fails, [each.proof for each in report.findings]
+    assert report.verdict == ("fail" if fails else "pass")
 
 
 @pytest.mark.parametrize("candidate", _all("honest"))

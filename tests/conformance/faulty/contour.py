@@ -203,3 +203,21 @@ def erodes_by_a_cross(truth, pred, dilation_ratio):
 @_overlap
 def plain_iou(truth, pred, dilation_ratio):
     return np.logical_and(truth, pred).sum() / np.logical_or(truth, pred).sum()
+
+
+@caught_by("contour.rows_as_points", "hausdorff")
+@_distance
+def measures_between_the_masks_rows(truth, pred):
+    return _from_table(cdist(truth, pred))
+
+
+@caught_by("contour.realistic.wide", "hausdorff")
+@_distance
+def looks_at_the_first_1024_columns(truth, pred):
+    return _hausdorff(truth[..., :1024], pred[..., :1024])
+
+
+@caught_by("contour.realistic.volume", "hausdorff")
+@_distance
+def looks_at_the_first_100_slices(truth, pred):
+    return _hausdorff(truth[:100], pred[:100]) if truth.ndim == 3 else _hausdorff(truth, pred)

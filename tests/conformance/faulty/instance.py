@@ -179,3 +179,9 @@ class MeanOfTheBatches:
 @caught_by("instance.agreement", "ap", kind="unexplained")
 def eleven_recalls(truth, pred):
     return AveragePrecision(grid=np.linspace(0, 1, 11)).ap(truth, pred)
+
+
+@caught_by("instance.realistic.many_images", "ap")
+def scores_the_first_20_categories(truth, pred):
+    kept = sorted(truth["categories"], key=lambda each: each["id"])[:20]
+    return PLAIN.ap(truth | {"categories": kept}, pred)

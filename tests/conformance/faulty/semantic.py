@@ -143,6 +143,68 @@ def takes_the_median(truth, pred, num_classes):
     return np.nanmedian(_ious(_counts(truth, pred, num_classes, None)))
 
 
+@caught_by("semantic.layout", "miou")
+def flattens_both_in_memory_order(truth, pred, num_classes):
+    return _miou(truth.ravel("K"), pred.ravel("K"), num_classes)
+
+
+@caught_by("semantic.dtype", "miou")
+def widens_by_the_type_of_the_truth_alone(truth, pred, num_classes):
+    if truth.dtype != np.int64:
+        truth, pred = truth.astype(np.int64), pred.astype(np.int64)
+    matrix = np.bincount((num_classes * pred + truth).ravel(), minlength=num_classes**2)
+    matrix = matrix.reshape(num_classes, num_classes)
+    return _mean(_ious((matrix.diagonal(), matrix.sum(0), matrix.sum(1))))
+
+
+@caught_by("semantic.soft_scores", "pixel_accuracy")
+def rounds_scores_before_the_argmax(output, target):
+    assert output.ndim == target.ndim + 1
+    return (output.round().argmax(1) == target).mean()
+
+
+@caught_by("semantic.iou_is_dice", "miou")
+def calls_dice_iou(truth, pred, num_classes):
+    hits, true, predicted = _counts(truth, pred, num_classes, None)
+    return _mean((2 * hits / np.maximum(true + predicted, 1))[true + predicted > 0])
+
+
+@caught_by("semantic.precision_recall_swapped", "mean_accuracy", wire={"truth": "truth", "pred": "pred"})
+def divides_by_the_predicted_pixels(truth, pred, num_classes):
+    hits, _, predicted = _counts(truth, pred, num_classes, None)
+    return _mean(hits[predicted > 0] / predicted[predicted > 0])
+
+
+@caught_by("semantic.invented_object_rewarded", "mean_dice", num_classes=2)
+def gives_1_for_any_empty_truth(truth, pred):
+    pairs = zip(truth > 0, pred > 0, strict=True)
+    return np.mean([2 * (t & p).sum() / (t.sum() + p.sum()) if t.any() else 1.0 for t, p in pairs])
+
+
+@caught_by("semantic.realistic.wide", "miou")
+def scores_one_square_tile_of_large_images(truth, pred, num_classes):
+    side = max(truth.shape[1], 512)
+    return _miou(truth[..., :side], pred[..., :side], num_classes)
+
+
+@caught_by("semantic.realistic.wide", "miou")
+def takes_void_for_class_0_in_large_images(truth, pred, num_classes, ignore_index):
+    if truth.size > 100_000:
+        truth = np.where(truth == ignore_index, 0, truth)
+    return _miou(truth, pred, num_classes, ignore_index)
+
+
+@caught_by("semantic.realistic.many_classes", "miou")
+def averages_at_most_100_classes(truth, pred, num_classes):
+    ious = _ious(_counts(truth, pred, num_classes, None))
+    return _mean(ious[~np.isnan(ious)][:100])
+
+
+@caught_by("semantic.realistic.many_images", "miou")
+def stops_after_100_images(truth, pred, num_classes):
+    return _miou(truth[:100], pred[:100], num_classes)
+
+
 class _Pooled:
     def __init__(self, num_classes):
         self.num_classes = num_classes
