@@ -19,12 +19,22 @@ def numbers(value: Any, side: Side) -> Array:
     if np.ma.is_masked(value):
         raise SideError(side, "is a masked array. Fill its masked pixels first.")
     try:
-        array = np.asarray(value)
-    except (TypeError, ValueError, RuntimeError) as error:  # Ragged lists, and tensors on a GPU or a graph.
+        array = np.asarray(_in_memory(value))
+    except (TypeError, ValueError, RuntimeError) as error:  # Such as a ragged list.
         raise SideError(side, f"cannot be read as an array: {error}") from error
+    if array.dtype.name == "bfloat16":
+        array = array.astype(np.float32)
     if array.dtype.kind not in "biuf":
         raise SideError(side, f"holds values of type {array.dtype}. Give an array of real numbers.")
     return array
+
+
+def _in_memory(value: Any) -> Any:
+    """A PyTorch tensor off its graph and its device, in a type that NumPy has."""
+    if not hasattr(value, "detach"):
+        return value
+    tensor = value.detach().cpu()
+    return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
 
 
 def images(batch: Any, side: Side, bare_axes: int = 2) -> list[Array]:

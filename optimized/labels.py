@@ -120,9 +120,7 @@ def _integers(labels: Array, side: Side) -> Array:
             whole = labels.astype(np.int64)
         changed = labels[(whole != labels) | (labels >= np.uint64(1 << 63))]
         if changed.size:
-            raise SideError(
-                side, f"holds {changed[0]}, which is no label. Labels are whole numbers, not scores."
-            )
+            raise SideError(side, f"holds {changed[0]}, which is no label. Give scores as probs= or logits=.")
         return flat(whole)
     return flat(labels, np.uint8 if np.can_cast(labels.dtype, np.uint8) else np.int64)
 

@@ -4,6 +4,7 @@ Each test looks at a few pixels first, so that a real label map costs next to no
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ SUM_SLACK = 0.02
 """How far probabilities may be from summing to 1. Wide enough for a softmax in float16 or bfloat16."""
 DARK = 64
 """A value below this is more likely a class number than part of a colour."""
+_BYTE, _WORD = 255, 65535
 _FEWEST_PIXELS = 16
 _MOST_CHANNELS = 4
 _NARROWEST_PICTURE = 16
@@ -164,6 +166,32 @@ def is_soft(labels: Array) -> bool:
     thin = (2 * within < pixels)[16:255].sum()
     broad = np.count_nonzero(pixels[16:255]) - thin
     return bool(thin >= 3 and thin > broad and 2 * pixels[16:240].sum() < levels.size)
+
+
+def cutoff(threshold: float, samples: Iterable[Array], ignore_index: int | None) -> float | None:
+    """The stored value above which a pixel is foreground, or None if the samples are masks of 0 and 1.
+
+    Files are judged together, since in a single one, 255 may be the foreground or the ignore label.
+
+    >>> [cutoff(0.5, [np.array(each)], 255) for each in ([0, 1, 255], [0, 255], [0.1, 0.9], [-4.0, 7.5])]
+    [None, 127.5, 0.5, 0.5]
+    """
+    seen: set[int] = set()
+    for values in samples:
+        if values.dtype.kind == "f" and np.any(values % 1):
+            grey = values.min() > -_BYTE / 4 and values.max() > _BYTE / 2
+            return _share(threshold, _BYTE if grey else 1)
+        seen.update(np.unique(values).tolist())
+        if not seen <= {0, 1, ignore_index}:
+            break
+    if 1 in seen and seen <= {0, 1, ignore_index}:
+        return None
+    return _share(threshold, 1 if min(seen) < 0 or max(seen) == 0 else _BYTE if max(seen) <= _BYTE else _WORD)
+
+
+def _share(threshold: float, white: int) -> float:
+    """A threshold between 0 and 1 is a share of white."""
+    return threshold * white if 0 < threshold < 1 else threshold
 
 
 def _class_axes(array: Array, classes: int | None) -> list[int]:

@@ -1,18 +1,16 @@
 """Score predictions against the truth: read, accumulate, and write the document."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from segcert.conformance.families import family_named
 from segcert.conformance.model.documents import StrPath, to_json, write_files
-from segcert.conformance.model.family import Family
-from segcert.conformance.model.scores import ClassInfo, Scores
+from segcert.conformance.model.scores import Scores
 from segcert.conformance.model.scoring import Scoring
+from segcert.conformance.scoring.document import scores_document
 from segcert.conformance.scoring.reading import (
-    Reading,
     check_out,
     open_source,
     path_text,
@@ -22,10 +20,9 @@ from segcert.conformance.scoring.reading import (
 )
 from segcert.conformance.views.terminal import progress
 from segcert.optimized.readers.options import Options, Table
-from segcert.optimized.sources import Source
 from segcert.reference.conventions import Protocol
 from segcert.reference.errors import InputError
-from segcert.reference.results import ImageStats, Result, Value
+from segcert.reference.results import Result
 
 _WRITTEN = ("scores.json", "scores.html")
 
@@ -102,7 +99,7 @@ def score(
     result = reading.accumulator.compute()
     run = run_facts(truth, pred, started)
     _check_scored(result, described.scoring, path_text(truth) or "The truth")
-    scores = _document(described, rules, source, reading, result, run)
+    scores = scores_document(described, rules, source.classes(), source.settings(), reading, result, run)
     if targets:
         from segcert.conformance.views.scores_page import page
 
@@ -118,39 +115,3 @@ def _check_scored(result: Result, scoring: Scoring, truth: str) -> None:
         raise InputError(
             f"{truth} has nothing to score. {cause} Check the files, the options and the protocol."
         )
-
-
-def _document(
-    family: Family, rules: Protocol, source: Source, reading: Reading, result: Result, run: dict[str, Any]
-) -> Scores:
-    scoring = family.scoring
-    settings, count = source.settings(), len(next(iter(result.per_class.values())))
-    first = 0 if settings.get("regions") else scoring.unlisted(rules)
-    known = source.classes()
-    classes = [*known, *((label, str(label)) for label in range(len(known), count))]
-    return Scores(
-        family=family.name,
-        protocol=rules.as_dict(),
-        settings=settings,
-        classes=[ClassInfo(*each) for each in classes[first:]],
-        metrics={key: _real(result.metrics[key]) for key in family.metrics},
-        per_class={
-            key: [_real(value) for value in result.per_class[key][first:]] for key in family.per_class
-        },
-        counts={key: counts[first:] for key, counts in result.counts.items()},
-        warnings=reading.warnings + result.warnings,
-        digests=reading.digests,
-        truth_digests=reading.truth_digests,
-        images=[_shifted(image, first) for image in result.images] if first else result.images,
-        details=result.details,
-        run=run,
-    )
-
-
-def _real(value: Value) -> float | None:
-    return None if value is None else float(value)
-
-
-def _shifted(image: ImageStats, first: int) -> ImageStats:
-    """Rows give a class by its position, which moves when the list starts later."""
-    return replace(image, rows=[[int(row[0] or 0) - first, *row[1:]] for row in image.rows])

@@ -10,13 +10,15 @@ import numpy as np
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import named_images
 from segcert.optimized.bands import band_width
-from segcert.optimized.batches import Array, check_maps, numbers
+from segcert.optimized.batches import Array, check_maps, checked_threshold, numbers
 from segcert.optimized.boxes import class_boxes
 from segcert.optimized.contour.cases import Cases, Measured
 from segcert.optimized.contour.measures import Measures, measure
 from segcert.optimized.contour.surfaces import Mask, Window
 from segcert.optimized.errors import some
-from segcert.optimized.labels import Labels, ignored_code
+from segcert.optimized.labels import ignored_code
+from segcert.optimized.model_outputs import Outputs, only_one
+from segcert.optimized.presets import classes_of
 from segcert.optimized.regions import Box, RegionMaps
 from segcert.optimized.sums import all_defined, defined
 from segcert.optimized.threads import in_threads, thread_count
@@ -51,25 +53,51 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
     def __init__(
         self,
         num_classes: int | Literal["default"] | None = "default",
-        ignore_index: int | None = 255,
+        ignore_index: int | Literal["default"] | None = "default",
         spacing: Any = None,
         *,
         regions: Any = None,
-        protocol: ContourProtocol | None = None,
+        threshold: float | None = None,
+        protocol: ContourProtocol | str | None = None,
         workers: int | None = None,
     ) -> None:
         usual = None if regions else 2
-        self._labels = Labels.of(usual if num_classes == "default" else num_classes, ignore_index)
+        self._labels, regions = classes_of(protocol, num_classes, ignore_index, regions, usual)
         self._spacing = _checked_spacing(spacing)
         self._regions = regions_of(regions, self._labels.ignore_index, self._labels.num_classes)
+        threshold = None if threshold is None else checked_threshold(threshold)
+        self._outputs = Outputs(self._labels, threshold, len(self._regions))
         super().__init__(
-            protocol, **vars(self._labels), spacing=self._spacing, regions=region_settings(self._regions)
+            protocol,
+            **vars(self._labels),
+            spacing=self._spacing,
+            regions=region_settings(self._regions),
+            threshold=threshold,
         )
         self.workers = workers
 
-    def update(self, truth: Any, pred: Any, *, spacing: Any = None, image_id: Any = None) -> None:
-        """Add one 2-D or 3-D pair of label maps or boolean masks, with its own `spacing` if it has one."""
-        truth, pred = numbers(truth, "truth"), numbers(pred, "pred")
+    def update(
+        self,
+        truth: Any,
+        pred: Any = None,
+        *,
+        probs: Any = None,
+        logits: Any = None,
+        spacing: Any = None,
+        image_id: Any = None,
+    ) -> None:
+        """Add one 2-D or 3-D pair of label maps or boolean masks, with its own `spacing` if it has one.
+
+        As for `SemanticAccumulator`, there may be a channel axis, and the prediction may be scores.
+        """
+        kind, given = only_one(pred, probs, logits)
+        truth, pred = numbers(truth, "truth"), numbers(given, "pred")
+        if pred.ndim == 4 and truth.shape == pred.shape[:1] + pred.shape[2:] and len(pred) > 1:
+            raise InputError(
+                f"Truth {truth.shape} and pred {pred.shape} look like a batch, but contours are measured one "
+                "image at a time. Call update for each, or give label maps if they are one volume."
+            )
+        truth, pred = self._outputs.label_maps(truth, pred, kind)
         shape, present, masks = self._classes_in(truth, pred)
         steps = _checked_spacing(spacing) or self._spacing or (1.0,) * len(shape)
         if len(steps) != len(shape):
@@ -79,8 +107,9 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
         if "raise" in (self.protocol.one_empty, self.protocol.both_empty):
             self._cases([part]).refuse_empty(self.protocol)
         self._add([part], [name])
+        self._doubts.update(self._outputs.doubts(truth))
 
-    def compute(self, protocol: ContourProtocol | None = None, *, details: bool = True) -> Result:
+    def compute(self, protocol: ContourProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or another that measures the same contours.
 
         `details` adds the drill-down data.
@@ -102,7 +131,8 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
             {key: defined(grid.mean(protocol.averaging)) for key, grid in grids.items()},
             {key: [*all_defined(values)] for key, values in per_class.items()},
             counts,
-            _warnings(counts, cases.missed([part.name for part in self._parts]), protocol),
+            sorted(self._doubts)
+            + _warnings(counts, cases.missed([part.name for part in self._parts]), protocol),
             images,
         )
 

@@ -1,5 +1,6 @@
 """COCO AP and AR, from runs and columns."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ class InstanceAccumulator(Accumulator[InstanceProtocol, Piece]):
     _protocol_type = InstanceProtocol
     _part_type = Piece
 
-    def __init__(self, protocol: InstanceProtocol | None = None) -> None:
+    def __init__(self, protocol: InstanceProtocol | str | None = None) -> None:
         super().__init__(protocol)
         reported_caps(self.protocol)  # Refuses caps that cannot be reported, before any work is done.
 
@@ -48,6 +49,9 @@ class InstanceAccumulator(Accumulator[InstanceProtocol, Piece]):
         tables = joined(self._parts)
         summary = Summary(tables, Ranking.by_score(tables.detections), self.protocol)
         return summary.result(cautions(summary, self._parts))
+
+    def classes(self) -> Sequence[tuple[int | str, str]]:
+        return [(key, str(key)) for piece in self._parts[:1] for key in json.loads(piece.categories)]
 
     def _add(self, parts: Sequence[Piece], names: Iterable[str | None]) -> None:
         listings = list(dict.fromkeys(piece.categories for piece in (*self._parts[:1], *parts)))

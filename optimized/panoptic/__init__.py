@@ -50,9 +50,10 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
     _protocol_type = PanopticProtocol
     _part_type = _Image
 
-    def __init__(self, categories: Any, protocol: PanopticProtocol | None = None) -> None:
+    def __init__(self, categories: Any, protocol: PanopticProtocol | str | None = None) -> None:
         kinds = read_categories(categories)
         super().__init__(protocol, categories=[{"id": kind.id, "isthing": kind.isthing} for kind in kinds])
+        self._classes = [(kind.label[0], str(kind.label[0])) for kind in kinds]
         self._positions = {kind.id: position for position, kind in enumerate(kinds)}
         self._stuff = frozenset(position for position, kind in enumerate(kinds) if not kind.isthing)
         self._filler = max((kind.id + 1 for kind in kinds if isinstance(kind.id, int)), default=None)
@@ -80,6 +81,12 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
             images=sorted(self._images(), key=lambda image: image.name),
             details={"near_misses": self._nearest_misses()},
         )
+
+    def classes(self) -> list[tuple[int | str, str]]:
+        return self._classes
+
+    def settings(self) -> dict[str, Any]:
+        return {"things": [key for at, (key, _) in enumerate(self._classes) if at not in self._stuff]}
 
     def _scored(self, truth: SegmentMap, pred: SegmentMap, name: str | None) -> _Image:
         merged = self._stuff if self.protocol.stuff == "merged" else frozenset()

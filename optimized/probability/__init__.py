@@ -1,7 +1,7 @@
 """Pixel AP, cross-entropy and soft Dice of class probabilities or logits."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from segcert.optimized.averaging import ClassRules, Grid, Integers, Reals, named
 from segcert.optimized.batches import Array, check_map, images, paired
 from segcert.optimized.errors import SideError
 from segcert.optimized.labels import Labels
+from segcert.optimized.lookalikes import with_background
+from segcert.optimized.model_outputs import without_channel
+from segcert.optimized.presets import classes_of
 from segcert.optimized.probability.image_scores import (
     DROPPED,
     LOSS,
@@ -47,14 +50,14 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
 
     def __init__(
         self,
-        num_classes: int | None,
-        ignore_index: int | None = 255,
+        num_classes: int | None = None,
+        ignore_index: int | Literal["default"] | None = "default",
         class_weights: Any = None,
         *,
-        protocol: ProbabilityProtocol | None = None,
+        protocol: ProbabilityProtocol | str | None = None,
         workers: int | None = None,
     ) -> None:
-        self._labels = Labels.of(num_classes, ignore_index)
+        self._labels, _ = classes_of(protocol, num_classes, ignore_index)
         self._weights = _checked_weights(class_weights, self._labels.num_classes)
         super().__init__(protocol, **vars(self._labels), class_weights=self._weights)
         self.workers = workers
@@ -62,13 +65,12 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
     def update(self, truth: Any, probs: Any = None, *, logits: Any = None, image_ids: Any = None) -> None:
         """Add label maps (N, H, W) with scores (N, C, H, W), as stacks or lists, in 2-D or 3-D.
 
-        A bare (H, W) with (C, H, W) is one image.
+        A bare (H, W) with (C, H, W) is one image. The truth may have a channel axis, of length 1 or one-hot.
+        One score a pixel is that of the foreground, among two classes.
         """
         if (probs is None) == (logits is None):
             raise InputError("Give either probs or logits.")
-        pairs = paired(
-            images(truth, "truth"), images(logits if probs is None else probs, "pred", bare_axes=3)
-        )
+        pairs = _paired_scores(images(truth, "truth"), logits if probs is None else probs)
         names = image_names(image_ids, len(pairs))
         threads = self._threads(sum(scores.size for _, scores in pairs))
         within = 1 if len(pairs) >= threads else threads
@@ -79,7 +81,7 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
         )
         self._add(parts, names)
 
-    def compute(self, protocol: ProbabilityProtocol | None = None, *, details: bool = True) -> Result:
+    def compute(self, protocol: ProbabilityProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or another that ranks the same pixels.
 
         `details` adds the drill-down data.
@@ -124,7 +126,10 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
         return max(min(thread_count(self.workers), scores // _SCORES_A_THREAD), 1)
 
     def _keep(self, name: str | None, truth: Array, scores: Array, logits: bool, threads: int) -> ImageScores:
+        truth = without_channel(truth, scores.shape[1:])
         check_map(truth, "truth")
+        if scores.shape == (1, *truth.shape) and self._labels.num_classes in (None, 2):
+            scores = with_background(scores, logits)
         classes = self._labels.num_classes or len(self._weights or ()) or len(np.atleast_1d(scores)) or 1
         if scores.shape != (classes, *truth.shape):
             raise SideError(
@@ -166,6 +171,14 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
         terms = np.where(weights > 0, sums[..., LOSS], 0.0) * weights
         divisors = true * weights if protocol.loss_divisor == "weights" else true
         return quotient(terms.sum(axis=1), divisors.sum(axis=1))
+
+
+def _paired_scores(truths: list[Array], given: Any) -> list[tuple[Array, Array]]:
+    """Each truth with scores whose first axis runs over the channels, even if there is only one."""
+    scores = images(given, "pred")
+    if [each.shape for each in scores] == [each.shape[-2:] for each in truths]:
+        return paired(truths, [each[None] for each in scores])
+    return paired(truths, images(given, "pred", bare_axes=3) if scores and scores[0].ndim < 3 else scores)
 
 
 def _checked_weights(class_weights: Any, num_classes: int | None) -> list[float] | None:

@@ -2,16 +2,18 @@
 
 import math
 import os
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from segcert import optimized
+from segcert.optimized.accumulator import Accumulator, region_classes
 from segcert.optimized.batches import checked_threshold
 from segcert.optimized.errors import Side
-from segcert.optimized.lookalikes import is_picture, one_hot_axis
+from segcert.optimized.lookalikes import cutoff, is_picture, one_hot_axis
 from segcert.optimized.readers.label_maps import Given, Hints, read_label_map, read_values
 from segcert.optimized.readers.label_shards import ContourShard, SemanticShard
 from segcert.optimized.readers.numbering import Numbering
@@ -19,17 +21,15 @@ from segcert.optimized.readers.options import Options
 from segcert.optimized.readers.pairing import LABEL_FORMS, Listing, pair_up
 from segcert.optimized.readers.probabilities import ProbabilityShard, class_axis, read_scores
 from segcert.optimized.readers.surveys import review_surveys
-from segcert.optimized.readers.tables import table_path
-from segcert.optimized.readers.thresholds import cutoff
+from segcert.optimized.readers.tables import column_name, table_path
 from segcert.optimized.sources import Shard, Source
 from segcert.reference.datasets import Dataset
-
-if TYPE_CHECKING:
-    from segcert.optimized.accumulator import Accumulator
+from segcert.reference.errors import InputError
 
 LABEL_OPTIONS = frozenset(
     {"num_classes", "ignore_index", "label_map", "colours", "threshold", "channel", "class_names", "subset"}
 )
+_BACKGROUND = ("background", "bg", "backgroundclass")
 _FILES_FOR_A_CUTOFF = 32
 
 
@@ -54,9 +54,7 @@ class _LabelSource(Source):
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
         if regions := self._numbering.regions:
-            return [
-                ("+".join(map(str, labels)) or at, name) for at, (name, labels) in enumerate(regions.items())
-            ]
+            return region_classes(regions)
         names = self._numbering.names
         return [(label, names.get(label, str(label))) for label in range(self._numbering.num_classes or 0)]
 
@@ -72,6 +70,30 @@ class _LabelSource(Source):
 
     def review(self, facts: Sequence[Any]) -> list[str]:
         return self._warnings + review_surveys(facts, self._numbering)
+
+    def _check_background(self, protocol: Any) -> None:
+        """Protocols take class 0 for the background, whatever its name."""
+        numbering, names = self._numbering, self._numbering.names
+        named = [label for label, name in names.items() if column_name(name) in _BACKGROUND]
+        as_background = getattr(protocol, "ignored_pixels", None) == "background"
+        if not named or 0 in (*named, numbering.ignore_index) or numbering.regions:
+            return
+        if protocol.background == "exclude" or as_background:
+            label = named[0]
+            way_out = "Give the background the first channel, and the label 0."
+            if "pred" in self._mask_sides:
+                order = {0: label, label: 0}
+                listed = ",".join(names.get(order.get(at, at), str(at)) for at in range(max(names) + 1))
+                way_out = (
+                    f"To exchange the two, {numbering.renumbering('truth', order)} and "
+                    f"{numbering.advice('class_names', shlex.quote(listed))}."
+                )
+                if "pred_label_map" in numbering.stated:
+                    way_out = f"{way_out[:-1]} and {numbering.renumbering('pred', order)}."
+            raise InputError(
+                f"This protocol takes class 0 ({names.get(0, 'unnamed')}) for the background, but the class "
+                f"named {names[label]} is {label}. {way_out}"
+            )
 
     def _with_cutoffs(self, threshold: float) -> dict[Side, Hints]:
         numbering, few = self._numbering, self._pairs[:: math.ceil(len(self._pairs) / _FILES_FOR_A_CUTOFF)]
@@ -105,8 +127,9 @@ class SemanticSource(_LabelSource):
     def shards(self) -> Sequence[Shard]:
         return [SemanticShard(pair, self._numbering, pairs=len(self._pairs)) for pair in self._pairs]
 
-    def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
+    def accumulator(self, protocol: Any) -> Accumulator[Any, Any]:
         numbering = self._numbering
+        self._check_background(protocol)
         return optimized.SemanticAccumulator(
             numbering.num_classes, numbering.ignore_index, regions=numbering.regions, protocol=protocol
         )
@@ -121,7 +144,8 @@ class ContourSource(_LabelSource):
             for pair in self._pairs
         ]
 
-    def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
+    def accumulator(self, protocol: Any) -> Accumulator[Any, Any]:
+        self._check_background(protocol)
         return optimized.ContourAccumulator(
             self._numbering.num_classes,
             self._numbering.ignore_index,
@@ -152,8 +176,9 @@ class ProbabilitySource(_LabelSource):
             for pair in self._pairs
         ]
 
-    def accumulator(self, protocol: Any) -> "Accumulator[Any, Any]":
+    def accumulator(self, protocol: Any) -> Accumulator[Any, Any]:
         numbering = self._numbering
+        self._check_background(protocol)
         return optimized.ProbabilityAccumulator(
             numbering.num_classes, numbering.ignore_index, self._options.class_weights, protocol=protocol
         )

@@ -1,16 +1,18 @@
 """IoU, Dice, precision, recall and accuracy of label maps."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import ClassRules, Integers, named_images
-from segcert.optimized.batches import Array, check_maps, images, paired
+from segcert.optimized.batches import Array, check_maps, checked_threshold
 from segcert.optimized.errors import SideError
-from segcert.optimized.labels import IGNORED, Labels
+from segcert.optimized.labels import IGNORED
+from segcert.optimized.model_outputs import Outputs, image_pairs, only_one
+from segcert.optimized.presets import classes_of
 from segcert.optimized.regions import RegionMaps, has_channels
 from segcert.optimized.semantic.counting import confusion_tables, summed
 from segcert.optimized.semantic.regions import counts_of_masks, counts_of_table, region_tables
@@ -49,22 +51,37 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
     def __init__(
         self,
         num_classes: int | None = None,
-        ignore_index: int | None = 255,
+        ignore_index: int | Literal["default"] | None = "default",
         *,
         regions: Any = None,
-        protocol: SemanticProtocol | None = None,
+        threshold: float | None = None,
+        protocol: SemanticProtocol | str | None = None,
         workers: int | None = None,
     ) -> None:
-        self._labels = Labels.of(num_classes, ignore_index)
+        self._labels, regions = classes_of(protocol, num_classes, ignore_index, regions)
         self._regions = regions_of(regions, self._labels.ignore_index, self._labels.num_classes)
-        super().__init__(protocol, **vars(self._labels), regions=region_settings(self._regions))
+        threshold = None if threshold is None else checked_threshold(threshold)
+        self._outputs = Outputs(self._labels, threshold, len(self._regions))
+        super().__init__(
+            protocol, **vars(self._labels), regions=region_settings(self._regions), threshold=threshold
+        )
         self.workers = workers
         # By the rule for ignored pixels, so that trying many protocols sorts the tables only once.
         self._tallies: dict[str, tuple[int, Integers, Tally]] = {}
 
-    def update(self, truth: Any, pred: Any, *, image_ids: Any = None) -> None:
-        """Add a stack or a list of 2-D or 3-D label maps. A bare (H, W) is one image."""
-        pairs = paired(images(truth, "truth"), images(pred, "pred"))
+    def update(
+        self, truth: Any, pred: Any = None, *, probs: Any = None, logits: Any = None, image_ids: Any = None
+    ) -> None:
+        """Add a stack or a list of 2-D or 3-D label maps. A bare (H, W) is one image.
+
+        Either side may have a channel axis after the batch's, of length 1 or one-hot. The predictions may be
+        scores by class, or one score of the foreground.
+        """
+        kind, given = only_one(pred, probs, logits)
+        pairs = [
+            self._outputs.label_maps(*pair, kind)
+            for pair in image_pairs(truth, given, self._labels.num_classes)
+        ]
         names = image_names(image_ids, len(pairs))
         if self._regions:
             parts = [self._of_regions(name, *pair) for name, pair in zip(names, pairs, strict=True)]
@@ -79,8 +96,9 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
                     self._counted(table, self._labels.num_classes, self.protocol)[0]
                 )
         self._add([Confusion(*each) for each in zip(names, tables, strict=True)], names)
+        self._doubts.update(doubt for truth, _ in pairs for doubt in self._outputs.doubts(truth))
 
-    def compute(self, protocol: SemanticProtocol | None = None, *, details: bool = True) -> Result:
+    def compute(self, protocol: SemanticProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or any other. `details` adds the drill-down data."""
         protocol = self._protocol_for(protocol)
         classes, confusion, by_image = self._tally(protocol)
@@ -97,7 +115,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             {key: defined(value) for key, value in metrics.items()},
             {key: [*all_defined(per_class[key])] for key in ("iou", "dice", "f1", "precision", "recall")},
             by_image.pooled_counts(classes),
-            self._warnings(confusion, by_image),
+            sorted(self._doubts) + self._warnings(confusion, by_image),
             self._images(by_image, rules, protocol) if details else [],
             {"confusion": confusion.tolist()} if details else {},
         )

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from segcert.conformance.api.accumulated import scores_of
     from segcert.conformance.api.audit import audit
     from segcert.conformance.api.certify import certify
     from segcert.conformance.api.compare import compare
@@ -33,6 +34,7 @@ __all__ = [
     "protocols",
     "scan",
     "score",
+    "scores_of",
     "verify",
 ]
 
@@ -49,6 +51,7 @@ _HOMES = {
     "protocols": "conformance.api.protocols",
     "scan": "conformance.api.scan",
     "score": "conformance.api.score",
+    "scores_of": "conformance.api.accumulated",
     "verify": "conformance.api.verify",
 }
 

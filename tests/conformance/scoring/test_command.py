@@ -121,7 +121,7 @@ def test_contour_lists_class_0_only_if_it_is_scored(background, ids):
         ("semantic", ["--ignore-index", "void"], "--ignore-index takes"),
         ("semantic", ["--num-classes", "0"], "num_classes must be"),
         ("semantic", ["--workers", "0"], "workers must be"),
-        ("semantic", ["--colours", "missing.csv"], "missing.csv cannot be read"),
+        ("semantic", ["--colours", "missing.csv"], "missing.csv does not exist"),
         ("contour", ["--spacing", "1;2"], "--spacing takes"),
         ("contour", ["--spacing", "1,2,3"], "one length for each axis"),
         ("probability", [], "is not a .npy file"),

@@ -12,7 +12,9 @@ from scipy import ndimage
 from segcert import InputError, score
 from tests.optimized.readers.saving import save
 
-ADVICE = re.compile(r"(add|change) --([a-z-]+)(?: to)?(?: (-?\d[^\s;]*?|none|cityscapes))?(?=[.,;]?(?:\s|$))")
+ADVICE = re.compile(
+    r"(add|change) --([a-z-]+)(?: to)?(?: (-?\d[^\s;]*?|none|cityscapes|background,\S*?))?(?=[.,;]?(?:\s|$))"
+)
 ISPRS = np.array(
     [[255, 255, 255], [0, 0, 255], [255, 0, 0], [0, 255, 0], [0, 255, 255], [255, 255, 0]], np.uint8
 )
@@ -248,6 +250,15 @@ def test_channels_in_another_order_than_the_truth_are_mended_in_the_truth(tmp_pa
     probs = 0.1 + 0.7 * planes(P3)
     found = follow(tmp_path, as_labels(stored, T3), probs, {}, family="probability")
     assert found.metrics["loss"] == pytest.approx(-np.log(np.where(T3 == P3, 0.8, 0.1)).mean())
+
+
+def test_a_background_that_is_not_class_0_is_refused_only_where_class_0_is_left_out(tmp_path):
+    truth, pred = (as_labels([2, 1, 0], each) for each in (T3, P3))
+    options = {"class_names": "cat,dog,background"}
+    found = follow(tmp_path, truth, pred, options, "named background", family="contour")
+    right = score("contour", T3, P3, class_names="background,dog,cat")
+    assert (found.classes, found.per_class) == (right.classes, right.per_class)
+    assert score("semantic", truth, pred, **options).warnings == []
 
 
 READ_AT_ONCE = {
