@@ -14,6 +14,7 @@ from segcert.conformance.candidates.adapters import ADAPTERS
 from segcert.conformance.families import FAMILIES, family_of
 from segcert.conformance.model.documents import read_document, to_json, write_files
 from segcert.conformance.model.report import FORMAT, Finding, Report
+from segcert.conformance.scan.libraries import ATLAS
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -121,6 +122,20 @@ def page(reports: Mapping[str, Report]) -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def for_scans(reports: Mapping[str, Report]) -> str:
+    """What `segcert scan` says of a call of each library."""
+
+    def entry(name: str, report: Report) -> dict[str, object]:
+        cells = {each.convention: convention_cell(report, each.convention) for each in report.identification}
+        return {
+            "version": report.versions[ADAPTERS[name].distribution],
+            "departures": {convention: cell.strip("*") for convention, cell in cells.items() if "*" in cell},
+            "defects": [each.title for each in report.findings if each.kind == "defect"],
+        }
+
+    return to_json({name: entry(name, report) for name, report in reports.items()})
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--python", default=sys.executable, help="an interpreter that has the libraries")
@@ -135,7 +150,7 @@ def main() -> None:
         reports = {name: read_document(options.reports / f"{name}.json", Report, FORMAT) for name in ADAPTERS}
     except segcert.InputError as error:
         sys.exit(f"error: {error}")
-    write_files({ROOT / "docs" / "atlas.md": page(reports)})
+    write_files({ROOT / "docs" / "atlas.md": page(reports), ATLAS: for_scans(reports)})
 
 
 if __name__ == "__main__":
