@@ -8,7 +8,7 @@ from segcert.conformance.audit.command import audit_files
 from segcert.conformance.audit.document import Audit
 from segcert.conformance.model.documents import StrPath, to_json, write_files
 from segcert.conformance.model.verdicts import withdraw_verdict
-from segcert.conformance.views.audit import audit_page
+from segcert.conformance.views.audit import audit_page, place_text, unread_text
 from segcert.reference.errors import InputError
 
 
@@ -20,8 +20,8 @@ class NothingChecked(InputError):
         self.document = document
 
     def __str__(self) -> str:
-        reasons = [f"{claim.file}:{claim.line}: {claim.assumption}" for claim in self.document.claims]
-        reasons += [f"{each.file}:{each.line}: {each.reason}" for each in self.document.unread]
+        reasons = [f"{place_text(claim)}: {claim.assumption}" for claim in self.document.claims]
+        reasons += map(unread_text, self.document.unread)
         more = [f"and {len(reasons) - 10} more"] if len(reasons) > 10 else []
         way_out = "A check needs related figures, such as a mean beside its classes, or IoU beside Dice."
         return "\n  ".join(["nothing was checked.", *reasons[:10], *more]) + f"\n{way_out}"
@@ -30,7 +30,8 @@ class NothingChecked(InputError):
 def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPath | None = None) -> Audit:
     """Check whether the figures in published tables and logs can all be true at once.
 
-    `files` are paths or lists of paths; "-" is standard input. The verdict is "fail" if a claim is
+    `files` are files, folders or archives, or lists of them; "-" is standard input.
+    The verdict is "fail" if a claim is
     inconsistent or, with `strict`, conditional or marginal. `out` is a folder for audit.json and audit.html.
     Raises InputError if a file cannot be read or nothing could be checked.
     """

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
 from itertools import product
-from math import comb, prod
+from math import lgamma, log
 from typing import TypeVar
 
 from segcert.conformance.audit.document import Verdict
@@ -16,7 +16,9 @@ from segcert.conformance.model.figures import FRACTION, PERCENT, POINT, Figure, 
 T = TypeVar("T")
 
 # Agreement in other rows is evidence only if luck would give it less often than this.
-_LUCK = Fraction(1, 10_000)
+_LUCK = 1e-4
+# So many agreeing rows leave no room for a cause that moves one row only a little.
+MANY_ROWS = 5
 
 
 class Reading(StrEnum):
@@ -29,6 +31,7 @@ class Reading(StrEnum):
     HIDDEN = "Holds if the mean covers classes that are not shown."
     OTHER_QUANTITY = "Holds if this is not the plain mean of these figures: another metric, run or weighting."
     PER_IMAGE = "Holds if the figures are means over images or classes, not ratios of one set of counts."
+    OTHER_WEIGHTS = "Holds if this row weights its groups of classes otherwise than the rest do."
     OTHER_SETS = (
         "Holds if the figures cover different classes or images, such as with and without background."
     )
@@ -74,6 +77,10 @@ class Check:
     fit: Fit | None
     verdict: Verdict
     assumption: str
+    bound: bool = False
+    """Whether the rule only bounds the figure."""
+    self_evident: bool = False
+    """Whether the labels of this row alone show that the table's layout was understood."""
 
 
 def plain_check(fact: Fact, inputs: Sequence[Fact], rule: str, fit: Fit, assumption: str) -> Check:
@@ -103,14 +110,13 @@ def fit_figures(
             return Fit(shown, implied, own, loosely=True)
         wide = imply([figure.interval(unit, loose=True) for figure, unit in inputs])
         fits.append(Fit(shown, implied, own, not printed.interval(own, loose=True).gap(wide)))
-    # Of misses, the one that is nearest in proportion: all are near once they are read as tiny percentages.
-    return min(
-        fits,
-        key=lambda fit: (
-            not fit.loosely,
-            fit.printed.gap(fit.implied) / (fit.printed.high + fit.implied.high),
-        ),
-    )
+
+    # Misses are weighed in proportion, as all are near once they are read as tiny percentages.
+    def miss(fit: Fit) -> tuple[bool, Fraction]:
+        share = fit.printed.gap(fit.implied) / (fit.printed.high + fit.implied.high)
+        return not fit.loosely, share * (1 if fit.unit == fits[0].unit else 2)
+
+    return min(fits, key=miss)
 
 
 def is_systematic(agreements: Iterable[bool]) -> bool:
@@ -120,9 +126,10 @@ def is_systematic(agreements: Iterable[bool]) -> bool:
     return against > 1 and against > 3 * votes.count(True)
 
 
-def beyond_luck(lucks: Sequence[Fraction], cases: int) -> bool:
+def beyond_luck(lucks: Sequence[float], cases: int) -> bool:
     """Whether most of the cases agree, and too well for luck, given the chance of each agreement."""
-    return 3 * len(lucks) >= 2 * cases and comb(cases, len(lucks)) * prod(lucks) <= _LUCK
+    choices = lgamma(cases + 1) - lgamma(len(lucks) + 1) - lgamma(cases - len(lucks) + 1)
+    return 3 * len(lucks) >= 2 * cases and choices + sum(map(log, lucks)) <= log(_LUCK)
 
 
 def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -44,7 +44,9 @@ def _abbreviates(label: str, name: str) -> bool:
 
 
 def _misspells(label: str, name: str) -> bool:
-    return label[:1] == name[0] and SequenceMatcher(None, label, name).ratio() >= 0.8
+    if label[:1] != name[0]:
+        return False
+    return sorted(label) == sorted(name) or SequenceMatcher(None, label, name).ratio() >= 0.8
 
 
 Likeness = Callable[[str, str], bool]

@@ -1,54 +1,54 @@
 """`segcert audit`: from files to claims."""
 
-import sys
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from segcert.conformance.audit.checks import Check
-from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Grid, Unread
+from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Coverage, Grid
 from segcert.conformance.audit.facts import Fact, read_facts
 from segcert.conformance.audit.means import check_means
-from segcert.conformance.audit.panels import figure_columns, split_panels, straightened
-from segcert.conformance.audit.panoptic import check_panoptic
+from segcert.conformance.audit.panels import figure_columns, straightened
 from segcert.conformance.audit.ranges import check_ranges
-from segcert.conformance.audit.readers import read_tables
 from segcert.conformance.audit.records import check_records
-from segcert.conformance.audit.table import Cell, Table
-from segcert.conformance.model.figures import is_word, parse_figure
-from segcert.reference.errors import InputError
+from segcert.conformance.audit.sources import read_sources
+from segcert.conformance.audit.table import Cell, Place, Table
+from segcert.conformance.audit.unread import Omission, grouped_unread, omissions
+from segcert.conformance.audit.weighted import check_class_ranges, check_panoptic
+from segcert.conformance.model.figures import parse_figure
 
-STANDARD_INPUT = "-"
 _RAGGED = "The row has more or fewer cells than the header, so its figures may be in the wrong columns."
 
 
-def _read_text(path: str, name: str) -> str:
-    try:
-        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
-        return data.decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(
-            f"{name} cannot be read: {error.strerror}. Name the files that hold the tables."
-        ) from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8, and a spreadsheet as CSV.") from None
-
-
 def _checks(facts: list[Fact]) -> Iterator[Check]:
-    for rules in (check_ranges, check_means, check_records, check_panoptic):
+    for rules in (check_ranges, check_means, check_records, check_panoptic, check_class_ranges):
         for check in rules(facts):
             if check.verdict != "consistent" and any(fact.ragged for fact in (check.fact, *check.inputs)):
                 check = replace(check, verdict="not-checkable", assumption=_RAGGED)
             yield check
 
 
-def _claim(name: str, check: Check, places: dict[Cell, tuple[int, int, int]]) -> Claim:
+def _doubtful(checks: list[Check]) -> Iterator[Check]:
+    """The misses in rebuilt tables where nothing shows that the columns were read rightly."""
+
+    def columns(check: Check) -> object:
+        return check.fact.sheet, check.fact.heading, frozenset(fact.heading for fact in check.inputs[:1])
+
+    fitting = Counter(columns(check) for check in checks if check.verdict in ("consistent", "marginal"))
+    for check in checks:
+        if check.verdict != "consistent" and any(each.table.rebuilt for each in (check.fact, *check.inputs)):
+            beside = all(each.sheet == check.fact.sheet for each in check.inputs)
+            shown = fitting[columns(check)] or (check.self_evident and beside)
+            if check.verdict == "not-checkable" or not shown:
+                yield check
+
+
+def _claim(check: Check, place: Place, cells: dict[Cell, tuple[int, int, int]]) -> Claim:
     fact, fit = check.fact, check.fit
     figure = parse_figure(fact.cell.text)
     marked = [fact] if check.verdict == "consistent" else [fact, *check.inputs]
     return Claim(
-        file=name,
-        line=fact.cell.line,
+        **place._asdict(),
         table=fact.title,
         row=fact.row,
         metric=" ".join(filter(None, (fact.heading.metric or "mean", fact.heading.part))),
@@ -57,91 +57,77 @@ def _claim(name: str, check: Check, places: dict[Cell, tuple[int, int, int]]) ->
         implied=(float(fit.implied.low * fit.unit), float(fit.implied.high * fit.unit)) if fit else None,
         verdict=check.verdict,
         assumption=str(check.assumption),
-        cells=[places[each.cell] for each in marked if each.cell in places],
+        cells=[cells[each.cell] for each in marked if each.cell in cells],
+        bound=check.bound,
     )
 
 
-def _passed_over(table: Table, checked: set[Cell]) -> Iterator[str]:
-    """The columns and rows with figures of which no claim takes any."""
-    for panel in split_panels(table):
-        body = [panel.cells(row) for row in panel.body]
-        labels = [" ".join(each) for each in panel.labels_above(list(range(panel.width)))]
-        lines = [("column", label, [row[at] for row in body]) for at, label in enumerate(labels)]
-        for kind, label, cells in lines + [("row", row[0].text, row) for row in body]:
-            if label and figure_columns(cells) and checked.isdisjoint(cells):
-                yield f"no rule uses the {kind} {label!r}"
+class _Auditor:
+    """Collects the documents' shares of an audit."""
 
+    def __init__(self) -> None:
+        self.claims: list[Claim] = []
+        self.grids: list[Grid] = []
+        self.omitted: list[Omission] = []
+        self.found = self.checked = 0
 
-def _unread(name: str, tables: list[Table], facts: list[Fact], checks: list[Check]) -> Iterator[Unread]:
-    used = {fact.table for check in checks for fact in (check.fact, *check.inputs)}
-    understood = {fact.table for fact in facts if fact.heading.metric or fact.of_class}
-    if not tables:
-        yield Unread(name, 1, "no table or evaluation was found")
-    for table in tables:
-        if table in understood - used:
-            yield Unread(name, table.first_line, "no rule relates these figures to one another")
-        elif table not in used:
-            figures = any(map(figure_columns, table.rows))
-            yield Unread(
-                name, table.first_line, f"the table has no {'known metric' if figures else 'figures'}"
+    def add(self, tables: list[Table], locate: Callable[[int], Place]) -> None:
+        facts = read_facts(tables)
+        checks = list(_checks(facts))
+        doubtful = list(_doubtful(checks))
+        withheld = set(map(id, doubtful))
+        checks = [check for check in checks if id(check) not in withheld]
+        used = {fact.table for check in checks for fact in (check.fact, *check.inputs)}
+        shown = [table for table in tables if table in used]
+        cells = {
+            cell: (number, down, across)
+            for number, table in enumerate(shown, len(self.grids))
+            for down, row in enumerate(table.rows)
+            for across, cell in enumerate(row)
+        }
+        checks.sort(key=lambda check: (check.fact.cell.line, cells.get(check.fact.cell, ())))
+        self.claims += [_claim(check, locate(check.fact.cell.line), cells) for check in checks]
+        self.grids += [
+            Grid(
+                title=each.title,
+                rows=[[cell.text for cell in row] for row in each.rows],
+                **locate(each.first_line)._asdict(),
             )
-    checked = {fact.cell for check in checks for fact in (check.fact, *check.inputs)}
-    # A log repeats its columns at every evaluation, and the first place says enough.
-    places = {
-        reason: table.first_line
-        for table in reversed(tables)
-        if table in used
-        for reason in _passed_over(table, checked)
-    }
-    yield from (Unread(name, line, reason) for reason, line in places.items())
-    for cell in dict.fromkeys(fact.cell for fact in facts if fact.table in used and is_word(fact.cell.text)):
-        yield Unread(name, cell.line, f"the cell {cell.text!r} is not a figure")
-
-
-def _audit_file(path: str, before: int) -> tuple[list[Claim], list[Unread], list[Grid]]:
-    """One file's share of the document, in which `before` tables precede its own."""
-    name = "standard input" if path == STANDARD_INPUT else path
-    tables = [straightened(table) for table in read_tables(_read_text(path, name), Path(path).suffix.lower())]
-    facts = read_facts(tables)
-    checks = list(_checks(facts))
-    used = {fact.table for check in checks for fact in (check.fact, *check.inputs)}
-    shown = [table for table in tables if table in used]
-    places = {
-        cell: (number, down, across)
-        for number, table in enumerate(shown, before)
-        for down, row in enumerate(table.rows)
-        for across, cell in enumerate(row)
-    }
-    return (
-        sorted(
-            (_claim(name, check, places) for check in checks), key=lambda claim: (claim.line, claim.cells[:1])
-        ),
-        sorted(_unread(name, tables, facts, checks), key=lambda unread: unread.line),
-        [
-            Grid(name, each.first_line, each.title, [[cell.text for cell in row] for row in each.rows])
             for each in shown
-        ],
-    )
+        ]
+        # Figures that are not known to be classes were not misread, and only give no claim.
+        doubtful = [c for c in doubtful if c.verdict != "not-checkable" or c.inputs[0].of_class]
+        self.omitted += omissions(tables, facts, checks, doubtful, locate)
+        self.found += sum(any(map(figure_columns, table.rows)) for table in tables)
+        made = (check for check in checks if check.verdict != "not-checkable")
+        self.checked += len({fact.table for check in made for fact in (check.fact, *check.inputs)})
 
 
 def audit_files(paths: Sequence[str], strict: bool) -> Audit:
-    claims: list[Claim] = []
-    unread: list[Unread] = []
-    tables: list[Grid] = []
+    auditor = _Auditor()
     for path in dict.fromkeys(paths):
-        found, skipped, grids = _audit_file(path, len(tables))
-        claims += found
-        unread += skipped
-        tables += grids
+        for contents in read_sources(path):
+            auditor.omitted += [Omission(*each) for each in contents.skipped]
+            if not contents.tables and not contents.skipped:
+                auditor.omitted.append(Omission(contents.locate(1), "no table or evaluation was found"))
+            auditor.add([straightened(table) for table in contents.tables], contents.locate)
+    claims = auditor.claims
     counts: dict[str, int] = {
         verdict: sum(claim.verdict == verdict for claim in claims) for verdict in VERDICTS
     }
+    bounded = sum(claim.bound and claim.verdict == "consistent" for claim in claims)
     failed = counts["inconsistent"] or (strict and counts["conditional"] + counts["marginal"])
     return Audit(
         verdict="fail" if failed else "pass" if counts["not-checkable"] < len(claims) else "not-run",
         strict=strict,
         counts=counts,
         claims=claims,
-        unread=unread,
-        tables=tables,
+        unread=grouped_unread(auditor.omitted),
+        tables=auditor.grids,
+        coverage=Coverage(
+            tables=auditor.found,
+            checked=auditor.checked,
+            recomputed=counts["consistent"] - bounded,
+            bounded=bounded,
+        ),
     )

@@ -1,11 +1,14 @@
 """Say of each figure whose it is, and which metric of which class, whatever the table's layout."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple
 
+from segcert.conformance.audit import limits
 from segcert.conformance.audit.axes import (
     Entry,
     Labels,
@@ -15,11 +18,11 @@ from segcert.conformance.audit.axes import (
     subject_entries,
     without_prefix,
 )
-from segcert.conformance.audit.classes import match_classes
+from segcert.conformance.audit.classes import is_class_name, match_classes
 from segcert.conformance.audit.headings import COUNTS, Heading, merged, metrics_named, read_heading, words
 from segcert.conformance.audit.panels import CLASS_HEADER, Panel, split_panels
 from segcert.conformance.audit.table import Cell, Row, Table
-from segcert.conformance.model.figures import Figure, is_word, parse_figure
+from segcert.conformance.model.figures import PERCENT, Figure, is_word, parse_figure
 
 _DIFFERENCE = re.compile(r"[δ∆]|\b(?:delta|gains?|diff|difference|improvements?|std|sd|variance|stdev)\b")
 
@@ -47,7 +50,7 @@ class Fact:
         figure = parse_figure(self.cell.text)
         return None if figure is None or figure.signed else figure
 
-    @property
+    @cached_property
     def owner(self) -> Hashable:
         return self.sheet, self.subject.heading.rest, self.subject.repeat
 
@@ -118,7 +121,11 @@ def _layout(rows: Labels, columns: Labels, corner: list[str]) -> _Layout:
     if has_mean_of_others(columns):
         return _Layout(False, True)
     if any(read_heading(label).metric for labels in columns for label in labels):
-        return _Layout(by_rows=has_mean_of_others(rows), classes=has_mean_of_others(rows))
+        # Under columns of metrics, a row "Dice" is a loss and no mean.
+        averaged = has_mean_of_others(rows) and any(
+            read_heading(each).summarises for row in rows for each in row
+        )
+        return _Layout(by_rows=averaged, classes=averaged)
     return _Layout(True, True)
 
 
@@ -127,6 +134,19 @@ def _combined(subject: Entry, measured: Entry, *, alone: bool) -> Heading:
     own, other = measured.heading, subject.heading
     metric = (own.metric or other.metric) if alone or not own.mean else (other.metric or own.metric)
     return replace(merged([other, own]), metric=metric, rest=own.rest)
+
+
+def _settings(body: list[Row], holding: list[int], measured: list[Entry]) -> set[int]:
+    """The columns of unknown name with whole numbers only, such as a depth, amid scores with decimals."""
+    figures = {at: [each for row in body if (each := parse_figure(row[at].text))] for at in holding}
+    whole = {at for at in holding if all(each.step >= 1 for each in figures[at])}
+    return {
+        at
+        for at, entry in zip(holding, measured, strict=True)
+        if at in whole and 3 * len(whole) < len(holding) and len(body) > 1
+        if entry.name and not (is_class_name(entry.name) or entry.heading.metric)
+        if any(each.value not in (0, 1, PERCENT) for each in figures[at])
+    }
 
 
 def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
@@ -145,6 +165,7 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
     implied = metrics_named(" ".join(corner)) or metrics_named(panel.title)
     stated = any(entry.heading.metric for entry in (*measured, *subjects))
     default = implied.pop() if len(implied) == 1 and classes and not stated else None
+    settings = set() if by_rows else _settings(body, holding, measured)
     for down, row in enumerate(body):
         if any(_DIFFERENCE.search(words(label)) for label in rows[down]):
             continue
@@ -152,7 +173,7 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
         for across, at in enumerate(holding):
             what, who = (measured[down], subjects[across]) if by_rows else (measured[across], subjects[down])
             heading = _combined(who, what, alone=alone)
-            if heading.other or not (what.name or heading.metric or heading.summarises):
+            if heading.other or at in settings or not (what.name or heading.metric or heading.summarises):
                 continue
             heading = replace(heading, metric=heading.metric or default)
             of_class = surely and bool(what.name)
@@ -160,34 +181,57 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
             yield Fact(row[at], table, panel.title, who, what, heading, of_class, ragged)
 
 
-def _class_names(facts: list[Fact]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(fact.measured.name for fact in facts if fact.measured.name))
+class _Sheet:
+    """Panels that continue one another."""
+
+    def __init__(self, facts: list[Fact]) -> None:
+        self.facts = facts
+        self.subjects = {fact.subject.heading.rest for fact in facts}
+        self.measures = {
+            (f.heading.metric, f.measured.name, f.heading.part)
+            for f in facts
+            if f.heading.metric not in COUNTS
+        }
+        self.names = tuple(dict.fromkeys(fact.measured.name for fact in facts if fact.measured.name))
+
+    def is_continued_by(self, other: "_Sheet") -> bool:
+        """Whether the other gives further classes or metrics for the same methods."""
+        if self.subjects != other.subjects or self.measures & other.measures:
+            return False
+        if self.facts[-1].table is other.facts[0].table:
+            return True
+        if not (self.names and other.names and set(self.names).isdisjoint(other.names)):
+            return False
+        # Two tables are one if they are parts of a known list, or if their means need both.
+        match = match_classes(self.names + other.names, None)
+        known = match and {self.names[-1], other.names[0]} <= match.names.keys()
+        return bool(known) or _means_agree(self.facts + other.facts)
+
+    def extend(self, other: "_Sheet") -> None:
+        self.facts += other.facts
+        self.measures |= other.measures
+        self.names = tuple(dict.fromkeys(self.names + other.names))
 
 
-def _continues(sheet: list[Fact], panel: list[Fact]) -> bool:
-    """Whether a panel gives further classes or metrics for the same methods."""
-    subjects = [{fact.subject.heading.rest for fact in each} for each in (sheet, panel)]
-    measures = [
-        {(f.heading.metric, f.measured.name, f.heading.part) for f in each if f.heading.metric not in COUNTS}
-        for each in (sheet, panel)
-    ]
-    if subjects[0] != subjects[1] or measures[0] & measures[1]:
-        return False
-    if sheet[-1].table is panel[0].table:
-        return True
-    # Two tables are one only if they are the halves of a known list of classes.
-    first, second = _class_names(sheet), _class_names(panel)
-    match = match_classes(first + second, None) if first and second and not set(first) & set(second) else None
-    return bool(match and not match.missing and {first[-1], second[0]} <= match.names.keys())
+def _means_agree(facts: list[Fact]) -> bool:
+    """Whether most rows have a mean that is that of all their classes."""
+    classes, means = defaultdict(list), defaultdict(list)
+    for fact in facts:
+        if fact.figure and (fact.measured.name or fact.heading.summarises):
+            (classes if fact.measured.name else means)[fact.owner].append(fact.figure)
+    centres = {owner: fmean(figure.value for figure in figures) for owner, figures in classes.items()}
+    near = [any(abs(each.value - centres[owner]) <= each.step for each in means[owner]) for owner in centres]
+    return 2 * sum(near) > len(near)
 
 
 def read_facts(tables: list[Table]) -> list[Fact]:
-    sheets: list[list[Fact]] = []
+    sheets: list[_Sheet] = []
     for table in tables:
         for panel in split_panels(table):
-            facts = list(_panel_facts(table, panel))
-            if facts and sheets and _continues(sheets[-1], facts):
-                sheets[-1] += facts
-            elif facts:
-                sheets.append(facts)
-    return [replace(fact, sheet=number) for number, sheet in enumerate(sheets) for fact in sheet]
+            if not (sheet := _Sheet(list(_panel_facts(table, panel)))).facts:
+                continue
+            if sheets and len(sheets[-1].measures) < limits.COLUMNS and sheets[-1].is_continued_by(sheet):
+                sheets[-1].extend(sheet)
+            else:
+                sheets.append(sheet)
+    return [replace(fact, sheet=number) for number, sheet in enumerate(sheets) for fact in sheet.facts]

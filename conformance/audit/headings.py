@@ -54,7 +54,7 @@ _OTHER = re.compile(
     |difference|drop|improvement|fw|f?w\ ?iou|fwavacc|freq|frequency|weighted|weights?|micro|[bnihc]\ ?iou
     |boundary\ ?(?:iou|f|ap|dice)|trimap|(?:surface|cl|soft|generali[sz]ed)\ dice|m?iou\ categor\w+
     |(?<!per\ )categor\w+\ m?iou|harmonic|dagger|threshold|thr|hd|hausdorff|as?sd|nsd|mae
-    |specificity|spec?|auc|kappa|mcc|f\ 2|a[pr]\ ?(?:[sml]|small|medium|large)
+    |acc\ seg|specificity|spec?|auc|kappa|mcc|f\ 2|a[pr]\ ?(?:[sml]|small|medium|large)
     )\b""",
     re.VERBOSE,
 )

@@ -1,12 +1,22 @@
 """Judge printed means against their classes, with the other rows of the table as witnesses."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from math import prod
 
-from segcert.conformance.audit.checks import MARGINAL, Check, Reading, beyond_luck, grouped, is_systematic
+from segcert.conformance.audit.checks import (
+    MANY_ROWS,
+    MARGINAL,
+    Check,
+    Reading,
+    beyond_luck,
+    grouped,
+    is_systematic,
+)
 from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.document import Verdict
 from segcert.conformance.audit.facts import Fact
@@ -30,6 +40,7 @@ _NO_RUN = re.compile(
 _OTHER_MEAN = re.compile(r"\b(?:per image|image (?:wise|level)|(?:over|across) (?:all )?images|weighted)\b")
 # Mean accuracy is at least about this far above mean IoU.
 _ACCURACY_LEAD = 3 * POINT
+_LUCK_IN_LOGS = 0.1
 
 
 @dataclass(frozen=True)
@@ -38,15 +49,18 @@ class _Column:
 
     pairs: list[Pair]
 
-    def support(self, key: str) -> int:
-        return sum(pair.fits[key].holds for pair in self.pairs if key in pair.fits)
+    @cached_property
+    def support(self) -> Counter[str]:
+        """For each way, the rows that bear it out."""
+        return Counter(key for pair in self.pairs for key, fit in pair.fits.items() if fit.holds)
 
-    def is_shared(self, key: str) -> bool:
-        """Whether several rows need this way, and no plainer one, to agree."""
-        return (
-            sum(pair.ways[key].key == key and pair.fits[key].holds for pair in self.pairs if key in pair.fits)
-            > 1
+    @cached_property
+    def shared(self) -> set[str]:
+        """The ways that several rows need, and no plainer one, to agree."""
+        needed = (
+            key for p in self.pairs for key, fit in p.fits.items() if fit.holds and p.ways[key].key == key
         )
+        return {key for key, count in Counter(needed).items() if count > 1}
 
     def distance(self, key: str) -> Fraction:
         fits = [pair.fits.get(key, pair.fits[ALL]) for pair in self.pairs if pair.fits]
@@ -58,7 +72,7 @@ class _Column:
         ways = {key: way for pair in self.pairs for key, way in pair.ways.items()}
         # Truncation speaks for the plain mean as much as exact agreement in half the rows does for another.
         truncated = sum(pair.fits[ALL].verdict == "marginal" for pair in self.pairs if pair.fits)
-        scores = {key: 2 * self.support(key) + truncated * (key == ALL) for key in ways}
+        scores = {key: 2 * self.support[key] + truncated * (key == ALL) for key in ways}
         if any(scores.values()):
             return max(scores, key=scores.__getitem__)
         return min((key for key, way in ways.items() if key == way.key and way.common), key=self.distance)
@@ -69,6 +83,10 @@ class _Column:
     @cached_property
     def votes(self) -> list[bool]:
         return [pair.fits[self.way(pair).key].loosely for pair in self.pairs if pair.fits]
+
+    @cached_property
+    def agreeing(self) -> int:
+        return sum(self.votes)
 
 
 def _is_near(pair: Pair) -> bool:
@@ -92,8 +110,8 @@ def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
     ranked = sorted(
         (column for column in rivals if column.votes),
         key=lambda each: (
-            -sum(each.votes),
-            -each.support(each.usual),
+            -each.agreeing,
+            -each.support[each.usual],
             not _is_plain_mean(each.pairs[0]),
             each.distance(each.usual),
         ),
@@ -106,23 +124,28 @@ def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
         mean, leader = best.pairs[0], ranked[0].pairs[0]
         alike = (mean.link, mean.mean.heading.metric) == (leader.link, leader.mean.heading.metric)
         expected = best.way(mean).common and _is_plain_mean(mean)
-        if best is ranked[0] or (alike and (expected or 2 * sum(best.votes) > len(best.votes))):
+        if best is ranked[0] or (alike and (expected or 2 * best.agreeing > len(best.votes))):
             yield best
 
 
-def _luck(pair: Pair, way: Way) -> Fraction:
+def _luck(pair: Pair, way: Way) -> float:
     """The chance that one more class, hidden, would have left the mean where it is."""
     fit, figures = pair.fits[way.key], way.figures
     unit = PERCENT if any(figure.percent for figure in figures) else FRACTION
     spread = (max(each.value for each in figures) - min(each.value for each in figures)) / unit
-    return min(fit.window * (len(figures) + 1) / spread, Fraction(1)) if spread else Fraction(1)
+    return float(min(fit.window * (len(figures) + 1) / spread, 1)) if spread else 1.0
 
 
 def _shows_all_classes(columns: list[_Column]) -> bool:
     """Whether the means agree with the classes shown too often for any to be hidden."""
     cases = [(pair, column.way(pair)) for column in columns for pair in column.pairs if pair.fits]
     lucks = [_luck(pair, way) for pair, way in cases if pair.fits[way.key].holds]
-    return beyond_luck(lucks, len(cases))
+    # A row that is off by a last digit speaks for neither side.
+    deciding = sum(pair.fits[way.key].verdict != "marginal" for pair, way in cases)
+    # A program seldom lists a selection, so there one telling agreement is enough.
+    logged = all(pair.series[0].table.logged and _is_near(pair) for pair, _ in cases)
+    told = logged and 2 * len(lucks) >= deciding and prod(lucks) <= _LUCK_IN_LOGS
+    return told or beyond_luck(lucks, deciding)
 
 
 def _is_known_list(pair: Pair, *, agreeing: bool) -> bool:
@@ -152,7 +175,8 @@ class _Case:
         count = len(way.figures) + way.zeros
         rule = f"{count} of {count + hidden} shown" if hidden else f"mean of {count}"
         fit = self.pair.fit(way, hidden) if hidden else self.pair.fits[way.key]
-        return Check(self.pair.mean, way.members, rule, fit, verdict, assumption)
+        known = _is_known_list(self.pair, agreeing=False)
+        return Check(self.pair.mean, way.members, rule, fit, verdict, assumption, hidden > 0, known)
 
     def _basis(self, way: Way) -> str:
         match = self.pair.match
@@ -164,13 +188,13 @@ class _Case:
             return (
                 f"The mean is over the {self.pair.mean.heading.part or 'classes'} of {match.classes.title}."
             )
-        return "The mean is over the classes shown."
+        return "The mean is over the values shown."
 
     def _agreement(self, way: Way) -> Check | None:
         """The verdict if some way of forming the mean gives the printed figure."""
         pair, column = self.pair, self.column
-        alone = sum(column.votes) <= pair.fits[way.key].loosely
-        others = [each for each in pair.ways.values() if not each.rare or column.is_shared(each.key)]
+        alone = column.agreeing <= pair.fits[way.key].loosely
+        others = [each for each in pair.ways.values() if not each.rare or each.key in column.shared]
         rare = [each for each in pair.ways.values() if alone]
         for each in (way, *others, *rare):
             if not pair.fits[each.key].holds:
@@ -179,7 +203,7 @@ class _Case:
             if each.reading is None or usual_subset:
                 return self._check(each, "consistent", self._basis(each))
             return self._check(each, "conditional", each.reading)
-        for each in (way, *others):
+        for each in (way,) if self.witnessed else (way, *others):
             if pair.fits[each.key].loosely:
                 return self._check(each, "marginal", f"{MARGINAL} {self._basis(each)}")
         return None
@@ -189,7 +213,7 @@ class _Case:
         match, votes = self.pair.match, self.column.votes
         if not match or not match.missing or self.witnessed or self.pair.series[0].table.pooled:
             return None
-        if self.pair.fits[ALL].holds or (len(votes) > 1 and 2 * sum(votes) > len(votes)):
+        if self.pair.fits[ALL].holds or (len(votes) > 1 and 2 * self.column.agreeing > len(votes)):
             return None
         hidden = len(match.classes.names) - len(way.figures)
         if (
@@ -216,13 +240,13 @@ class _Case:
     def _doubt(self, way: Way) -> Reading | None:
         """Why a mean that differs need not be wrong."""
         pair, first = self.pair, self.pair.series[0]
-        fit, agreeing = pair.fits[way.key], sum(self.column.votes)
+        fit, agreeing = pair.fits[way.key], self.column.agreeing
         listed = _is_known_list(pair, agreeing=agreeing > 0)
         # A hidden class that is near the mean in the other rows could still move it a little in this one.
-        witnessed = self.witnessed and fit.is_far
+        witnessed = self.witnessed and (fit.is_far or self.column.support[way.key] >= MANY_ROWS)
         if not (listed or witnessed or (first.table.pooled and not self.discordant)):
             return Reading.HIDDEN
-        borne_out = agreeing >= max(2, 2 * self.column.votes.count(False))
+        borne_out = agreeing >= max(2, 2 * (len(self.column.votes) - agreeing))
         accuracies = (
             not (agreeing or states_metric(pair)) and fit.implied.low - fit.printed.high > _ACCURACY_LEAD
         )
@@ -254,7 +278,7 @@ class _Case:
         if doubt := self._doubt(way):
             if doubt is Reading.HIDDEN and not _is_near(pair):
                 return None
-            if of_classes or any(self.column.votes):
+            if of_classes or self.column.agreeing:
                 return self._check(way, "conditional", doubt)
             return self._check(way, "not-checkable", "The figures beside it are not known to be its classes.")
         return self._check(way, "inconsistent", self._basis(way))
@@ -285,8 +309,7 @@ def check_means(facts: list[Fact]) -> Iterator[Check]:
         witnessed = _shows_all_classes(columns)
         discordant = is_systematic(vote for column in columns for vote in column.votes)
         for column in columns:
-            cases = (
-                _Case(pair, column, witnessed, discordant or is_systematic(column.votes))
-                for pair in column.pairs
+            differs = discordant or is_systematic(column.votes)
+            yield from filter(
+                None, (_Case(pair, column, witnessed, differs).judge() for pair in column.pairs)
             )
-            yield from filter(None, (case.judge() for case in cases))

@@ -12,12 +12,15 @@ from segcert.conformance.audit.classes import Match, match_classes
 from segcert.conformance.audit.datasets import BACKGROUNDS
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.headings import COUNTS, metrics_named, words
+from segcert.conformance.audit.panels import class_range
 from segcert.conformance.model.figures import PERCENT, POINT, Figure, Interval
 
 Link = Literal["beside", "after", "before", "elsewhere"]
 # Which way a program's summary lies from its list of classes, and at most how many lines away.
 _NEARBY: dict[Link, tuple[int, int]] = {"after": (1, 6), "before": (-1, 4)}
 ALL = "all"
+# A name that stands in more places than this does not say which of them is meant.
+_MOST_RIVALS = 40
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,35 @@ class Way:
         figures = [fact.figure for fact in self.members if fact.figure]
         # Programs and spreadsheets print 0.000 as "0", which is then no less exact than its neighbours.
         usual = statistics.median_high(figure.step for figure in figures) if figures else Fraction(1)
-        return [
+        figures = [
             replace(each, step=usual) if each.value in (0, 1) and each.step > usual else each
             for each in figures
         ]
+        if figures and self.members[0].table.logged:
+            figures = _with_dropped_zeros(figures)
+        return list(map(_unpadded, figures)) if self.is_padded else figures
+
+    @cached_property
+    def is_padded(self) -> bool:
+        """Whether the row was copied from a source with fewer digits, and filled up with zeros."""
+        figures = [fact.figure for fact in self.members if fact.figure and fact.figure.value]
+        return len(figures) > 2 and all(each.coarse_step > each.step for each in figures)
+
+
+def _with_dropped_zeros(figures: list[Figure]) -> list[Figure]:
+    """A program that prints 0.3 beside 0.45 means 0.30, whether it counts decimals or significant digits."""
+    digits = [len(str(each.value // each.step)) for each in figures]
+    most, finest = max(digits), min(each.step for each in figures)
+    return [
+        replace(each, step=max(finest, each.step / 10 ** (most - own))) if own < most else each
+        for each, own in zip(figures, digits, strict=True)
+    ]
+
+
+def _unpadded(figure: Figure) -> Figure:
+    """The figure without its last zeros, though never coarser than a tenth of a point."""
+    coarsest = POINT / 10 * (PERCENT if figure.percent else 1)
+    return replace(figure, step=max(figure.step, min(figure.coarse_step, coarsest)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +140,9 @@ class Pair:
 
         assert self.mean.figure
         # Figures up to 1 on both sides can differ in unit only if one side is near a hundredth or below.
-        smaller = min(self.mean.figure.value, statistics.mean(figure.value for figure in way.figures))
-        return fit_figures(self.mean.figure, [way.figures], imply, mixed=smaller <= 10 * POINT)
+        smaller = min(self.mean.figure.value, statistics.fmean(figure.value for figure in way.figures))
+        printed = _unpadded(self.mean.figure) if way.is_padded else self.mean.figure
+        return fit_figures(printed, [way.figures], imply, mixed=smaller <= 10 * POINT)
 
     @cached_property
     def fits(self) -> dict[str, Fit]:
@@ -135,13 +164,9 @@ def _may_average(mean: Fact, first: Fact) -> bool:
     return metrics[0] not in ("pixel accuracy", *COUNTS) and (None in metrics or metrics[0] == metrics[1])
 
 
-def _beside(series: list[Fact], means: list[Fact], repeated: bool) -> list[Fact]:
-    first = series[0].measured
-    return [
-        mean
-        for mean in means
-        if mean.measured.block == first.block and (not repeated or mean.measured.repeat == first.repeat)
-    ]
+def _group(fact: Fact, repeated: bool) -> Hashable:
+    """Shared by a mean and its classes, in a row that has several."""
+    return fact.measured.block, fact.measured.repeat if repeated else 0
 
 
 def _nearby(series: list[Fact], sheets: list[list[Fact]]) -> Iterator[tuple[Fact, Link]]:
@@ -149,7 +174,7 @@ def _nearby(series: list[Fact], sheets: list[list[Fact]]) -> Iterator[tuple[Fact
     first = series[0]
     for link, (step, reach) in _NEARBY.items():
         at = first.sheet + step
-        while 0 <= at < len(sheets):
+        while 0 <= at < len(sheets) and abs(at - first.sheet) <= _MOST_RIVALS:
             table = sheets[at][0].table
             apart = max(table.first_line - first.table.last_line, first.table.first_line - table.last_line)
             if apart > reach:
@@ -163,37 +188,46 @@ def _nearby(series: list[Fact], sheets: list[list[Fact]]) -> Iterator[tuple[Fact
             at += step
 
 
-def _elsewhere(series: list[Fact], summaries: list[Fact]) -> list[Fact]:
-    """The means in other tables whose row bears the name of this method, or the title of this table."""
-    first = series[0]
-    name = words(first.subject.label or first.title)
-    return [
-        mean for mean in summaries if name and words(mean.subject.label) == name and _may_average(mean, first)
-    ]
+def _elsewhere(first: Fact, summaries: dict[str, list[Fact]], *, alone: bool) -> list[Fact]:
+    """The means in other tables whose row bears the name of this method, or a name in this table's title."""
+    names = [words(first.subject.label or first.title)]
+    if alone and names[0] not in summaries:
+        title = words(first.title).split()[:30]
+        names = [" ".join(title[at : at + length]) for length in (3, 2, 1) for at in range(len(title))]
+    found = next((summaries[name] for name in names if name in summaries), [])
+    return [mean for mean in found if _may_average(mean, first)] if len(found) <= _MOST_RIVALS else []
 
 
 def find_pairs(facts: list[Fact]) -> Iterator[Pair]:
     sheets = grouped(facts, lambda fact: fact.sheet)
-    summaries = [
-        fact
-        for sheet in sheets
-        if not sheet[0].table.logged and not any(each.of_class for each in sheet)
-        for fact in sheet
-        if not fact.measured.name
-    ]
+    alone = [len({fact.owner for fact in sheet}) == 1 for sheet in sheets]
+    summaries: dict[str, list[Fact]] = {}
+    for sheet in sheets:
+        if not sheet[0].table.logged and not any(each.of_class for each in sheet):
+            for fact in sheet:
+                if not fact.measured.name and (name := words(fact.subject.label)):
+                    summaries.setdefault(name, []).append(fact)
     for owned in grouped(facts, lambda fact: fact.owner):
         classes = [fact for fact in owned if fact.measured.name and fact.heading.metric not in COUNTS]
+        means = [fact for fact in owned if not fact.measured.name]
+        repeated = sum(fact.measured.repeat > 0 for fact in classes) > 1
+        beside: dict[Hashable, list[Fact]] = {}
+        for mean in means:
+            beside.setdefault(_group(mean, repeated), []).append(mean)
+        kinds = {mean.heading.metric for mean in means if _may_average(mean, mean)}
         for series in grouped(classes, lambda f: (f.heading.metric, f.measured.block, f.measured.repeat)):
             first = series[0]
-            if len(series) < 2:
+            if len(series) < 2 or any(len(class_range(fact.measured.label) or ()) > 1 for fact in series):
                 continue
-            own = [fact for fact in owned if not fact.measured.name and _may_average(fact, first)]
-            repeated = sum(fact.measured.repeat > 0 for fact in classes) > 1
-            found: list[tuple[Fact, Link]] = [(mean, "beside") for mean in _beside(series, own, repeated)]
-            if not own and len({fact.owner for fact in sheets[first.sheet]}) == 1:
+            own = beside.get(_group(first, repeated), [])[:_MOST_RIVALS]
+            found: list[tuple[Fact, Link]] = [(mean, "beside") for mean in own if _may_average(mean, first)]
+            metric = first.heading.metric
+            if alone[first.sheet] and not (kinds & {None, metric} if metric else kinds):
                 found = list(_nearby(series, sheets))
             if not found and first.of_class:
-                found = [(mean, "elsewhere") for mean in _elsewhere(series, summaries)]
+                found = [
+                    (mean, "elsewhere") for mean in _elsewhere(first, summaries, alone=alone[first.sheet])
+                ]
             pairs = (Pair(series, mean, link) for mean, link in found)
             yield from (pair for pair in pairs if ALL in pair.ways)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from segcert.conformance.audit.headings import read_heading, words
 from segcert.conformance.audit.table import Cell, Row, Table, row_of
@@ -10,6 +11,9 @@ from segcert.conformance.model.figures import is_word, parse_figure
 
 CLASS_HEADER = re.compile(
     r"(?:\w+ )?(?:class(?:es)?|categor(?:y|ies)|labels?|organs?|structures?|类别)(?: ?(?:names?|id|index))?"
+)
+_OF_ONE_CLASS = re.compile(
+    r"((?:[a-z]{1,10}[_/])?)ma(?:p|(r[ _]100))[ _](?!per.class)([^\W\d].*)", re.IGNORECASE
 )
 
 
@@ -23,7 +27,7 @@ class Panel:
     sections: list[str] = field(default_factory=list)
     """For each row, the last line above it that held a title and no figures."""
 
-    @property
+    @cached_property
     def width(self) -> int:
         return max(map(_filled_width, self.header or self.body))
 
@@ -49,10 +53,11 @@ class Panel:
 
 def _spread(upper: list[str], lower: list[str]) -> None:
     """Give a group's title to all its columns, where the format cannot merge cells."""
-    starts = [0]
+    starts, seen = [0], {""}
     for at, label in enumerate(lower):
-        if label and label in lower[starts[-1] : at]:
-            starts.append(at)
+        if label and label in seen:
+            starts, seen = [*starts, at], {""}
+        seen.add(label)
     for start, end in zip(starts, [*starts[1:], len(lower)], strict=True):
         titles = [title for title in upper[start:end] if title]
         if len(titles) == 1 and all(lower[start:end]):
@@ -71,9 +76,20 @@ def figure_columns(row: Row) -> list[int]:
     return [at for at, cell in enumerate(row) if parse_figure(cell.text)]
 
 
+def class_range(label: str) -> range | None:
+    """
+    >>> class_range("16–20"), class_range("20"), class_range("15-5")
+    (range(16, 21), range(20, 21), None)
+    """
+    found = re.fullmatch(r"(\d{1,3})(?: ?[-–—~]{1,2} ?(\d{1,3}))?", label)
+    return range(int(found[1]), int(found[2] or found[1]) + 1) or None if found else None
+
+
 def _numbers_classes(row: Row) -> bool:
     """Whether the row is a header such as `method, 0, 1, 2, mean`, or lists folds as `5^0, 5^1`."""
     numbers = [row[at].text for at in figure_columns(row)]
+    if all(map(str.isdigit, numbers)) and any(len(class_range(cell.text) or ()) > 1 for cell in row):
+        return any(read_heading(cell.text).summarises for cell in row)
     counting = [[str(start + at) for at in range(len(numbers))] for start in (0, 1)]
     folds = all(re.fullmatch(r"\d+\^\d", number) for number in numbers)
     return len(numbers) > 1 and (folds or numbers in counting) and is_word(row[0].text + row[-1].text)
@@ -168,8 +184,11 @@ def _split_pairs(rows: list[Row]) -> Iterator[Row]:
         for at, cell in enumerate(row)
         if len(parts := cell.text.split("/")) > 1
         if all(read_heading(part).plain for part in parts) or _paired_metrics(cell.text)
-        if any(at < len(other) and parse_figure(other[at].text.partition("/")[0]) for other in rows)
     }
+    figured = {
+        at for row in rows for at in shares if at < len(row) and parse_figure(row[at].text.split("/")[0])
+    }
+    shares = {at: shares[at] for at in figured}
     for row in rows:
         split: Row = []
         for at, cell in enumerate(row):
@@ -209,6 +228,41 @@ def _paired_metrics(label: str) -> list[str]:
     return metrics if alike and len(metrics) == len(headings) else []
 
 
+def _with_arrays_spread(rows: list[Row]) -> list[Row]:
+    """A column for each class from one whose cells hold arrays, as in a Hugging Face model card."""
+    header, *body = rows
+    if any(len(row) != len(header) for row in body):
+        return rows
+    spread: list[Row] = [[] for _ in rows]
+    for heading, *cells in zip(*rows, strict=True):
+        arrays = [cell.text[1:-1].split(",") for cell in cells if cell.text[:1] + cell.text[-1:] == "[]"]
+        lengths, metric = set(map(len, arrays)), read_heading(heading.text).metric
+        if metric and len(arrays) == len(cells) and len(lengths) == 1 and (count := lengths.pop()) > 2:
+            spread[0] += row_of((f"{metric} class {at}" for at in range(count)), heading.line)
+            for row, array, cell in zip(spread[1:], arrays, cells, strict=True):
+                row += row_of(array, cell.line)
+        else:
+            for row, cell in zip(spread, (heading, *cells), strict=True):
+                row.append(cell)
+    return spread
+
+
+def _without_false_means(rows: list[Row]) -> list[Row]:
+    """torchmetrics calls a class's AP and AR "map leaf" and "mar 100 leaf", though they are no means."""
+    found = {cell: hit for row in rows for cell in row if (hit := _OF_ONE_CLASS.fullmatch(cell.text))}
+    precisions, recalls = (
+        {hit[3] for hit in found.values() if bool(hit[2]) == kind} for kind in (False, True)
+    )
+    names = precisions & recalls - {"small", "medium", "large", "Small", "Medium", "Large"}
+    renamed = {
+        cell: Cell(f"{hit[1]}{'AR 100' if hit[2] else 'AP'} {hit[3]}", cell.line)
+        for cell, hit in found.items()
+        if hit[3] in names
+    }
+    return [[renamed.get(cell, cell) for cell in row] for row in rows]
+
+
 def straightened(table: Table) -> Table:
     """The table with one figure in each cell and one class in each row."""
-    return replace(table, rows=list(_split_pairs(_with_paired_headers(_unfolded(table.rows)))))
+    rows = _without_false_means(_with_arrays_spread(_unfolded(table.rows)))
+    return replace(table, rows=list(_split_pairs(_with_paired_headers(rows))))

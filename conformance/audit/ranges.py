@@ -29,27 +29,26 @@ def _scores(sheet: list[Fact]) -> Iterator[tuple[Fact, Figure]]:
             yield fact, figure
 
 
-def _unit_broken(fact: Fact, figure: Figure, others: list[Figure]) -> int | None:
-    """The unit in which the figure is out of range, if it is."""
-    if figure.signed:
-        # Signs mark differences, unless this is the only one in a table of classes.
-        lone = fact.of_class and others and not any(other.signed for other in others)
-        return PERCENT if lone and figure.value < 0 else None
-    if figure.value - figure.step > PERCENT:
-        # A whole number may be a count in a row or a column that was not understood.
-        return PERCENT if figure.step < 1 else None
-    fractions = len(others) > 3 and all(not other.percent for other in others)
-    high = fractions and sum(other.value for other in others) > Fraction(len(others), 2)
-    return FRACTION if high and 1 + figure.step < figure.value < 2 else None
-
-
 def check_ranges(facts: list[Fact]) -> Iterator[Check]:
     for sheet in grouped(facts, lambda fact: fact.sheet):
         scores = list(_scores(sheet))
+        signed = sum(figure.signed for _, figure in scores)
+        percents = sum(figure.percent for _, figure in scores)
+        total, others = sum(float(figure.value) for _, figure in scores), len(scores) - 1
         for fact, figure in scores:
-            if 0 <= figure.value <= 1 or 2 <= figure.value <= PERCENT:
-                continue
-            if unit := _unit_broken(fact, figure, [other for each, other in scores if each is not fact]):
+            if figure.signed:
+                # Signs mark differences, unless this is the only one in a table of classes.
+                lone = fact.of_class and others > 0 and signed == 1
+                unit, broken = PERCENT, figure.value < 0 and (lone or fact.table.training)
+            elif figure.value < 2:
+                # Among high fractions, it is no low percentage.
+                high = others > 3 and percents == 1 and 2 * (total - figure.value) > others
+                unit, broken = FRACTION, high and figure.value - figure.step > 1
+            else:
+                # A whole number may be a count in a row or a column that was not understood.
+                unit, broken = PERCENT, figure.value - figure.step > PERCENT and figure.step < 1
+            if broken:
                 value = figure.value / unit
                 fit = Fit(Interval(value, value), Interval(Fraction(0), Fraction(1)), unit, loosely=False)
-                yield Check(fact, [], "range", fit, "inconsistent", f"A score lies between 0 and {unit}.")
+                reason = f"A score lies between 0 and {unit}."
+                yield Check(fact, [], "range", fit, "inconsistent", reason, bound=True)

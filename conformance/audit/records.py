@@ -1,7 +1,9 @@
 """Apply the rules to the metrics that one method has for one class, or for one mean."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from operator import mul
 
 from segcert.conformance.audit.checks import (
@@ -66,21 +68,43 @@ def _bounded(rule: Rule, facts: list[Fact], fit: Fit) -> Check:
     one_class = fact.of_class and all(each.table is fact.table and not each.heading.mean for each in facts)
     worst = rule.within_class if one_class else rule.between_means
     if fit.loosely or worst == "inconsistent":
-        return plain_check(fact, inputs, rule.bounds.name, fit, rule.bounds.reason)
+        return replace(plain_check(fact, inputs, rule.bounds.name, fit, rule.bounds.reason), bound=True)
     assumption = Reading.OTHER_SETS if worst == "conditional" else rule.bounds.reason
-    return Check(fact, inputs, rule.bounds.name, fit, worst, assumption)
+    return Check(fact, inputs, rule.bounds.name, fit, worst, assumption, bound=True)
 
 
-def _shows_one_set_of_counts(fits: list[Fit]) -> bool:
-    """Whether nearly all classes obey an identity, and more sharply than means over images would."""
-    lucks = [
-        fit.window / max(fit.window, _AVERAGING_GAP * (1 - fit.printed.high))
-        for fit in fits
-        if fit.holds and fit.printed.low > 0
-    ]
-    return sum(not fit.holds for fit in fits) <= max(1, len(fits) // 10) and beyond_luck(
-        lucks, len(lucks) + 1
-    )
+@dataclass(frozen=True)
+class _Peers:
+    """How the classes of a table, or its methods, stand to an identity."""
+
+    fits: list[Fit]
+
+    @cached_property
+    def misses(self) -> int:
+        return sum(not fit.loosely for fit in self.fits)
+
+    @cached_property
+    def mostly_obey(self) -> bool:
+        return sum(fit.holds for fit in self.fits) >= 3 * max(self.misses, 1)
+
+    @cached_property
+    def disobey(self) -> bool:
+        return is_systematic(fit.loosely for fit in self.fits)
+
+    @cached_property
+    def pool_counts(self) -> bool:
+        """Whether nearly all obey it, and more sharply than means over images would."""
+        lucks = [
+            float(fit.window / max(fit.window, _AVERAGING_GAP * (1 - fit.printed.high)))
+            for fit in self.fits
+            if fit.holds and fit.printed.low > 0
+        ]
+        return self.misses <= max(1, len(self.fits) // 10) and beyond_luck(lucks, len(lucks) + 1)
+
+
+def _kind(fact: Fact) -> Hashable:
+    """The mean of a table's classes need not obey what they do."""
+    return fact.of_class, not fact.of_class and fact.heading.summarises
 
 
 def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
@@ -91,22 +115,27 @@ def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
         for record in records
         if all(metric in record and record[metric].figure for metric in needed) and rule.unless not in record
     ]
-    exact = [_fit(rule.identity, facts, mixed) if rule.identity else None for facts in cases]
-    of_classes = [fit for fit, facts in zip(exact, cases, strict=True) if fit and facts[0].of_class]
-    votes, witnessed = [fit.loosely for fit in of_classes], _shows_one_set_of_counts(of_classes)
-    for facts, fit in zip(cases, exact, strict=True):
-        fact, *inputs = facts
-        pooled = rule.always_pooled or fact.table.pooled or bool(witnessed and fit and fit.is_far)
-        pooled &= fact.of_class and not is_systematic(votes)
-        pooled &= all(each.table is fact.table for each in inputs)
-        if rule.identity and fit and (fit.holds or pooled):
-            yield plain_check(fact, inputs, rule.identity.name, fit, rule.identity.reason)
-            continue
-        check = _bounded(rule, facts, _fit(rule.bounds, facts, mixed))
-        odd_one_out = fact.of_class and votes.count(True) >= 3 * votes.count(False)
-        if rule.identity and fit and not fit.loosely and odd_one_out and check.verdict == "consistent":
-            check = Check(fact, inputs, rule.identity.name, fit, "conditional", Reading.PER_IMAGE)
-        yield check
+    if not rule.identity:
+        yield from (_bounded(rule, facts, _fit(rule.bounds, facts, mixed)) for facts in cases)
+        return
+    for alike in grouped(cases, lambda facts: _kind(facts[0])):
+        peers = _Peers([_fit(rule.identity, facts, mixed) for facts in alike])
+        for facts, fit in zip(alike, peers.fits, strict=True):
+            fact, *inputs = facts
+            exact = plain_check(fact, inputs, rule.identity.name, fit, rule.identity.reason)
+            together = all(each.table is fact.table for each in inputs) and not peers.disobey
+            by_form = fact.of_class and (rule.always_pooled or fact.table.pooled)
+            if fit.holds or (together and (by_form or (peers.pool_counts and fit.is_far))):
+                yield exact
+                continue
+            bounded = _bounded(rule, facts, _fit(rule.bounds, facts, mixed))
+            if not peers.mostly_obey or bounded.verdict == "inconsistent":
+                yield bounded
+            elif fit.loosely or (together and bounded.verdict == "conditional" and fit.is_far):
+                # No averaging explains it, and the other rows show that the columns belong together.
+                yield exact
+            else:
+                yield replace(exact, verdict="conditional", assumption=Reading.PER_IMAGE)
 
 
 def _fit_ratio(figure: Figure, ratio: Fraction, mixed: bool) -> Fit:
@@ -138,11 +167,12 @@ def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact]
 
 def _count_checks(records: list[Record], mixed: bool) -> Iterator[Check]:
     cases = [case for record in records for case in _from_counts(record, mixed)]
+    counted = {inputs[0] for _, inputs, fit in cases if fit.holds}
     for column in grouped(cases, lambda case: case[0].heading.metric):
         averaged = is_systematic(fit.loosely for _, _, fit in column)
         for fact, inputs, fit in column:
             # A method's counts may be totals beside means, unless another of its figures follows from them.
-            pooled = fact.of_class or any(other.holds for _, given, other in cases if given == inputs)
+            pooled = fact.of_class or inputs[0] in counted
             if not fit.loosely and (averaged or fact.heading.summarises or not pooled):
                 yield Check(fact, inputs, "from counts", fit, "conditional", Reading.PER_IMAGE)
             else:

@@ -12,7 +12,9 @@ def audit(
     files: Annotated[
         list[str] | None,
         flags.Argument(
-            metavar="FILE...", help="Markdown, LaTeX, CSV, TSV or logs; - or none for standard input."
+            metavar="FILE...",
+            help="PDF, LaTeX, Markdown, tables, notebooks, JSON, logs, or a folder or an archive of them; "
+            "- or none for standard input.",
         ),
     ] = None,
     strict: Annotated[
@@ -23,7 +25,7 @@ def audit(
 ) -> None:
     """Check whether the figures of published tables can all be true at once."""
     from segcert.conformance.api.audit import NothingChecked
-    from segcert.conformance.audit.command import STANDARD_INPUT
+    from segcert.conformance.audit.sources import STANDARD_INPUT
     from segcert.conformance.views.audit import show_audit
 
     try:

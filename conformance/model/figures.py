@@ -14,11 +14,11 @@ POINT = Fraction(1, 100)
 _FINEST_STEP = Fraction(1, 50_000)
 
 _FIGURE = re.compile(
-    r"""[*†‡_\s]*
+    r"""[*†‡_\s]*+
     (?P<sign>[-+−])?
     (?P<digits>(?:\d{1,15}(?:[.,]\d{0,30})?|\.\d{1,30})(?:[eE][-+]?\d\d?)?)
-    \s*(?P<percent>%)?
-    (?:[*†‡§¶\s]*(?:[±(\[^_↑↓▲▼+−-].*)?)  # a spread, a gain or a footnote
+    \s*+(?P<percent>%)?
+    (?:[*†‡§¶\s]*+(?:[±(\[^_↑↓▲▼+−-].*)?)  # a spread, a gain or a footnote
     """,
     re.VERBOSE,
 )
@@ -26,7 +26,8 @@ _UNDEFINED = re.compile(
     r"-?nan\s*%?|none|null|undefined|#div/0!|-1(?:[.,]0*)?|-100(?:[.,]0*)?", re.IGNORECASE
 )
 _OMITTED = re.compile(r"[-–—−_/\\×x✗?*.…\s]*|#?n[/.]?a\.?", re.IGNORECASE)
-_COUNT = re.compile(r"\d{1,15}|\d{1,3}(?:[, ]\d{3}){1,4}")
+# Three zeros after a point may be thousands.
+_COUNT = re.compile(r"(\d{1,3}(?:[, ]\d{3}){1,4}|\d{1,15})(?:[.,](?:00?|0{4,}))?")
 
 
 class Interval(NamedTuple):
@@ -77,7 +78,7 @@ def parse_figure(text: str) -> Figure | None:
     # A superscript digit is a footnote, and would otherwise become a last digit.
     plain = unicodedata.normalize("NFKC", re.sub("[⁰¹²³⁴-⁹⁺⁻₀-₉₊₋]", "^", text)).strip()
     found = _FIGURE.fullmatch(plain)
-    if not found or is_undefined(plain) or re.match(r"\d+[-_]\w", plain):
+    if not found or is_undefined(plain) or re.match(r"\d+(?:[-_]\w|\++\d+$)", plain):
         return None
     number = Decimal(found["digits"].replace(",", "."))
     decimals = -int(number.as_tuple().exponent)
@@ -97,7 +98,12 @@ def parse_figure(text: str) -> Figure | None:
 
 
 def parse_count(text: str) -> int | None:
-    return int(re.sub(r"\D", "", text)) if _COUNT.fullmatch(text) else None
+    """
+    >>> parse_count("18,000"), parse_count("18.0"), parse_count("18.5")
+    (18000, 18, None)
+    """
+    found = _COUNT.fullmatch(text)
+    return int(re.sub(r"\D", "", found[1])) if found else None
 
 
 def is_undefined(text: str) -> bool:

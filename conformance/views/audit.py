@@ -2,8 +2,7 @@
 
 import math
 
-from segcert.conformance.audit.document import Audit, Claim, Verdict
-from segcert.conformance.views.html import render
+from segcert.conformance.audit.document import Audit, Claim, Grid, Unread, Verdict, where
 from segcert.conformance.views.terminal import say
 
 CAVEAT = (
@@ -19,6 +18,33 @@ _COLOURS: dict[Verdict, str] = {
     "consistent": "green",
 }
 _MOST_UNREAD = 20
+_MOST_MILD = 20
+
+
+def place_text(each: Claim | Unread | Grid) -> str:
+    return where(each.file, each.line, each.page, each.part)
+
+
+def unread_text(each: Unread, most: int = 3) -> str:
+    others = [other.removeprefix(f"{each.file}, ") for other in each.others[:most]]
+    unnamed = each.count - 1 - len(others)
+    places = "; ".join([place_text(each), *others]) + f" and {unnamed} more" * bool(unnamed)
+    return f"{places}: {each.reason}"
+
+
+def _as_read(audit: Audit, claim: Claim) -> str:
+    """The figure's inputs in a PDF, so that the reader can hold them against the page."""
+    inputs = (audit.tables[table].rows[row][column] for table, row, column in claim.cells[1:])
+    return " ".join(text or "-" for text in inputs) if claim.page else ""
+
+
+def summary_text(audit: Audit) -> str:
+    coverage, total = audit.coverage, len(audit.claims)
+    tally = {"consistent when recomputed": coverage.recomputed, "only within a bound": coverage.bounded}
+    tally |= {verdict: count for verdict, count in audit.counts.items() if verdict != "consistent"}
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.items() if count)
+    tables = f"{coverage.checked} of {coverage.tables} table{'s' * (coverage.tables != 1)}"
+    return f"{total} claim{'s' * (total != 1)} from {tables}: {counts}"
 
 
 def implied_text(claim: Claim) -> str:
@@ -38,22 +64,27 @@ def _remarks(audit: Audit) -> list[Claim]:
 
 
 def show_audit(audit: Audit) -> None:
-    for claim in _remarks(audit):
-        say(f"{claim.verdict}  {claim.file}:{claim.line}  {claim.row}", _COLOURS[claim.verdict])
+    remarks, most = _remarks(audit), audit.counts["inconsistent"] + _MOST_MILD
+    for claim in remarks[:most]:
+        say(f"{claim.verdict}  {place_text(claim)}  {claim.row}", _COLOURS[claim.verdict])
         if claim.implied:
             say(f"  {claim.metric}: printed {claim.printed}, implied {implied_text(claim)} ({claim.rule})")
+        if read := _as_read(audit, claim):
+            say(f"  Read as: {read}")
         say(f"  {claim.assumption}")
+    if remarks[most:]:
+        say(f"{len(remarks[most:])} more claims, none of them inconsistent, are listed by --out and --json")
     for each in audit.unread[:_MOST_UNREAD]:
-        say(f"not read  {each.file}:{each.line}  {each.reason}", "dim")
+        say(f"not checked  {unread_text(each)}", "dim")
     if len(audit.unread) > _MOST_UNREAD:
-        say(f"not read  {len(audit.unread) - _MOST_UNREAD} more, listed by --json", "dim")
-    tally = ", ".join(f"{count} {verdict}" for verdict, count in audit.counts.items() if count)
-    total = len(audit.claims)
-    say(f"{audit.verdict}: {total} claim{'s' * (total != 1)}: {tally}", "bold")
+        say(f"not checked  {len(audit.unread) - _MOST_UNREAD} more, listed by --out and --json", "dim")
+    say(f"{audit.verdict}: {summary_text(audit)}", "bold")
     say(CAVEAT)
 
 
 def audit_page(audit: Audit) -> str:
+    from segcert.conformance.views.html import render
+
     on_cell: dict[tuple[int, int, int], list[Claim]] = {}
     remarks = _remarks(audit)
     for claim in (*remarks, *(claim for claim in audit.claims if claim.verdict == "consistent")):
@@ -68,4 +99,7 @@ def audit_page(audit: Audit) -> str:
         inputs=inputs,
         implied=implied_text,
         caveat=CAVEAT,
+        place_text=place_text,
+        unread_text=unread_text,
+        as_read=lambda claim: _as_read(audit, claim),
     )

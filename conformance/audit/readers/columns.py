@@ -3,23 +3,28 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import mode
 
+from segcert.conformance.audit import limits
+from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.headings import read_heading, words
+from segcert.conformance.audit.limits import hold
 from segcert.conformance.audit.panels import CLASS_HEADER, figure_columns
 from segcert.conformance.audit.readers.markup import inline_text
 from segcert.conformance.audit.table import Row, Table, row_of
 from segcert.conformance.model.figures import is_undefined, is_word, parse_figure
 
 _BAR = re.compile(r"[|│┃║]")
-_BORDER = re.compile(r"[\s|:+=~_*\u2500-\u257f-]*[=\u2500-\u257f-]{3}[\s|:+=~_*\u2500-\u257f-]*")
+_BORDER = re.compile(r"[\s|:+=~_*\u2500-\u257f-]++")
+_STROKE = re.compile(r"[=\u2500-\u257f-]{3}")
+_RULED = re.compile(r" *+=++(?: ++=++)++ *+")
 _MMSEG_COLUMNS = {"IoU", "Acc", "Dice", "Fscore", "Precision", "Recall"}
 _SEPARATORS = "\t;,|"
 
 
 def _is_border(line: str) -> bool:
-    return len(line) < 2000 and not re.search(r"[^\W_]", line) and bool(_BORDER.fullmatch(line))
+    return bool(_BORDER.fullmatch(line) and _STROKE.search(line))
 
 
 def _runs(lines: list[str], belongs: Callable[[str], bool]) -> Iterator[list[int]]:
@@ -62,6 +67,25 @@ def read_boxed(lines: list[str]) -> list[Table]:
     return tables
 
 
+def read_ruled(lines: list[str]) -> list[Table]:
+    """The simple tables of reStructuredText, whose rules of `=` show where the columns are."""
+    tables = []
+    for run in list(_runs(lines, lambda line: bool(line.strip()))):
+        rules = [at for at in run if _RULED.fullmatch(lines[at])]
+        if len(rules) < 2:
+            continue
+        starts = [0, *(found.start() for found in re.finditer(r"(?<== ) *=", lines[rules[0]]))]
+        inside = [at for at in range(*rules[:: len(rules) - 1]) if not _is_border(lines[at])]
+        hold(len(starts) * len(inside), limits.CELLS, "cells")
+        cuts = list(pairwise([*starts, None]))
+        # Text that runs over a gap spans columns, or is not set by these rules.
+        if inside and not any(lines[at][start - 1 : start].strip() for at in inside for start in starts[1:]):
+            rows = [row_of([inline_text(lines[at][a:b].strip()) for a, b in cuts], at + 1) for at in inside]
+            tables.append(_take(lines, rows))
+            tables[-1].logged = False
+    return tables
+
+
 def _split(lines: list[str], start: int, separator: str) -> list[Row]:
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
@@ -96,6 +120,7 @@ def _separated_blocks(lines: list[str], separator: str) -> Iterator[list[Row]]:
 def read_separated(lines: list[str], *, whole: bool) -> list[Table]:
     """CSV and its kin: the `whole` file, by the separator that frees the most figures, or blocks of it."""
     if whole:
+        hold(max(sum(line.count(each) for line in lines) for each in _SEPARATORS), limits.CELLS, "cells")
         rows = max((_split(lines, 0, separator) for separator in _SEPARATORS), key=_count_figures)
         return [Table(rows)] if _count_figures(rows) else []
     return [_take(lines, rows) for separator in "\t;," for rows in _separated_blocks(lines, separator)]
@@ -116,6 +141,7 @@ def _aligned_header(line: str, figures: int) -> list[str] | None:
         named = any(read_heading(cell).plain for cell in cells[-figures:]) or CLASS_HEADER.fullmatch(
             words("".join(cells[:1]))
         )
+        named = named or sum(map(is_class_name, cells)) > max(2, figures / 2)
         if len(cells) in (figures, figures + 1) and named and not re.search(r"\d\.\d\d|[:=][\s\[']*\d", line):
             return ["", *cells][-figures - 1 :]
     return None

@@ -7,11 +7,14 @@ from html.parser import HTMLParser
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
 
+from segcert.conformance.audit import limits
+from segcert.conformance.audit.limits import hold
 from segcert.conformance.audit.readers.latex import latex_text
 from segcert.conformance.audit.readers.spans import Span, lay_out
 from segcert.conformance.audit.table import Row, Table, row_of
 
-_RULER = re.compile(r"[\s>]*\|?(?:\s*:?-+:?\s*\|)+(?:\s*:?-+:?\s*)?")
+_RULER = re.compile(r"[\s>]*+\|?(?:\s*+:?-++:?\s*+\|)++(?:\s*+:?-++:?\s*+)?")
+_LONGEST_MARKED = 2000
 # What a tag leaves in the text, so that a footnote's number does not join the figure before it.
 _MARKS = {"sup": "^", "sub": "_", "br": " ", "p": " ", "div": " "}
 
@@ -22,10 +25,11 @@ class _Page(HTMLParser):
     def __init__(self, source: str) -> None:
         super().__init__()
         self.text = ""
+        self._cells = 0
         self.tables: list[tuple[range, Table]] = []
         self._rows: list[list[Span]] = []
         self._open: tuple[int, int, int] | None = None
-        self._start, self._caption, self._struck = 1, "", False
+        self._start, self._caption, self._struck, self._in_row = 1, "", False, False
         self.feed(source)
         self.close()
 
@@ -43,12 +47,16 @@ class _Page(HTMLParser):
             self._close_cell()
             self.text = ""
         if tag == "table":
-            self._rows, self._start, self._caption = [], line, ""
+            self._rows, self._start, self._caption, self._in_row = [], line, "", False
         elif tag == "tr":
-            self._rows.append([])
+            self._in_row = False
         elif tag in ("td", "th"):
+            # Browsers open the row that such a cell lacks.
+            if not self._in_row:
+                self._rows.append([])
+            self._in_row = True
             sizes = (dict(attrs).get(name) or "" for name in ("colspan", "rowspan"))
-            columns, rows = (int(size) if size.isdecimal() else 1 for size in sizes)
+            columns, rows = (int(size[:9]) if size.isdecimal() else 1 for size in sizes)
             self._open = line, columns, rows
 
     def handle_endtag(self, tag: str) -> None:
@@ -56,11 +64,14 @@ class _Page(HTMLParser):
         self.text += " " * (tag in _MARKS)
         if tag in ("table", "tr", "td", "th"):
             self._close_cell()
+        self._in_row &= tag not in ("tr", "thead")
         if tag == "caption":
             self._caption = " ".join(self.text.split())
         elif tag == "table" and any(self._rows):
             table = Table(lay_out(self._rows, placeholders=False), self._caption)
-            self.tables.append((range(self._start - 1, self.getpos()[0]), table))
+            self._cells += sum(map(len, table.rows))
+            hold(self._cells, limits.CELLS, "cells")
+            self.tables += [(range(self._start - 1, self.getpos()[0]), table)] if table.rows else []
             self._rows = []
 
     def handle_data(self, data: str) -> None:
@@ -74,7 +85,7 @@ def _parser() -> MarkdownIt:
 
 
 def inline_text(source: str) -> str:
-    if not re.search(r"[*_`<\[\\$&~]", source):
+    if len(source) > _LONGEST_MARKED or not re.search(r"[*_`<\[\\$&~]", source):
         return source
     source = re.sub(r"\$[^$]+\$", lambda math: latex_text(math[0]), source)
     # Bold that Markdown rejects, as in `**38.7 **`, was still meant as bold.

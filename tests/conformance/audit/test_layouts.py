@@ -142,6 +142,6 @@ def test_columns_and_rows_that_no_rule_uses_are_listed_once(tmp_path):
     grid.append(["Gain", *["+1.0"] * 21])
     (tmp_path / "a.md").write_text(markdown(grid) + "\n" + markdown(grid))
     assert [(each.line, each.reason) for each in segcert.audit(tmp_path / "a.md").unread] == [
-        (1, "no rule uses the column 'FPS'"),
-        (1, "no rule uses the row 'Gain'"),
+        (1, "no rule uses these columns: 'FPS'"),
+        (1, "no rule uses these rows: 'Gain'"),
     ]
