@@ -1,7 +1,7 @@
 """Read a source into one accumulator, on this machine or on a Dask cluster."""
 
-import copy
 import hashlib
+import pickle
 import threading
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -61,7 +61,7 @@ class Task:
         # glibc hands freed images back to the system, and then faults in each page of the next. Once a
         # block of this size has been freed, untouched, it keeps smaller ones for reuse.
         np.empty(_KEPT_BYTES, np.uint8)
-        gathered = Gathered(copy.deepcopy(self.empty))
+        gathered = Gathered(_copy(self.empty))
         gathered.accumulator.workers = self.threads
         with job_of(self.shards_in_job):
             for shard in self.shards:
@@ -93,13 +93,17 @@ def gather(
         # A cluster may grow, so its present size says little.
         tasks = _tasks(shards, empty, threads=8, spare=1)
         results = on_cluster([task.run for task in tasks], cluster)
-    whole = Gathered(copy.deepcopy(empty))
+    whole = Gathered(_copy(empty))
     whole.accumulator.workers = threads
     with closing(results):
         for task, gathered in zip(tasks, results, strict=True):
             whole.extend(gathered)
             advance(sum(shard.images for shard in task.shards))
     return whole
+
+
+def _copy(empty: Accumulator[Any, Any]) -> Any:
+    return pickle.loads(pickle.dumps(empty))  # Many times as fast as deepcopy.
 
 
 def _add(shard: Shard, gathered: Gathered) -> None:
