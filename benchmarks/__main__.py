@@ -3,11 +3,11 @@
 import argparse
 import sys
 import tempfile
-from contextlib import nullcontext
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks import table
-from benchmarks.measuring import ROOT, BenchmarkError, measure, resized, run
+from benchmarks.measuring import ROOT, BenchmarkError, measure, run
 from benchmarks.works import WORKS, Work
 
 MAKER = ROOT.parent / "shared" / "workloads" / "make.py"
@@ -17,18 +17,22 @@ def main(arguments: list[str] | None = None) -> int:
     """Exit 1 if any contender fails or disagrees. Times never decide it."""
     options = _parse(arguments)
     works = [WORKS[name] for name in options.works or WORKS]
-    failures = 0
+    lines, failures = [table.HEADER], 0
     print(table.HEADER)
     for work in works:
         try:
-            folder = _workload(work, options.workloads.resolve())
-            resizing = work.family and options.images
-            with resized(folder, str(options.images)) if resizing else nullcontext(folder) as chosen:
-                print(*table.rows(work, *measure(work, chosen, options.repeats)), sep="\n", flush=True)
+            images = options.images or work.images
+            folder = _workload(work, options.workloads.resolve(), images)
+            rows = list(table.rows(work, images, *measure(work, folder, options.repeats or work.rounds)))
         except BenchmarkError as error:
             print(f"error: {work.title}: {error}", file=sys.stderr)
             failures += 1
-    print(f"\n{table.footer(works, options.repeats, options.images)}")
+        else:
+            print(*rows, sep="\n", flush=True)
+            lines += rows
+    print(footer := f"\n{table.footer(works)}")
+    if options.write and not failures:
+        table.put_in(options.write, "\n".join([*lines, footer]))
     return 1 if failures else 0
 
 
@@ -41,24 +45,36 @@ def _parse(arguments: list[str] | None) -> argparse.Namespace:
         default=ROOT / ".benchmark_cache",
         help="a folder with one workload for each family; missing ones are made (default: .benchmark_cache)",
     )
-    parser.add_argument("--repeats", type=int, default=3, help="rounds of each work (default: 3)")
+    parser.add_argument("--repeats", type=int, help="rounds of each work (default: 3 for most)")
     parser.add_argument("--images", type=int, help="use this many images, repeating them if need be")
+    parser.add_argument("--write", type=Path, metavar="PAGE", help="replace the table in this Markdown file")
     options = parser.parse_args(arguments)
     for name in set(options.works) - WORKS.keys():
         parser.error(f"there is no work {name!r}; choose from {', '.join(WORKS)}")
-    if options.repeats < 1 or (options.images is not None and options.images < 1):
+    if any(each is not None and each < 1 for each in (options.repeats, options.images)):
         parser.error("--repeats and --images start at 1")
+    if options.write and table.START not in options.write.read_text(encoding="utf-8"):
+        parser.error(f"{options.write} has no line {table.START}")
     return options
 
 
-def _workload(work: Work, workloads: Path) -> Path:
-    folder = workloads / (work.family or "")
-    if work.family and not folder.exists():
-        print(f"Making the {work.family} workload in {folder}", file=sys.stderr)
-        workloads.mkdir(parents=True, exist_ok=True)
+def _workload(work: Work, workloads: Path, images: int | None) -> Path:
+    if work.family is None:
+        return workloads
+    whole = _made(workloads / work.family, lambda target: [str(MAKER), str(work.family), target])
+    if images is None:
+        return whole
+    resizing = ["-m", "benchmarks.resizing", str(whole)]
+    return _made(workloads / f"{work.family}-{images}", lambda target: [*resizing, target, str(images)])
+
+
+def _made(folder: Path, arguments: Callable[[str], list[str]]) -> Path:
+    if not folder.exists():
+        print(f"Making the workload {folder}", file=sys.stderr)
+        folder.parent.mkdir(parents=True, exist_ok=True)
         # Moved into place once complete, so that an interrupted run leaves no half workload.
-        with tempfile.TemporaryDirectory(dir=workloads) as scratch:
-            run([sys.executable, str(MAKER), work.family, f"{scratch}/made"])
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            run([sys.executable, *arguments(f"{scratch}/made")])
             Path(scratch, "made").rename(folder)
     return folder
 

@@ -7,11 +7,9 @@ import json
 import math
 import os
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -21,9 +19,8 @@ from benchmarks.child import PEAK_UNIT
 from benchmarks.works import Peer, Work
 
 ROOT = Path(__file__).resolve().parents[1]
-
-# Repeating every image changes no figure, except that it reorders the tied scores of COCO AP.
-_UNCHANGED_BY_REPEATS = ("miou", "mean_ap", "loss", "hd95", "ar100", "pq")
+# As after an ordinary install, modules are compiled once.
+_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 class BenchmarkError(Exception):
@@ -57,7 +54,7 @@ def run(command: Sequence[str]) -> Run:
     """A whole process's time and peak memory, unless its report has those of its work alone."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=output, stderr=errors, cwd=ROOT) as process:
+        with subprocess.Popen(command, stdout=output, stderr=errors, cwd=ROOT, env=_ENVIRONMENT) as process:
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
         output.seek(0)
@@ -69,10 +66,8 @@ def run(command: Sequence[str]) -> Run:
 
 
 def measure(work: Work, folder: Path, rounds: int) -> tuple[list[Run], list[Rival]]:
-    run(work.command(folder))  # Fills the caches of files and of compiled kernels.
-    if work.scaled:
-        with resized(folder, "10x") as larger:
-            return _tenfold(work, folder, larger, rounds)
+    if rounds > 1:
+        run(work.command(folder))  # Fills the caches of files and of compiled kernels.
     if work.explain is not None:
         return _against_score(work, folder, rounds)
     rivals = {peer: Rival(peer.name) for peer in work.peers if installed_version(peer)}
@@ -93,23 +88,6 @@ def check_agreement(
         own = ours.get(key, math.nan)
         if own != value and (own is None or value is None or not abs(own - value) <= tolerance):
             raise BenchmarkError(f"{key} is {own} in segcert and {value} in {name}.")
-
-
-@contextmanager
-def resized(folder: Path, images: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as target:
-        run([sys.executable, "-m", "benchmarks.resizing", str(folder), target, images])
-        yield Path(target)
-
-
-def _tenfold(work: Work, folder: Path, larger: Path, rounds: int) -> tuple[list[Run], list[Rival]]:
-    ours, rival = [], Rival("itself, on ten times the images")
-    for _ in range(rounds):
-        ours.append(run(work.command(folder)))
-        rival.runs.append(run(work.command(larger)))
-        steady = {key: value for key, value in rival.runs[-1].metrics.items() if key in _UNCHANGED_BY_REPEATS}
-        check_agreement(ours[-1].metrics, steady, rival.name, 1e-12)
-    return ours, [rival]
 
 
 def _against_score(work: Work, folder: Path, rounds: int) -> tuple[list[Run], list[Rival]]:

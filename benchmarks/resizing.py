@@ -2,7 +2,7 @@
 
     python -m benchmarks.resizing SOURCE TARGET IMAGES
 
-IMAGES is a number, or a multiple such as 10x. Image files are linked, not copied.
+Image files are linked, not copied.
 """
 
 import json
@@ -16,11 +16,10 @@ from typing import Any
 from benchmarks.child import file_pairs
 
 
-def resize(source: Path, target: Path, images: str) -> None:
+def resize(source: Path, target: Path, count: int) -> None:
+    target.mkdir(parents=True, exist_ok=True)
     truth = json.loads((source / "gt.json").read_bytes()) if (source / "gt.json").exists() else None
     pairs = file_pairs(source) if (source / "gt").is_dir() else []
-    present = len(truth["images"] if truth else pairs)
-    count = present * int(images[:-1]) if images.endswith("x") else int(images)
     for number, pair in enumerate(islice(cycle(pairs), count), start=1):
         for path in pair:
             link = target / path.parent.name / f"{number:07}{''.join(path.suffixes)}"
@@ -58,4 +57,4 @@ def _records(records: list[Any], key: str, order: list[int]) -> Iterator[Any]:
 
 
 if __name__ == "__main__":
-    resize(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])
+    resize(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))

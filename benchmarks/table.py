@@ -11,14 +11,15 @@ from statistics import median
 from benchmarks.measuring import Rival, Run, installed_version
 from benchmarks.works import Work
 
+START, END = "<!-- benchmark -->", "<!-- end of benchmark -->"
 HEADER = (
     "| Work | segcert | Peak memory | Against | Its time | Its peak memory | Its time ÷ segcert's |\n"
     "| --- | ---: | ---: | --- | ---: | ---: | ---: |"
 )
 
 
-def rows(work: Work, ours: Sequence[Run], rivals: Sequence[Rival]) -> Iterator[str]:
-    lead = [work.title, *_cost(ours)]
+def rows(work: Work, images: int | None, ours: Sequence[Run], rivals: Sequence[Rival]) -> Iterator[str]:
+    lead = [work.title + (f", {images:,} images" if images else ""), *_cost(ours)]
     if not rivals:
         yield _row([*lead, "", "", "", ""])
     for rival in rivals:
@@ -27,16 +28,20 @@ def rows(work: Work, ours: Sequence[Run], rivals: Sequence[Rival]) -> Iterator[s
         lead = [""] * len(lead)
 
 
-def footer(works: Sequence[Work], rounds: int, images: int | None) -> str:
+def footer(works: Sequence[Work]) -> str:
     versions = {peer.package: installed_version(peer) for work in works for peer in work.peers}
     versions |= {package: version(package) for package in ("numpy", "numba")}
     found = ", ".join(f"{package} {number}" for package, number in sorted(versions.items()) if number)
     missing = ", ".join(package for package, number in sorted(versions.items()) if not number)
     return (
-        f"Rounds: {rounds}. Images: {images or 'the whole workloads'}. "
         f"{_processor()}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}; "
         f"{found}." + (f" Not installed, and skipped: {missing}." if missing else "")
     )
+
+
+def put_in(page: Path, table: str) -> None:
+    before, _, rest = page.read_text(encoding="utf-8").partition(START)
+    page.write_text(f"{before}{START}\n{table}\n{END}{rest.partition(END)[2]}", encoding="utf-8")
 
 
 def _cost(runs: Sequence[Run]) -> list[str]:

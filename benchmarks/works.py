@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SEGCERT = (sys.executable, "-c", "from segcert.conformance.cli import main; main()")
-FAMILIES = ("semantic", "probability", "contour", "instance", "panoptic")
 
 
 @dataclass(frozen=True)
@@ -14,14 +13,14 @@ class Peer:
     package: str
     """The distribution that must be installed."""
     function: str
-    """`module:function` within `benchmarks`, which takes the workload's folder."""
+    """`module:function` within `benchmarks`, which takes the workload's folder; or an import statement."""
     tolerance: float = 1e-12
     """How far its values may lie from ours. It is wider for those that compute in float32."""
     slow: bool = False
-    """It takes a minute or so, and runs in the first round only."""
+    """It takes long, and runs in the first round only."""
 
     def command(self, folder: Path) -> list[str]:
-        return _call(self.function, folder)
+        return _call(self.function, folder) if ":" in self.function else [sys.executable, "-c", self.function]
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,9 @@ class Work:
     function: str | None = None
     """Ours, for work in memory. Without it, the work is the `segcert` program as a whole process."""
     peers: tuple[Peer, ...] = ()
-    scaled: bool = False
-    """The rival is `segcert` itself, on ten times the images."""
+    images: int | None = None
+    """So many of the workload's, repeated if need be. By default all of them."""
+    rounds: int = 3
     explain: tuple[str, ...] | None = None
     """The options of `segcert explain`, if that is the work. Its rival is `segcert score`."""
 
@@ -50,6 +50,11 @@ def _call(function: str, folder: Path) -> list[str]:
     return [sys.executable, "-m", "benchmarks.child", function, str(folder)]
 
 
+_HOTCOCO = {
+    name: Peer("hotcoco", "hotcoco", f"programs:hotcoco_{name}")
+    for name in ("semantic", "instance", "panoptic")
+}
+
 WORKS = {
     "counting": Work(
         "Counting label maps in memory",
@@ -60,6 +65,7 @@ WORKS = {
             Peer("bincount", "numpy", "counting:bincount"),
             Peer("only reading the bytes", "numpy", "counting:reading"),
         ),
+        images=100,
     ),
     "noise": Work(
         "Counting pure noise in memory",
@@ -69,6 +75,7 @@ WORKS = {
             Peer("hotcoco", "hotcoco", "counting:hotcoco_on_noise"),
             Peer("bincount", "numpy", "counting:bincount_on_noise"),
         ),
+        images=100,
     ),
     "pixel-ap": Work(
         "Pixel AP in memory",
@@ -88,33 +95,33 @@ WORKS = {
             Peer("MONAI", "monai", "hd95:monai", tolerance=1e-5),
             Peer("MedPy", "medpy", "hd95:medpy", slow=True),
         ),
+        images=2,
     ),
-    "semantic": Work(
-        "`score semantic`, whole process",
+    "small": Work(
+        "`score semantic`",
         "semantic",
-        peers=(Peer("hotcoco", "hotcoco", "programs:hotcoco_semantic"),),
+        peers=(Peer("importing NumPy and Pillow", "pillow", "import numpy, PIL.Image"), _HOTCOCO["semantic"]),
+        images=10,
+        rounds=9,
     ),
-    "instance": Work(
-        "`score instance`, whole process",
+    **{name: Work(f"`score {name}`", name, peers=(peer,)) for name, peer in _HOTCOCO.items()},
+    "instance-large": Work(
+        "`score instance`", "instance", peers=(_HOTCOCO["instance"],), images=50_000, rounds=1
+    ),
+    "instance-official": Work(
+        "`score instance`",
         "instance",
-        peers=(
-            Peer("hotcoco", "hotcoco", "programs:hotcoco_instance"),
-            Peer("pycocotools", "pycocotools", "programs:pycocotools", slow=True),
-        ),
+        peers=(Peer("pycocotools", "pycocotools", "programs:pycocotools", slow=True),),
+        images=1000,
     ),
-    "panoptic": Work(
-        "`score panoptic`, whole process",
+    "panoptic-official": Work(
+        "`score panoptic`",
         "panoptic",
-        peers=(
-            Peer("hotcoco", "hotcoco", "programs:hotcoco_panoptic"),
-            Peer("official PQ script", "cityscapesscripts", "programs:official_panoptic", slow=True),
-        ),
+        peers=(Peer("official PQ script", "cityscapesscripts", "programs:official_panoptic", slow=True),),
+        images=1000,
     ),
-    "explain": Work("`explain semantic`, whole process", "semantic", explain=()),
+    "explain": Work("`explain semantic`", "semantic", explain=()),
     # So coarse a figure matches however many images are used, and every protocol is still tried.
-    "explain-reported": Work(
-        "`explain semantic --reported`, whole process", "semantic", explain=("--reported", "miou=0.7")
-    ),
+    "explain-reported": Work("`explain semantic --reported`", "semantic", explain=("--reported", "miou=0.7")),
     "help": Work("`segcert --help`"),
-    **{f"tenfold-{name}": Work(f"`score {name}`, whole process", name, scaled=True) for name in FAMILIES},
 }

@@ -6,6 +6,7 @@ from PIL import Image
 
 from benchmarks.__main__ import main
 from benchmarks.measuring import BenchmarkError, check_agreement
+from benchmarks.table import END, START
 from benchmarks.works import WORKS, Peer, Work
 
 
@@ -16,9 +17,9 @@ def benchmark_against(tmp_path, monkeypatch, capsys):
         (tmp_path / "semantic" / side).mkdir(parents=True)
         Image.fromarray(np.array(labels, np.uint8)).save(tmp_path / "semantic" / side / "0.png")
 
-    def run(*peers):
+    def run(*peers, flags=()):
         monkeypatch.setitem(WORKS, "trial", Work("Trial", "semantic", "counting:bincount", peers))
-        code = main(["trial", "--workloads", str(tmp_path), "--repeats", "1", "--images", "3"])
+        code = main(["trial", "--workloads", str(tmp_path), "--repeats", "1", "--images", "3", *flags])
         return (code, *capsys.readouterr())
 
     return run
@@ -38,6 +39,14 @@ def test_a_peer_with_other_values_fails_the_run_and_gets_no_row(benchmark_agains
     assert code == 1
     assert "miou is 0.25 in segcert" in errors
     assert "Trial" not in table
+
+
+def test_write_replaces_the_table_and_nothing_else(benchmark_against, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(f"Before\n{START}\nold\n{END}\nAfter\n")
+    _, table, _ = benchmark_against(flags=["--write", str(page)])
+    assert "Trial, 3 images" in table
+    assert page.read_text(encoding="utf-8") == f"Before\n{START}\n{table}{END}\nAfter\n"
 
 
 @pytest.mark.parametrize("ours", [{}, {"ap": None}, {"ap": math.nan}, {"ap": 0.5 + 1e-9}])
