@@ -90,6 +90,11 @@ def quotient(numerator: Reals | Integers, denominator: Reals | Integers) -> Real
     return np.divide(numerator, denominator, out=out, where=denominator != 0)
 
 
+def grouped_means(values: Reals, groups: Integers) -> Reals:
+    """The mean of the defined values in each group."""
+    return quotient(*_totals(values, groups, int(groups.max()) + 1))
+
+
 def smoothed(numerator: Reals | Integers, denominator: Reals | Integers, protocol: LabelProtocol) -> Reals:
     smoothing = np.float64(protocol.smoothing)
     return quotient(numerator + smoothing, denominator + smoothing + protocol.epsilon)

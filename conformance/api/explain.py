@@ -7,14 +7,15 @@ from typing import Any
 
 import msgspec
 
-from segcert.conformance.explain.reported import Reported, read_reported
+from segcert.conformance.explain.batches import BatchSearch
+from segcert.conformance.explain.reported import Printed, Reported, read_reported
 from segcert.conformance.explain.search import Search
 from segcert.conformance.explain.space import Space
 from segcert.conformance.explain.values import Values
 from segcert.conformance.families import family_named
 from segcert.conformance.model.documents import StrPath, plain, to_json, write_files
 from segcert.conformance.model.explaining import Changes
-from segcert.conformance.model.explanation import Effect, Explanation, Sampling
+from segcert.conformance.model.explanation import Effect, Explanation, Match, Sampling
 from segcert.conformance.scoring.reading import check_out, open_source, path_text, paths_among, run_facts
 from segcert.conformance.views.terminal import progress
 from segcert.optimized.readers.options import Options
@@ -30,7 +31,7 @@ def explain(
     truth: Any,
     pred: Any,
     *,
-    reported: Mapping[str, str | float | None] | None = None,
+    reported: Mapping[str, Printed | Sequence[Printed]] | None = None,
     protocol: str | Protocol | None = None,
     set: Mapping[str, Any] | None = None,
     workers: int | None = None,
@@ -42,8 +43,9 @@ def explain(
 ) -> Explanation:
     """The protocols that give the `reported` figures, and how far each convention moves the result.
 
-    Give a figure as text to keep its trailing zeros, which count as digits. `protocol` and `set` give the
-    starting point, and `options` are the other input options of `score`. Bad input raises `InputError`.
+    Give a figure as text to keep its trailing zeros, which count as digits, and several figures for one
+    metric as a list. `protocol` and `set` give the starting point,
+    and `options` are the other input options of `score`. Bad input raises `InputError`.
 
     >>> found = explain("semantic", [[0, 1]], [[0, 1]], num_classes=3, reported={"miou": "66.67"})
     >>> found.matches[0].changes
@@ -51,7 +53,8 @@ def explain(
     """
     started = datetime.now(UTC)
     described = family_named(family)
-    figures, start = read_reported(described, reported or {}), described.protocol(protocol, set)
+    sets, start = read_reported(described, reported or {}), described.protocol(protocol, set)
+    figures = sets[0] if sets else {}
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed must be a whole number from 0, not {seed!r}.")
     source = open_source(described, truth, pred, Options(**options), protocol, start)
@@ -67,7 +70,8 @@ def explain(
     explanation = Explanation(
         family=described.name,
         reported={key: figure.text for key, figure in figures.items()},
-        **(_findings(Search(space, values, figures)) if figures else {}),
+        also_reported=[{key: figure.text for key, figure in each.items()} for each in sets[1:]],
+        **(_findings(space, values, sets, seed) if sets else {}),
         protocol=start.as_dict(),
         metrics=values.metrics(space.start, keys),
         effects=[Effect(name, plain(v), values.metrics(each, keys)) for name, v, each in space.neighbours()],
@@ -109,17 +113,35 @@ def _check_scored(space: Space, values: Values, keys: Sequence[str], searching: 
         )
 
 
-def _findings(search: Search) -> dict[str, Any]:
-    listed = search.listed()
-    return {
-        "matches": listed if search.matched else [],
-        "nearest": [] if search.matched else listed[:_NEAREST],
-        "tried": len(search.trials),
-        "distinct": search.distinct(),
-        "matched": len(search.closest) if search.matched else 0,
-        "cannot_move": search.cannot_move(),
-        "no_difference": search.no_difference(),
-    }
+def _findings(
+    space: Space, values: Values, sets: Sequence[Mapping[str, Reported]], seed: int
+) -> dict[str, Any]:
+    """The matches of each set of figures, and the counts of the first one's search."""
+    found: dict[str, Any] = {"matches": [], "nearest": []}
+    for at, figures in enumerate(sets):
+        search, batches = Search(space, values, figures), BatchSearch(space, values, figures)
+        listed = search.listed()
+        plain = listed if search.matched else []
+        batched = [] if plain and len(plain[0].changes) <= 1 else batches.matches()
+        matches = sorted(plain + batched, key=_steps)
+        shown = matches or listed[:_NEAREST]
+        found["matches" if matches else "nearest"] += [
+            msgspec.structs.replace(each, figures=at) for each in shown
+        ]
+        if at == 0:
+            found |= {
+                "tried": len(search.trials) + batches.tried,
+                "distinct": search.distinct(),
+                "matched": (len(search.closest) if search.matched else 0) + len(batched),
+                "cannot_move": search.cannot_move(),
+                "no_difference": search.no_difference(),
+                "shuffled": [] if matches else batches.if_shuffled(seed),
+            }
+    return found
+
+
+def _steps(match: Match) -> int:
+    return len(match.changes) + bool(match.batches)
 
 
 def _sampling(

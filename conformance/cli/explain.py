@@ -6,7 +6,6 @@ import segcert
 from segcert.conformance.cli import flags
 from segcert.conformance.cli.inputs import FamilyName, Pred, Truth, with_input_options
 from segcert.conformance.cli.shell import Json, Out, finish, pairs
-from segcert.reference.errors import InputError
 
 
 @with_input_options
@@ -25,13 +24,14 @@ def explain(
 ) -> None:
     """Find the protocols that give reported figures.
 
-    Repeat --reported for more figures, which make a chance match less likely. Without it, show how far each
-    convention moves the result.
+    Repeat --reported for more figures, which make a chance match less likely. Two figures for one metric are
+    each explained, with what sets them apart. Without any, show how far each convention moves the result.
     """
     from segcert.conformance.views.explanation import show
 
-    figures = pairs("--reported", reported)
-    if len(figures) < len(reported or ()):
-        raise InputError("--reported names a metric twice. Give one figure for each metric.")
+    figures: dict[str, list[str]] = {}
+    for each in reported or ():
+        ((key, figure),) = pairs("--reported", [each]).items()
+        figures.setdefault(key.lower(), []).append(figure)
     found = segcert.explain(family, truth, pred, reported=figures, seed=seed, out=out, **inputs)
     finish(found, as_json, show, found.passed)

@@ -1,13 +1,16 @@
 """A reported figure, and how far a computed value lies from what it stands for."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import TypeAlias
 
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.figures import FRACTION, PERCENT, is_undefined, parse_figure
 from segcert.reference.errors import InputError
+
+Printed: TypeAlias = str | float | None
 
 # Two orders of adding the same terms agree far better than this.
 _SLACK = 1e-12
@@ -51,20 +54,25 @@ class Reported:
         return round(value / max(self.step / self.units[0], _SLACK))
 
 
-def read_reported(family: Family, given: Mapping[str, str | float | None]) -> dict[str, Reported]:
-    """By metric, in the family's order."""
-    found = {}
-    for spelled, figure in given.items():
+def read_reported(
+    family: Family, given: Mapping[str, Printed | Sequence[Printed]]
+) -> list[dict[str, Reported]]:
+    """The first figure of each metric, then the second of those that have one, and so on.
+
+    Each set is by metric, in the family's order.
+    """
+    found: dict[str, list[Reported]] = {key: [] for key in family.metrics}
+    for spelled, figures in given.items():
         key = str(spelled).lower()
-        if key not in family.metrics:
+        if key not in found:
             raise InputError(
                 f"--reported takes a metric of {family.name}, not {spelled!r}. "
                 f"Choose from {', '.join(family.metrics)}."
             )
-        if key in found:
-            raise InputError(f"--reported names {key} twice. Give one figure for each metric.")
-        found[key] = _read(key, str(figure).strip(), bounded=key not in family.lower_is_better)
-    return {key: found[key] for key in family.metrics if key in found}
+        for figure in figures if isinstance(figures, list | tuple) else [figures]:
+            found[key].append(_read(key, str(figure).strip(), bounded=key not in family.lower_is_better))
+    sets = range(max(map(len, found.values())))
+    return [{key: figures[at] for key, figures in found.items() if at < len(figures)} for at in sets]
 
 
 def _read(key: str, text: str, bounded: bool) -> Reported:

@@ -52,3 +52,7 @@ class Explaining:
     rivals: Collection[str] = ()
     """Conventions that do the same job, and are varied one at a time."""
     sampler: Sampler | None = None
+    batched: Collection[str] = ()
+    """The metrics that the sweep can give for each batch."""
+    varied_in_batches: Sequence[str] = ()
+    """The conventions in which the code of validation loops usually differs."""

@@ -1,15 +1,27 @@
 """The document that `explain` gives."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import msgspec
 
 FORMAT = "segcert.explanation/1"
 
 Metrics: TypeAlias = dict[str, float | None]
+Order: TypeAlias = Literal["name", "number"]
+"""Whether names are sorted as text, or with 9 before 10."""
+LastBatch: TypeAlias = Literal["equal", "weighted", "dropped"]
+"""How a short last batch counts: like any other, by its size, or not at all."""
 
 
-class Match(msgspec.Struct, frozen=True):
+class Batches(msgspec.Struct, frozen=True):
+    """How a validation loop cut up the images, when a figure is the mean of its batches' values."""
+
+    size: int
+    order: Order
+    last: LastBatch
+
+
+class Match(msgspec.Struct, frozen=True, omit_defaults=True):
     """A protocol, with its values for the reported metrics."""
 
     conventions: dict[str, Any]
@@ -17,6 +29,10 @@ class Match(msgspec.Struct, frozen=True):
     """The values for --set that turn `standard` into it."""
     metrics: Metrics
     libraries: list[str]
+    batches: Batches | None = None
+    """If given, the protocol applies within each batch."""
+    figures: int = 0
+    """Which it is for: 0 for `reported`, and from 1 for `also_reported`."""
 
 
 class Effect(msgspec.Struct, frozen=True):
@@ -48,6 +64,8 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     format: str = FORMAT
     family: str
     reported: dict[str, str]
+    also_reported: list[dict[str, str]] = []
+    """The second figure of each metric that has one, the third, and so on. Each set is explained alone."""
     matches: list[Match] = []
     """Nearest to `standard` first."""
     nearest: list[Match] = []
@@ -59,6 +77,8 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     """How many of the tried protocols match, with those that only add a change without effect."""
     cannot_move: list[str] = []
     no_difference: list[str] = []
+    shuffled: list[int] = []
+    """If nothing matches `reported`, the sizes of shuffled batches whose mean may give it."""
     protocol: dict[str, Any]
     """The starting protocol."""
     metrics: Metrics | None
@@ -71,4 +91,4 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def passed(self) -> bool:
-        return bool(self.matches) or not self.reported
+        return not self.reported or len({each.figures for each in self.matches}) > len(self.also_reported)

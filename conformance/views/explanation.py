@@ -15,11 +15,12 @@ _DIGITS = 6
 
 
 def show(found: Explanation) -> None:
-    style = "bold" if not found.reported else "bold green" if found.matches else "bold red"
-    say(f"{found.family}: {summary.headline(found)}\n", style)
-    if found.reported:
-        _show_matches(found)
-    else:
+    for part in summary.parts(found):
+        style = "bold" if not part.reported else "bold green" if part.matches else "bold red"
+        say(f"{found.family}: {summary.headline(part)}\n", style)
+        if part.reported:
+            _show_matches(part)
+    if not found.reported:
         table(*_effects(found))
         say()
     for note in _notes(found) if found.reported else [*summary.effect_notes(found), *_notes(found)]:
@@ -34,8 +35,7 @@ def page(found: Explanation) -> str:
     return render(
         "explanation.html",
         found=found,
-        headline=summary.headline(found),
-        listed=[(match, summary.phrases(found, match)) for match in summary.listed(found)],
+        views=summary,
         digits=_DIGITS,
         notes=_notes(found),
         effects=_effects(found),
@@ -46,7 +46,7 @@ def page(found: Explanation) -> str:
 
 def _show_matches(found: Explanation) -> None:
     for match in summary.listed(found):
-        name = " ".join(f"--set {change}" for change in match.changes) or "standard"
+        name = summary.name(match)
         say(name if found.matches else f"nearest: {name}", "bold")
         say("  " + ", ".join(f"{key} {figure(value, _DIGITS)}" for key, value in match.metrics.items()))
         if match.libraries:
@@ -56,6 +56,7 @@ def _show_matches(found: Explanation) -> None:
 
 def _notes(found: Explanation) -> list[str]:
     return [
+        *summary.differences(found),
         *summary.search_notes(found),
         *([summary.sampling_note(found.sampling)] if found.sampling else []),
     ]

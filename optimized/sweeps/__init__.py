@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Self
 
 from segcert.optimized.accumulator import Accumulator
+from segcert.optimized.averaging import Integers, Reals
 from segcert.reference.errors import InputError
 
 
@@ -24,6 +25,14 @@ class Sweep(Accumulator[Any, Any], ABC):
     @abstractmethod
     def metric(self, key: str, protocol: Any) -> float | None:
         """Raises `InputError` if the protocol refuses the data."""
+
+    def image_names(self) -> list[str]:
+        """In the order in which the images came."""
+        return [part.name for part in self._parts]
+
+    def by_batch(self, key: str, protocol: Any, batch: Integers) -> Reals:
+        """The metric of each batch, given the batch of each image. The protocol applies within a batch."""
+        raise InputError(f"{key} is not computed by batch.")
 
     def idle(self) -> set[str]:
         """Conventions and faults that this data is known not to bring into play."""

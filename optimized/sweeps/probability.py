@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from segcert.optimized.averaging import VALUE_OF, ClassRules, Integers, Reals
+from segcert.optimized.averaging import VALUE_OF, ClassRules, Integers, Reals, grouped_means
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.probability import ProbabilityAccumulator, pooled_sums, ranking_of, sizes_of, soft_dice
 from segcert.optimized.probability.ranking import GRID_STEPS, Ranking
@@ -23,6 +23,18 @@ class ProbabilitySweep(ProbabilityAccumulator, Sweep):
         if key == "soft_dice":
             return defined(soft_dice(sums, true, self._rules(protocol), protocol).mean(protocol.averaging))
         return defined(self._mean_ap(self._precisions(pooled)[_form(protocol)], protocol))
+
+    def by_batch(self, key: str, protocol: ProbabilityProtocol, batch: Integers) -> Reals:
+        pooled, (sums, true) = protocol.averaging == "pooled", self._units[False]
+        if pooled:
+            order = np.argsort(batch, kind="stable")
+            starts = np.flatnonzero(np.diff(batch[order], prepend=-1))
+            sums, true = np.add.reduceat(sums[order], starts), np.add.reduceat(true[order], starts)
+        if key == "loss":
+            values = self._losses(sums, true, protocol)
+        else:
+            values = soft_dice(sums, true, self._rules(protocol), protocol).by_unit()
+        return values if pooled else grouped_means(values, batch)
 
     def idle(self) -> set[str]:
         return {"ignored_class"} if self._labels.ignored_class(self._classes) == IGNORED else set()

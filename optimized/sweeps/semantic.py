@@ -1,8 +1,10 @@
 """One semantic metric under many protocols."""
 
+from segcert.optimized.averaging import Integers, Reals, grouped_means
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic import SemanticAccumulator
-from segcert.optimized.semantic.tally import MEANS
+from segcert.optimized.semantic.counting import sum_by_pair
+from segcert.optimized.semantic.tally import MEANS, Tally
 from segcert.optimized.sums import defined, exact_mean
 from segcert.optimized.sweeps import Sweep
 from segcert.reference.protocols import SemanticProtocol
@@ -19,6 +21,17 @@ class SemanticSweep(SemanticAccumulator, Sweep):
             return defined(exact_mean(tally.overall_values(rules, protocol)[key]))
         (grid,) = tally.class_values(rules, protocol, [_BY_CLASS[key]]).values()
         return defined(grid.mean(protocol.averaging))
+
+    def by_batch(self, key: str, protocol: SemanticProtocol, batch: Integers) -> Reals:
+        classes, _, tally = self._tally(protocol)
+        rules, pooled = self._rules(protocol, classes), protocol.averaging == "pooled"
+        if pooled:
+            tally = Tally(int(batch.max()) + 1, *sum_by_pair(batch[tally.unit], tally.label, tally.counts))
+        if key in _BY_CLASS:
+            values = tally.class_values(rules, protocol, [_BY_CLASS[key]])[_BY_CLASS[key]].by_unit()
+        else:
+            values = tally.overall_values(rules, protocol)[key]
+        return values if pooled else grouped_means(values, batch)
 
     def idle(self) -> set[str]:
         classes = self._tally(self.protocol)[0]

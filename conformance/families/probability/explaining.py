@@ -58,6 +58,8 @@ EXPLAINING = Explaining(
     },
     dormant=_dormant,
     separate=("pixels", "ignored_pixels"),
+    batched=("loss", "soft_dice"),
+    varied_in_batches=("background", "loss_divisor", "dice_denominator", "smoothing"),
     rivals=("epsilon", "smoothing"),
     sampler=Sampler("mean_ap", {"pixels": "kept", "averaging": "pooled"}, _spread),
 )

@@ -49,5 +49,14 @@ EXPLAINING = Explaining(
         "undefined_ratio": ("mean_precision", "mean_accuracy"),
         "predicted_ignore": (),  # It refuses data, or else changes nothing.
     },
+    batched=(*_RATIOS, "pixel_accuracy"),
+    varied_in_batches=(
+        "absent_class",
+        "background",
+        "predicted_only_class",
+        "undefined_ratio",
+        "ignored_pixels",
+        "ignored_class",
+    ),
     rivals=("epsilon", "smoothing"),
 )

@@ -165,8 +165,7 @@ def test_without_figures_the_effects_are_printed_and_written_as_a_page(family, c
         (["miou=high"], "as it was printed"),
         (["miou=637"], "as it was printed"),
         (["miou=-3"], "as it was printed"),
-        (["miou=1", "miou=2"], "twice"),
-        (["miou=1", "mIoU=2"], "twice"),
+        (["miou=1", "mIoU=x"], "as it was printed"),
     ],
 )
 def test_a_bad_figure_exits_2_before_any_file_is_read(cli, given, cause):
