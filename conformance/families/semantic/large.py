@@ -17,9 +17,8 @@ def _mostly_one_class(limits: Limits) -> Case | None:
     return adapt({"truth": truth, "pred": pred, "num_classes": classes}, limits)
 
 
-def _street_scenes(limits: Limits) -> Case:
-    images = 1 if "several_images" in limits.without else 2
-    return label_scenes(limits, 19, (32, 64), [0.4, 0.8][:images])
+def _mostly_void(limits: Limits) -> Case:
+    return label_scenes(limits, 6, (33, 17), [5] if "several_images" in limits.without else [5, 1])
 
 
 def _scans(limits: Limits) -> Case:
@@ -38,12 +37,14 @@ LARGE = (
         _mostly_one_class,
         zoom=(67, 67),
     ),
-    realistic("wide", "wide street scenes", _street_scenes, (32, 32)),
+    realistic(
+        "wide", "wide street scenes", lambda limits: label_scenes(limits, 19, (32, 64), [0.5]), (32, 32)
+    ),
     realistic(
         "tall",
         "tall images of odd size that are mostly void",
-        lambda limits: label_scenes(limits, 6, (33, 17), [5]),
-        (47, 43),
+        _mostly_void,
+        (39, 33),
     ),
     realistic(
         "many_classes",
