@@ -70,7 +70,8 @@ def shared(session: nox.Session) -> None:
 @nox.session
 def slow(session: nox.Session) -> None:
     """Run the long sweeps, and the tests that need torch."""
-    install_project(session, "pytest-xdist", TORCH)
+    install_project(session, "pytest-xdist", TORCH, "stardist==0.9.2")
+    session.install("--no-deps", "lvis==0.5.3")
     session.run("pytest", "-n", "auto", "-m", "slow", *session.posargs)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from segcert.optimized.contour import ContourAccumulator
     from segcert.optimized.instance import InstanceAccumulator
+    from segcert.optimized.objects import ObjectsAccumulator
     from segcert.optimized.panoptic import PanopticAccumulator
     from segcert.optimized.probability import ProbabilityAccumulator
     from segcert.optimized.semantic import SemanticAccumulator
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ContourAccumulator",
     "InstanceAccumulator",
+    "ObjectsAccumulator",
     "PanopticAccumulator",
     "ProbabilityAccumulator",
     "SemanticAccumulator",

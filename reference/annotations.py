@@ -1,9 +1,10 @@
 """Read a COCO data set and a results list into the objects and detections that AP ranks and matches."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, TypeAlias
 
@@ -13,6 +14,8 @@ from segcert.reference.protocols import InstanceProtocol
 
 Record: TypeAlias = Mapping[str, Any]
 Id: TypeAlias = int | str
+OF_NO_SIZE = -1.0
+"""An area in no size range: such an object need not be found, and such a detection is never false."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +86,45 @@ def read(truth: Record, pred: Sequence[Record], protocol: InstanceProtocol) -> A
     if protocol.empty_images == "skip":
         annotated = {each.image for each in objects}
         order = [image for image in order if image in annotated]
+    federated = {key: image for key, image in images.items() if image.get("neg_category_ids") is not None}
+    if federated and protocol.rules == "lvis":
+        objects = lvis_objects(objects, records, federated)
+        listed = [each for each in detections if each.category in categories]
+        detections = lvis_detections(listed, objects, federated, max(protocol.max_detections))
     if "repeated-ids" in protocol.faults:
         objects = fetched_by_id(objects, categories)
     return Annotations(order, categories, objects, detections)
+
+
+def lvis_objects(
+    objects: Sequence[Object], records: Sequence[Record], images: Mapping[Id, Record]
+) -> list[Object]:
+    """In LVIS's images there are no crowds and no objects without area, and `ignore` is honoured."""
+    kept = []
+    for each, record in zip(objects, records, strict=True):
+        if each.image not in images:
+            kept.append(each)
+        elif each.area > 0:
+            kept.append(replace(each, crowd=False, area=OF_NO_SIZE if record.get("ignore") else each.area))
+    return kept
+
+
+def lvis_detections(
+    detections: Sequence[Detection], objects: Sequence[Object], images: Mapping[Id, Record], cap: int
+) -> list[Detection]:
+    """Of an image's best detections, those whose category is known to be there or known not to be."""
+    present = {(each.image, each.category) for each in objects}
+    kept, seen = [], Counter[Id]()
+    for each in sorted(detections, key=lambda each: -each.score):
+        seen[each.image] += 1
+        if (image := images.get(each.image)) is None:
+            kept.append(each)
+            continue
+        looked_for = (each.image, each.category) in present or each.category in image["neg_category_ids"]
+        if seen[each.image] <= cap and each.area > 0 and looked_for:
+            partly_annotated = each.category in (image.get("not_exhaustive_category_ids") or ())
+            kept.append(replace(each, area=OF_NO_SIZE) if partly_annotated else each)
+    return kept
 
 
 def fetched_by_id(objects: Sequence[Object], categories: Sequence[Id]) -> list[Object]:

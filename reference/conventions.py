@@ -27,6 +27,8 @@ class Convention:
     """Values that are put down to a candidate only when no other gives its answers."""
     by_class: bool = False
     """In place of one number, there may be one for each class."""
+    whole: bool = False
+    """The number is a count, so there is nothing to solve for between its values."""
 
     def phrase(self, value: Any) -> str:
         if self.many is str:
@@ -56,7 +58,7 @@ class Convention:
     @property
     def allowed(self) -> str:
         reach = "from 0" if self.most == math.inf else f"from 0 to {self.most:g}"
-        number = "a whole number from 1" if self.many is int else f"a number {reach}"
+        number = "a whole number from 1" if self.many is int else f"a {'whole ' * self.whole}number {reach}"
         choices = ", ".join([*self.words, *([number] if self.number else [])])
         if self.by_class:
             return f"{choices}, or a comma-separated list with one for each class"
@@ -70,9 +72,9 @@ class Convention:
         whole = self.many is int
         if not self.number or not math.isfinite(number) or not whole <= number <= self.most:
             raise ValueError(value)
-        if whole and not number.is_integer():
+        if (whole or self.whole) and not number.is_integer():
             raise ValueError(value)
-        return int(number) if whole else number
+        return int(number) if whole or self.whole else number
 
 
 def declare(default: Any, convention: Convention) -> Any:

@@ -29,6 +29,7 @@ RECALL_GRID = tuple(step * 0.01 for step in range(101))
 """Ten of these lie just above their decimal, so a recall of 7/10 does not reach point 70."""
 LARGEST_AREA = 1e10
 SIZES = ("small", "medium", "large")
+FREQUENCIES = {"ap_rare": "r", "ap_common": "c", "ap_frequent": "f"}
 _STANDARD = InstanceProtocol()
 
 AreaRange: TypeAlias = tuple[float, float]
@@ -214,6 +215,7 @@ def summary(
         **{f"ap_{size}": ap(cap, size) for size in SIZES},
         **{key: ar(each) for key, each in zip_longest(("ar1", "ar10", "ar100"), protocol.max_detections[:3])},
         **{f"ar_{size}": ar(cap, size) for size in SIZES},
+        **dict.fromkeys(FREQUENCIES),
     }
     overall = [[curve for curve in each if curve.size == "all"] for each in by_category]
     totals = {
@@ -234,9 +236,13 @@ def evaluate(
     scenes = scenes_by_category(read(truth, pred, protocol), protocol)
     rules = protocol.iou_thresholds, protocol.area_limits, "id-zero" in protocol.faults
     by_category = [curves(each, *rules) for each in scenes]
-    return with_detections(
-        summary(by_category, protocol, partial(average_precision, grid=recall_grid)), scenes
-    )
+    result = summary(by_category, protocol, partial(average_precision, grid=recall_grid))
+    frequencies = [category.get("frequency") for category in truth["categories"]]
+    if any(frequencies) and protocol.rules == "lvis":
+        for key, letter in FREQUENCIES.items():
+            of_group = zip(result.per_class["ap"], frequencies, strict=True)
+            result.metrics[key] = mean(ap for ap, frequency in of_group if frequency == letter)
+    return with_detections(result, scenes)
 
 
 def with_detections(result: Result, scenes: Sequence[Sequence[Scene]]) -> Result:

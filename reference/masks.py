@@ -169,11 +169,21 @@ def read_mask(segmentation: Any, height: int, width: int) -> Runs:
             )
         return _checked_runs(counts if isinstance(counts, str | bytes) else tuple(counts), height, width)
     pixels = np.zeros((height, width), bool)
-    for polygon in segmentation:
+    for polygon in _polygons(segmentation):
         if not isinstance(polygon, Iterable) or not all(map(math.isfinite, polygon)):
             raise InputError("its polygons are not lists of finite numbers. Write [[x0, y0, x1, y1, ...]].")
         pixels |= fill(list(polygon), height, width)
     return Runs(height, width, runs_of(pixels))
+
+
+def _polygons(segmentation: Any) -> list[Any]:
+    """Some tools leave out the outer list of a lone polygon, and some write each point as a pair."""
+    parts = list(segmentation)
+    if parts and (
+        np.ndim(parts[0]) == 0 or (len(parts) >= 3 and all(np.shape(each) == (2,) for each in parts))
+    ):
+        parts = [parts]
+    return [np.ravel(each).tolist() if np.shape(each)[1:] == (2,) else each for each in parts]
 
 
 def _checked_runs(counts: str | bytes | tuple[int, ...], height: int, width: int) -> Runs:

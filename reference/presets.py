@@ -58,6 +58,9 @@ PRESETS: dict[str, dict[str, Protocol]] = {
         "pycocotools": InstanceProtocol(
             result_area="box", faults=("headline-cap-100", "id-zero", "repeated-ids")
         ),
+        "lvis": InstanceProtocol(
+            rules="lvis", max_detections=(1, 10, 300), result_area="box", faults=("id-zero", "repeated-ids")
+        ),
     },
     "panoptic": {
         "standard": PanopticProtocol(),

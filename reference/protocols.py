@@ -222,6 +222,10 @@ class InstanceProtocol(Protocol):
             many=str,
         ),
     )
+    rules: str = choice(
+        coco="every category is judged in every image",
+        lvis="a category is judged only where LVIS looked for it, and the cap is on the whole image",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -267,6 +271,7 @@ class ObjectsProtocol(Protocol):
     objects: str = choice(
         ids="each value but 0 is one object",
         components="the objects are the connected components of each class",
+        pieces="each connected piece of each value is one object",
     )
     connectivity: str = choice(
         full="pixels that touch at a corner are connected", face="only pixels that share a side are connected"
@@ -289,7 +294,8 @@ class ObjectsProtocol(Protocol):
         greedy="objects are paired in order of falling IoU",
     )
     aji: str = choice(
-        best="AJI gives each true object its best prediction",
+        best="AJI gives each true object the prediction of the highest IoU",
+        largest_overlap="AJI gives each true object the prediction that covers most of it",
         one_to_one="AJI uses each prediction once (AJI+)",
     )
     averaging: str = choice(
@@ -311,10 +317,14 @@ class ObjectsProtocol(Protocol):
         skip="an SQ, precision or recall of 0/0 is left out",
         one="an SQ, precision or recall of 0/0 is 1",
     )
-    lesion_dilation: float = declare(
-        0.0,
+    lesion_dilation: int = declare(
+        0,
         Convention(
-            {}, "true lesions are dilated {} times to join them and find their predictions", (1.0, 3.0)
+            {},
+            "true lesions are dilated {} times to join them and find their predictions",
+            (1, 3),
+            most=100,
+            whole=True,
         ),
     )
     lesion_volume: float = declare(
@@ -328,10 +338,3 @@ class ObjectsProtocol(Protocol):
             usual=(374.0,),
         ),
     )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.lesion_dilation.is_integer():
-            raise InputError(
-                f"lesion_dilation cannot be {self.lesion_dilation}. It takes a whole number from 0."
-            )

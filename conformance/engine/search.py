@@ -100,7 +100,7 @@ class Search:
     def _solved(self, current: Variant) -> Iterator[Variant]:
         """With a number set to the roundest value that gives one of the wrong answers."""
         for name, convention in conventions_of(current.protocol).items():
-            if not convention.number or convention.many:
+            if not convention.number or convention.many or convention.whole:
                 continue
             scan = [x for x in _SCAN if x <= convention.most]
             for probe in self.wrong(current)[:4]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from segcert.conformance.families.contour.family import CONTOUR
 from segcert.conformance.families.instance.family import INSTANCE
+from segcert.conformance.families.objects.family import OBJECTS
 from segcert.conformance.families.panoptic.family import PANOPTIC
 from segcert.conformance.families.probability.family import PROBABILITY
 from segcert.conformance.families.semantic.family import SEMANTIC
@@ -11,7 +12,7 @@ from segcert.conformance.model.family import Family
 from segcert.reference.errors import InputError
 
 FAMILIES: dict[str, Family] = {
-    each.name: each for each in (SEMANTIC, PROBABILITY, CONTOUR, INSTANCE, PANOPTIC)
+    each.name: each for each in (SEMANTIC, PROBABILITY, CONTOUR, INSTANCE, PANOPTIC, OBJECTS)
 }
 
 

@@ -63,7 +63,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
     ) -> None:
         usual = None if regions else 2
         self._labels, regions = classes_of(protocol, num_classes, ignore_index, regions, usual)
-        self._spacing = _checked_spacing(spacing)
+        self._spacing = checked_spacing(spacing)
         self._regions = regions_of(regions, self._labels.ignore_index, self._labels.num_classes)
         threshold = None if threshold is None else checked_threshold(threshold)
         self._outputs = Outputs(self._labels, threshold, len(self._regions))
@@ -99,7 +99,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
             )
         truth, pred = self._outputs.label_maps(truth, pred, kind)
         shape, present, masks = self._classes_in(truth, pred)
-        steps = _checked_spacing(spacing) or self._spacing or (1.0,) * len(shape)
+        steps = checked_spacing(spacing) or self._spacing or (1.0,) * len(shape)
         if len(steps) != len(shape):
             raise InputError(f"spacing {steps} does not fit shape {shape}. Give one length for each axis.")
         (name,) = image_names(image_id, 1)
@@ -222,7 +222,7 @@ def _mask(codes: Array, label: int) -> Mask:
     return mask
 
 
-def _checked_spacing(spacing: Any) -> tuple[float, ...] | None:
+def checked_spacing(spacing: Any) -> tuple[float, ...] | None:
     if spacing is None:
         return None
     least, most = _SPACING_RANGE

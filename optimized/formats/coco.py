@@ -1,9 +1,9 @@
 """Read a COCO data set and its results. Nothing here depends on a protocol, and masks stay encoded."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, repeat
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 import numpy as np
@@ -14,9 +14,11 @@ from segcert.optimized.formats.coco_lists import (
     Category,
     Id,
     Image,
+    as_file_names,
     check_numbering,
     id_order,
     listed_ids,
+    renumbering_advice,
     unknown_ids,
 )
 from segcert.optimized.formats.json_arrays import Indexed, StoredRecords, indexed
@@ -46,7 +48,7 @@ class _Head(msgspec.Struct, frozen=True, gc=False):
 
 
 class Record(_Head, frozen=True, gc=False):
-    segmentation: Rle | list[list[float]] | None = None
+    segmentation: Rle | list[float | list[float | list[float]]] | None = None
     bbox: tuple[float | None, ...] | None = None
 
 
@@ -54,6 +56,7 @@ class Annotation(Record, frozen=True, gc=False):
     id: Id | None = None
     area: float | None = None
     iscrowd: bool | int | None = None
+    ignore: Any = None
 
 
 class Detection(Record, frozen=True, gc=False):
@@ -72,17 +75,17 @@ class _Wrapped(msgspec.Struct):
     categories: list[Category] | None = None
 
 
-_MASK_FORMS = 'A segmentation is [[x, y, x, y, ...], ...] or {"size": [height, width], "counts": ...}.'
+MASK_FORMS = 'A segmentation is [[x, y, x, y, ...], ...] or {"size": [height, width], "counts": ...}.'
 _TRUTH = Layout(
     _Truth,
     "a COCO data set",
     "The truth comes first, as one object with the lists images, categories and annotations; "
-    f"if this holds results, the two are swapped. {_MASK_FORMS}",
+    f"if this holds results, the two are swapped. {MASK_FORMS}",
 )
 _RESULTS = Layout(
     list[Detection] | _Wrapped,
     "a list of COCO results",
-    f"Each result needs image_id, category_id, score and segmentation. {_MASK_FORMS}",
+    f"Each result needs image_id, category_id, score and segmentation. {MASK_FORMS}",
 )
 
 
@@ -130,6 +133,10 @@ class CocoSet:
     """The lowest image id of the whole file, of which this may be a piece."""
     boxed: bool
     """Whether the first result of the whole file has a box."""
+    moves: tuple[tuple[Id, Id], ...] = ()
+    """How the results' categories were renumbered."""
+    file_names: Literal["none", "possible", "used"] = "none"
+    """Whether the results' image ids were taken for names of files, or would fit other images as such."""
 
     def loaded(self) -> Self:
         return replace(self, objects=self.objects.loaded(), results=self.results.loaded())
@@ -148,8 +155,10 @@ class CocoSet:
             )
 
 
-def read_coco(truth: Any, pred: Any, *, skip_unknown_categories: bool) -> CocoSet:
-    """`truth` and `pred` are paths of JSON files, or what such files hold."""
+def read_coco(
+    truth: Any, pred: Any, *, skip_unknown_categories: bool, moves: Mapping[Any, Id] | None = None
+) -> CocoSet:
+    """`truth` and `pred` are paths of JSON files, or what such files hold. `moves` renumbers the results."""
     truth_name, pred_name = name_of(truth, "truth"), name_of(pred, "pred")
     true_index = indexed(truth, _TRUTH, Annotation, _Head)
     dataset: _Truth = true_index.rest if true_index else _TRUTH.read(truth, truth_name)
@@ -158,39 +167,59 @@ def read_coco(truth: Any, pred: Any, *, skip_unknown_categories: bool) -> CocoSe
     by_id = dict(zip(image_ids, dataset.images, strict=True))
     image_ids.sort(key=id_order)
     index = indexed(pred, _RESULTS, Detection, _Head)
-    detections = _unwrapped(index.rest if index else _RESULTS.read(pred, pred_name), dataset, pred_name)
+    detections = _unwrapped(
+        index.rest if index else _RESULTS.read(pred, pred_name), dataset, pred_name, bool(moves)
+    )
     first = index.records[:1].tolist() if index else detections[:1]
 
-    def records(name: str, noun: str, parsed: Sequence[Record], stored: Indexed | None) -> Records:
+    def records(
+        name: str,
+        noun: str,
+        parsed: Sequence[Record],
+        stored: Indexed | None,
+        named: Mapping[Id, Id],
+        moved: Mapping[Any, Id],
+    ) -> Records:
         heads = stored.heads if stored else parsed
         entries = stored.records if stored else np.fromiter(parsed, object, len(parsed))
         images, categories = [each.image_id for each in heads], [each.category_id for each in heads]
+        images = [named[key] for key in images] if named else images
+        categories = [moved.get(key, key) for key in categories] if moved else categories
         image, category = _positions(images, image_ids), _positions(categories, category_ids)
         if UNLISTED in image:
             cause = unknown_ids(images, image_ids, "image", name)
             raise InputError(f"{cause} Correct the ids, or remove those {noun}s.")
         if UNLISTED in category and not skip_unknown_categories:
-            raise InputError(f"{unknown_ids(categories, category_ids, 'category', name)} {SKIP_ADVICE}")
+            cause = unknown_ids(categories, category_ids, "category", name)
+            advice = renumbering_advice(categories, category_ids) if noun == "result" and not moved else ""
+            raise InputError(f"{cause} {advice}{SKIP_ADVICE}")
         filed = Records(name, noun, entries, np.arange(len(entries)), image, category)
         return filed[np.argsort(image, kind="stable")]
 
+    used = {each.image_id for each in (index.heads if index else detections)}
+    known = used <= by_id.keys()
+    names = as_file_names(used, dataset.images, quickly=known)
     return CocoSet(
         images=[msgspec.structs.replace(by_id[key], id=key) for key in image_ids],
         categories=dataset.categories,
-        objects=records(truth_name, "annotation", dataset.annotations, true_index),
-        results=records(pred_name, "result", detections, index),
+        objects=records(truth_name, "annotation", dataset.annotations, true_index, {}, {}),
+        results=records(pred_name, "result", detections, index, {} if known else names, moves or {}),
         lowest_image=image_ids[0] if image_ids else 0,
         boxed=bool(first and first[0].bbox),
+        moves=tuple((moves or {}).items()),
+        file_names="none" if not names else "possible" if known else "used",
     )
 
 
-def _unwrapped(results: list[Detection] | _Wrapped, truth: _Truth, name: str) -> list[Detection]:
+def _unwrapped(
+    results: list[Detection] | _Wrapped, truth: _Truth, name: str, renumbered: bool
+) -> list[Detection]:
     if isinstance(results, list):
         return results
     ours, theirs = ([(each.id, each.file_name) for each in side.images or ()] for side in (results, truth))
     check_numbering(ours, theirs, "image", name)
     ours, theirs = ([(each.id, each.name) for each in side.categories or ()] for side in (results, truth))
-    check_numbering(ours, theirs, "category", name)
+    check_numbering(() if renumbered else ours, theirs, "category", name)
     return results.annotations
 
 

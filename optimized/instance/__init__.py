@@ -7,6 +7,8 @@ from typing import Any
 from segcert.optimized.accumulator import Accumulator
 from segcert.optimized.formats.coco import CocoSet, read_coco
 from segcert.optimized.instance.cautions import cautions
+from segcert.optimized.instance.exports import export_cautions
+from segcert.optimized.instance.lvis import under_rules
 from segcert.optimized.instance.measuring import measure
 from segcert.optimized.instance.ranking import Ranking
 from segcert.optimized.instance.summary import Summary, reported_caps
@@ -17,7 +19,7 @@ from segcert.reference.results import Result
 
 
 class InstanceAccumulator(Accumulator[InstanceProtocol, Piece]):
-    """The twelve COCO numbers, and AP by class. It keeps a few numbers for each result, and no masks.
+    """The COCO and LVIS numbers, and AP by class. It keeps a few numbers for each result, and no masks.
 
     >>> square = {"image_id": 1, "category_id": 7, "segmentation": [[1, 1, 5, 1, 5, 5, 1, 5]]}
     >>> truth = {"images": [{"id": 1, "height": 8, "width": 8}], "categories": [{"id": 7}]}
@@ -47,8 +49,9 @@ class InstanceAccumulator(Accumulator[InstanceProtocol, Piece]):
         if not self._parts:
             raise InputError("There are no images to score. Give a truth that lists at least one.")
         tables = joined(self._parts)
-        summary = Summary(tables, Ranking.by_score(tables.detections), self.protocol)
-        return summary.result(cautions(summary, self._parts))
+        judged = under_rules(tables, self.protocol)
+        summary = Summary(judged, Ranking.by_score(judged.detections), self.protocol)
+        return summary.result([*cautions(summary), *export_cautions(tables, self._parts, self.protocol)])
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
         return [(key, str(key)) for piece in self._parts[:1] for key in json.loads(piece.categories)]

@@ -1,30 +1,18 @@
 """Turn a few images of a COCO set into tables: decode, check, measure, and let the masks go."""
 
 import json
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.formats.coco import UNLISTED, CocoSet, Records
 from segcert.optimized.formats.coco_lists import canonical
-from segcert.optimized.instance.masks import Integers, Masks
+from segcert.optimized.instance import lvis, oddities
 from segcert.optimized.instance.overlaps import BoundaryOverlap, BoxOverlap, MaskOverlap, Overlap, Reals
 from segcert.optimized.instance.ranking import thresholds_of
-from segcert.optimized.instance.shapes import image_shapes, lack_box, masks_of, stated_boxes
+from segcert.optimized.instance.shapes import Shapes, image_shapes, lack_box, masks_of, stated_boxes
 from segcert.optimized.instance.tables import Detections, Objects, Pairs, Piece
 from segcert.reference.protocols import InstanceProtocol
-
-
-@dataclass(frozen=True)
-class _Side:
-    """The shapes of the objects or of the results. Under box overlap, few masks or none are read."""
-
-    masks: Masks
-    shapes: Integers
-    pixels: Reals
-    """NaN where the mask was not read."""
-    boxes: Reals
 
 
 def measure(coco: CocoSet, protocol: InstanceProtocol) -> Piece:
@@ -34,33 +22,47 @@ def measure(coco: CocoSet, protocol: InstanceProtocol) -> Piece:
     truth = _read(coco, objects, np.isnan(stated), protocol)
     found = _read(coco, results, np.full(len(results.image), not coco.boxed), protocol)
     crowd = np.array([bool(entry.iscrowd) for entry in coco.objects.entries], bool)
+    bits = lvis.object_bits(coco)
+    lvis_crowds = crowd & (bits > 0)
+    crowd &= ~lvis_crowds | (protocol.rules != "lvis")
     area = np.zeros(len(crowd))
     area[listed] = np.where(np.isnan(stated), truth.pixels, stated)
 
     ours, theirs = (side.image * len(coco.categories) + side.category for side in (results, objects))
     pairs = _overlap(found, truth, crowd[listed], protocol).pairs(ours, theirs)
     box_area = _box_areas(results, protocol) if coco.boxed else found.pixels
+    scores, by_box = _scores(results), protocol.overlap == "box"
     return Piece(
         images=json.dumps([image.id for image in coco.images]),
         categories=json.dumps([canonical(category.id) for category in coco.categories]),
         lowest_image=json.dumps(coco.lowest_image),
         object_ids=json.dumps([entry.id for entry in coco.objects.entries]),
-        objects=Objects(coco.objects.image, coco.objects.category, coco.objects.number, area, crowd),
+        objects=Objects(coco.objects.image, coco.objects.category, coco.objects.number, area, crowd, bits),
         detections=Detections(
             results.image,
             results.category,
             np.unique(ours, return_inverse=True)[1],
-            _scores(results),
-            box_area if protocol.overlap == "box" else found.pixels,
+            scores,
+            box_area if by_box else found.pixels,
             box_area,
+            lvis.result_bits(coco, results),
         ),
         pairs=Pairs(pairs.detection, listed[pairs.target], pairs.overlap),
         oddities={
             "unlisted_results": int((coco.results.category == UNLISTED).sum()),
-            "empty_objects": int((truth.pixels == 0).sum()),
-            "empty_results": int((found.pixels == 0).sum()),
-            **_box_area_evidence(stated, truth),
+            "federated": int(lvis.federated(coco).sum()),
+            f"file_names_{coco.file_names}": 1,
+            "lvis_crowds": int(lvis_crowds.sum()),
+            **oddities.of_shapes(truth, "objects", by_box),
+            **oddities.of_shapes(found, "results", by_box),
+            **oddities.of_truth(truth, stated, protocol),
+            **({} if by_box else oddities.by_rows(truth, found, (ours, theirs), pairs)),
         },
+        confusion=oddities.confusion(truth, found, scores, crowd[listed], by_box),
+        moves=json.dumps(coco.moves),
+        frequencies="".join(
+            each.frequency if each.frequency in ("r", "c", "f") else "-" for each in coco.categories
+        ),
     )
 
 
@@ -71,7 +73,9 @@ def _scored(coco: CocoSet, protocol: InstanceProtocol) -> Records:
     return coco.results[kept]
 
 
-def _read(coco: CocoSet, records: Records, need_area: NDArray[np.bool_], protocol: InstanceProtocol) -> _Side:
+def _read(
+    coco: CocoSet, records: Records, need_area: NDArray[np.bool_], protocol: InstanceProtocol
+) -> Shapes:
     by_box = protocol.overlap == "box"
     boxes = stated_boxes(records)
     lacking = lack_box(records, boxes) if by_box else np.zeros(len(boxes), bool)
@@ -83,17 +87,17 @@ def _read(coco: CocoSet, records: Records, need_area: NDArray[np.bool_], protoco
     pixels[read] = masks.areas
     if lacking.any():
         boxes[lacking] = masks.boxes(shapes[chosen.image, 0])[lacking[read]]
-    return _Side(masks, shapes[chosen.image], pixels, boxes)
+    return Shapes(records, masks, shapes[records.image], pixels, boxes)
 
 
-def _overlap(found: _Side, truth: _Side, crowd: NDArray[np.bool_], protocol: InstanceProtocol) -> Overlap:
+def _overlap(found: Shapes, truth: Shapes, crowd: NDArray[np.bool_], protocol: InstanceProtocol) -> Overlap:
     least = float(thresholds_of(protocol).min())
     if protocol.overlap == "box":
         return BoxOverlap(crowd, least, found.boxes, truth.boxes)
     if protocol.overlap == "mask":
         return MaskOverlap(crowd, least, found.masks, truth.masks)
     ratio = protocol.dilation_ratio
-    return BoundaryOverlap(crowd, least, found.masks, truth.masks, found.shapes, truth.shapes, ratio)
+    return BoundaryOverlap(crowd, least, found.masks, truth.masks, found.frames, truth.frames, ratio)
 
 
 def _stated_areas(objects: Records) -> Reals:
@@ -126,14 +130,3 @@ def _box_areas(results: Records, protocol: InstanceProtocol) -> Reals:
             )
     with np.errstate(all="ignore"):
         return boxes[:, 2] * boxes[:, 3]
-
-
-def _box_area_evidence(stated: Reals, truth: _Side) -> dict[str, int]:
-    """How many objects clearly do not fill their box, and how many of those state the box's area."""
-    with np.errstate(all="ignore"):
-        of_box = truth.boxes[:, 2] * truth.boxes[:, 3]
-        # Rounding a box or filling an outline moves an area by up to a pixel along each side.
-        rounding = truth.boxes[:, 2] + truth.boxes[:, 3] + 1
-        telling = (of_box - truth.pixels > 3 * rounding) & ~np.isnan(stated)
-        boxy = telling & (np.abs(stated - of_box) <= rounding)
-    return {"unlike_box": int(telling.sum()), "box_area_stated": int(boxy.sum())}

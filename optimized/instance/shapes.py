@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.optimized.formats.coco import Records, Rle, Size
+from segcert.optimized.formats.coco import MASK_FORMS, Records, Rle, Size
 from segcert.optimized.formats.coco_lists import Image
 from segcert.optimized.formats.limits import check_pixels
 from segcert.optimized.instance.masks import BadMask, Integers, Masks
@@ -17,6 +17,19 @@ from segcert.optimized.instance.rle import from_lists, from_strings
 from segcert.reference.errors import InputError
 
 _NO_BOX = (None,) * 4
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Those of the objects or of the results. Under box overlap, few masks or none are read."""
+
+    records: Records
+    masks: Masks
+    frames: Integers
+    """The height and width of each record's image, or 0 where the truth does not say."""
+    pixels: NDArray[np.float64]
+    """NaN where the mask was not read."""
+    boxes: NDArray[np.float64]
 
 
 @dataclass
@@ -36,7 +49,8 @@ class _Form:
 
 def image_shapes(images: Sequence[Image], used: Integers, name: str) -> Integers:
     """The height and width of each image. Only those that are `used` by a mask need to state them."""
-    shapes = np.zeros((len(images), 2), np.int64)
+    sizes = [(image.height or 0, image.width or 0) for image in images]
+    shapes = np.array(sizes, object).clip(0, 1 << 40).astype(np.int64).reshape(-1, 2)
     for index in np.flatnonzero(np.bincount(used)).tolist():
         image = images[index]
         if image.height is None or image.width is None or min(image.height, image.width) < 1:
@@ -45,7 +59,6 @@ def image_shapes(images: Sequence[Image], used: Integers, name: str) -> Integers
                 "Its masks need its size in pixels: state both."
             )
         check_pixels(f"{name}: image {image.id!r}", (image.height, image.width))
-        shapes[index] = image.height, image.width
     return shapes
 
 
@@ -68,9 +81,33 @@ def masks_of(records: Records, shapes: Integers) -> Masks:
         elif mask is None:
             raise records.refusal(index, "has no segmentation. To score boxes, add --set overlap=box.")
         else:
-            outlines.encoded[index] = mask
+            try:
+                outlines.encoded[index] = outlines_of(mask)
+            except (TypeError, ValueError):
+                raise records.refusal(index, f"has a segmentation of no known form. {MASK_FORMS}") from None
     decoded = [form.decoded(records, shapes) for form in (strings, lists, outlines) if form.encoded]
     return _interleaved(decoded, len(records.entries))
+
+
+def outlines_of(mask: list[Any]) -> list[list[float]]:
+    """Polygons as COCO writes them, also from one without the outer list or from lists of points.
+
+    >>> outlines_of([0, 0, 4, 0, 4, 4]) == outlines_of([[0, 0], [4, 0], [4, 4]]) == [[0, 0, 4, 0, 4, 4]]
+    True
+    """
+    if mask and (type(mask[0]) is not list or (len(mask) >= 3 and all(len(part) == 2 for part in mask))):
+        mask = [mask]
+    return [*map(_flat, mask)]
+
+
+def _flat(outline: list[Any]) -> list[float]:
+    if list not in map(type, outline):
+        return outline
+    points = np.array(outline, np.float64)
+    if points.shape[1:] != (2,):
+        raise ValueError(points.shape)
+    flat: list[float] = points.ravel().tolist()
+    return flat
 
 
 def stated_boxes(records: Records) -> NDArray[np.float64]:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from segcert.optimized.formats.coco import UNLISTED
+from segcert.optimized.instance.lvis import FREQUENCIES
 from segcert.optimized.instance.masks import Integers
 from segcert.optimized.instance.ranking import RECALLS, SIZES, Contest, Curves, Ranking, Reals, counted_in
 from segcert.optimized.instance.tables import Pairs, Tables, equal_keys, unrolled
@@ -48,6 +49,9 @@ class Summary:
             values[key] = _mean(self._recalls(caps[place])) if place < len(caps) else None
         recalls = _share(curves.matches, curves.counted[..., None])
         values |= {f"ar_{name}": _mean(recalls[size]) for size, name in enumerate(SIZES) if size}
+        by_class, letters = _precisions(self._widest)[0].mean(axis=1), np.array([*self.tables.frequencies])
+        for key, letter in FREQUENCIES.items():
+            values[key] = _mean(by_class[letters == letter]) if self.protocol.rules == "lvis" else None
         return dict(values)
 
     def result(self, warnings: list[str]) -> Result:

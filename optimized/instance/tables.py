@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, Self
 
 import msgspec
@@ -32,6 +33,7 @@ class Objects(_Columns, frozen=True):
     """The place in the file."""
     area: NDArray[np.float64]
     crowd: NDArray[np.bool_]
+    lvis: NDArray[np.uint8]
 
 
 class Detections(_Columns, frozen=True):
@@ -45,6 +47,7 @@ class Detections(_Columns, frozen=True):
     area: NDArray[np.float64]
     box_area: NDArray[np.float64]
     """The area under `result_area=box`; NaN where that needs a box which is missing."""
+    lvis: NDArray[np.uint8]
 
 
 class Pairs(_Columns, frozen=True):
@@ -67,6 +70,11 @@ class Piece(msgspec.Struct, frozen=True):
     pairs: Pairs
     oddities: dict[str, int]
     """Counts of what may deserve a warning."""
+    confusion: Integers
+    """The categories of some objects, above those of the results that lie on them."""
+    moves: str
+    frequencies: str
+    """LVIS's letter for each category."""
 
 
 class Tables(msgspec.Struct, frozen=True):
@@ -78,6 +86,23 @@ class Tables(msgspec.Struct, frozen=True):
     objects: Objects
     detections: Detections
     pairs: Pairs
+    frequencies: str
+
+    def narrowed(self, detections: NDArray[np.bool_], objects: NDArray[np.bool_]) -> "Tables":
+        """With only the chosen rows, and the pairs among them."""
+        found, pairs = self.detections[detections], self.pairs
+        pairs = pairs[detections[pairs.detection] & objects[pairs.target]]
+        return msgspec.structs.replace(
+            self,
+            object_ids=list(compress(self.object_ids, objects)),
+            objects=self.objects[objects],
+            detections=msgspec.structs.replace(found, group=np.unique(found.group, return_inverse=True)[1]),
+            pairs=Pairs(
+                (np.cumsum(detections) - 1)[pairs.detection],
+                (np.cumsum(objects) - 1)[pairs.target],
+                pairs.overlap,
+            ),
+        )
 
 
 def joined(pieces: Sequence[Piece]) -> Tables:
@@ -109,6 +134,7 @@ def joined(pieces: Sequence[Piece]) -> Tables:
         Objects.joined(objects),
         Detections.joined(detections),
         Pairs.joined(pairs),
+        pieces[0].frequencies,
     )
 
 

@@ -11,7 +11,7 @@ from segcert.optimized.formats.coco_panoptic import SegmentMap, paired_maps, rea
 from segcert.optimized.official import Accidents, first_change, to_blame
 from segcert.optimized.panoptic.matching import Match, Tally, match
 from segcert.optimized.panoptic.qualities import KEYS, means, metrics, pooled, qualities
-from segcert.optimized.panoptic.scene import Scene, scene_of
+from segcert.optimized.panoptic.scene import VOID, Scene, scene_of
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import ImageStats, Result, Value
@@ -35,6 +35,8 @@ class _Image(msgspec.Struct, frozen=True, gc=False):
     """The accidents for which the other of `standard` and `panopticapi` counts this image differently."""
     otherwise: list[Tally]
     """How it then counts it."""
+    void: tuple[int, int, int] = (0, 0, 0)
+    """The number of pixels, of those that are void in the truth, and of those of them that are predicted."""
 
 
 class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
@@ -77,7 +79,7 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
                 **{key: [getattr(total, key) for total in totals] for key in ("tp", "fp", "fn")},
                 "near_misses": [near[total.category] for total in totals],
             },
-            warnings=list(self._other_preset(values)),
+            warnings=[*self._other_preset(values), *self._background_as_void()],
             images=sorted(self._images(), key=lambda image: image.name),
             details={"near_misses": self._nearest_misses()},
         )
@@ -96,11 +98,14 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
         def counted(*toggled: str) -> list[Tally]:
             return match(scene, _ACCIDENTS.toggled(self.protocol, toggled), self._filler)[0]
 
+        on_void = {found: pixels for (true, found), pixels in scene.shared.items() if true == VOID}
+        unlabelled = sum(on_void.values())
+        void = sum(scene.shared.values()), unlabelled, unlabelled - on_void.get(VOID, 0)
         suspects = _ACCIDENTS.suspects(self.protocol, list(self._provoked(scene)))
         if not suspects or (otherwise := counted(*suspects)) == tallies:
-            return _Image(name, tallies, near_misses, [], [])
+            return _Image(name, tallies, near_misses, [], [], void)
         causes = to_blame(suspects, lambda suspect: counted(suspect) != tallies)
-        return _Image(name, tallies, near_misses, causes, otherwise)
+        return _Image(name, tallies, near_misses, causes, otherwise, void)
 
     def _provoked(self, scene: Scene) -> Iterator[str]:
         """The accidents that this image could bring about. Only those are worth scoring again."""
@@ -120,6 +125,14 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
         tallies = (image.otherwise if image.causes else image.tallies for image in self._parts)
         if change := first_change(values, metrics(pooled(tallies, len(self._positions)), self._stuff)):
             yield _ACCIDENTS.warning(self.protocol, causes, f"gives {change}")
+
+    def _background_as_void(self) -> Iterator[str]:
+        pixels, void, predicted = map(sum, zip(*(image.void for image in self._parts), strict=True))
+        if predicted and 2 * void > pixels and not self._stuff:
+            yield (
+                f"{void / pixels:.0%} of the truth has the id 0, which is void here, so what is predicted "
+                "there costs nothing. If 0 is background, as in images of cells, use the family objects."
+            )
 
     def _images(self) -> Iterator[ImageStats]:
         for image in self._parts:

@@ -11,14 +11,17 @@ from segcert.optimized.formats.coco_lists import spelling
 from segcert.optimized.formats.json_arrays import StoredRecords
 from segcert.optimized.instance import InstanceAccumulator
 from segcert.optimized.readers.digests import fingerprint
+from segcert.optimized.readers.options import Table
+from segcert.optimized.readers.renumbering import read_renumbering
+from segcert.optimized.readers.tables import table_path
 from segcert.optimized.sources import Batch, Shard, Source
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import InstanceProtocol
 
 
 class _Piece(Shard):
-    def __init__(self, coco: CocoSet) -> None:
-        self._coco = coco
+    def __init__(self, coco: CocoSet, lvis: bool) -> None:
+        self._coco, self._lvis = coco, lvis
         self.images = len(coco.images)
 
     @property
@@ -33,7 +36,7 @@ class _Piece(Shard):
         return Batch(
             {"truth": coco, "pred": None},
             coco.results.name,
-            truth_digest=fingerprint(sizes, objects),
+            truth_digest=fingerprint(sizes, objects, *(_of_lvis(coco) if self._lvis else ())),
             pred_digest=fingerprint(coco.results.entries.tolist()),
             # Without the ids, which an export may number anew after any change.
             by_image={
@@ -49,13 +52,27 @@ class _Piece(Shard):
 class InstanceSource(Source):
     """The files are read once, here; the shards can then be scored under any protocol."""
 
-    def __init__(self, truth: Any, pred: Any, *, skip_unknown_categories: bool = False) -> None:
-        self._coco = read_coco(truth, pred, skip_unknown_categories=skip_unknown_categories)
+    def __init__(
+        self,
+        truth: Any,
+        pred: Any,
+        *,
+        skip_unknown_categories: bool = False,
+        pred_label_map: Table | None = None,
+        lvis: bool = False,
+    ) -> None:
+        self._lvis, self._table = lvis, pred_label_map
+        self._moves = (
+            {} if pred_label_map is None else read_renumbering("--pred-label-map", pred_label_map, None)
+        )
+        self._coco = read_coco(
+            truth, pred, skip_unknown_categories=skip_unknown_categories, moves=self._moves
+        )
         if not self._coco.images:
             raise InputError(f"{self._coco.objects.name} lists no images, so there is nothing to score.")
 
     def shards(self) -> Sequence[Shard]:
-        return [_Piece(piece) for piece in self._coco.pieces()]
+        return [_Piece(piece, self._lvis) for piece in self._coco.pieces()]
 
     def accumulator(self, protocol: InstanceProtocol) -> InstanceAccumulator:
         if protocol.overlap != "box":
@@ -65,6 +82,26 @@ class InstanceSource(Source):
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
         return [category.label for category in self._coco.categories]
+
+    def settings(self) -> dict[str, Any]:
+        return {"pred_label_map": {str(old): new for old, new in self._moves.items()}} if self._moves else {}
+
+    def inputs(self) -> Sequence[Any]:
+        return [path] if (path := table_path(self._table)) else []
+
+
+def _of_lvis(coco: CocoSet) -> list[object]:
+    return [
+        [
+            [
+                sorted(map(spelling, each or ()))
+                for each in (image.neg_category_ids, image.not_exhaustive_category_ids)
+            ]
+            for image in coco.images
+        ],
+        [category.frequency for category in coco.categories],
+        [bool(entry.ignore) for entry in coco.objects.entries],
+    ]
 
 
 def _meaning(objects: Records) -> list[object]:

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import msgspec
 import numpy as np
 
 from segcert.optimized.instance import InstanceAccumulator
+from segcert.optimized.instance.lvis import under_rules
 from segcert.optimized.instance.ranking import Ranking
 from segcert.optimized.instance.summary import Summary
 from segcert.optimized.instance.tables import Tables, joined
 from segcert.optimized.sweeps import Sweep
+from segcert.reference.errors import InputError
 from segcert.reference.protocols import InstanceProtocol
 from segcert.reference.results import Value
 
@@ -18,14 +19,15 @@ from segcert.reference.results import Value
 class InstanceSweep(InstanceAccumulator, Sweep):
     def metric(self, key: str, protocol: InstanceProtocol) -> float | None:
         if protocol not in self._summaries:
-            self._summaries[protocol] = Summary(*self._ranked[protocol.empty_images], protocol).metrics
+            self._summaries[protocol] = Summary(*self._ranked(protocol), protocol).metrics
         value = self._summaries[protocol][key]
         return None if value is None else float(value)
 
     def idle(self) -> set[str]:
-        tables = self._ranked["score"][0]
+        tables = self._tables
         ids, found = [key for key in tables.object_ids if key is not None], tables.detections
         in_play = {
+            "rules": self._seen("federated"),
             "id-zero": 0 in ids,
             "repeated-ids": len(set(ids)) < len(ids),
             "empty_images": not np.isin(found.image, tables.objects.image).all(),
@@ -42,19 +44,27 @@ class InstanceSweep(InstanceAccumulator, Sweep):
         return {}
 
     @cached_property
-    def _ranked(self) -> dict[str, tuple[Tables, Ranking]]:
-        """By the rule for images without objects."""
-        tables = joined(self._parts)
-        ruled = {"score": tables, "skip": _without_empty_images(tables)}
-        return {rule: (each, Ranking.by_score(each.detections)) for rule, each in ruled.items()}
+    def _tables(self) -> Tables:
+        return joined(self._parts)
 
+    @cached_property
+    def _rankings(self) -> dict[tuple[object, ...], tuple[Tables, Ranking]]:
+        return {}
 
-def _without_empty_images(tables: Tables) -> Tables:
-    """The results that go have no pair, so the pairs only need their new positions."""
-    kept = np.isin(tables.detections.image, tables.objects.image)
-    found, replace = tables.detections[kept], msgspec.structs.replace
-    return replace(
-        tables,
-        detections=replace(found, group=np.unique(found.group, return_inverse=True)[1]),
-        pairs=replace(tables.pairs, detection=(np.cumsum(kept) - 1)[tables.pairs.detection]),
-    )
+    def _ranked(self, protocol: InstanceProtocol) -> tuple[Tables, Ranking]:
+        if protocol.rules != self.protocol.rules and self._seen("lvis_crowds"):
+            raise InputError(
+                "The truth has crowds, and LVIS's rules have none. Explain under each of the rules apart."
+            )
+        of_lvis = (protocol.max_detections[-1], protocol.result_area) if protocol.rules == "lvis" else ()
+        if (rules := (protocol.empty_images, *of_lvis)) not in self._rankings:
+            tables = self._tables
+            if protocol.empty_images == "skip":
+                annotated = np.isin(tables.detections.image, tables.objects.image)
+                tables = tables.narrowed(annotated, np.ones(len(tables.object_ids), bool))
+            tables = under_rules(tables, protocol)
+            self._rankings[rules] = tables, Ranking.by_score(tables.detections)
+        return self._rankings[rules]
+
+    def _seen(self, oddity: str) -> bool:
+        return any(piece.oddities[oddity] for piece in self._parts)

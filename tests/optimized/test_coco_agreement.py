@@ -35,7 +35,7 @@ def test_it_agrees_with_the_reference_under_random_protocols(family, seeds):
 def test_the_other_preset_is_named_exactly_when_the_reference_gives_other_figures(family):
     plain, fast, generate, _ = FAMILIES[family]
     small = {"area_limits": "16,64"} if family == "instance" else {}
-    presets, seen = [each.updated(small) for each in PRESETS[family].values()], set()
+    presets, seen = [each.updated(small) for name, each in PRESETS[family].items() if name != "lvis"], set()
     for seed in range(60):
         case = generate(np.random.default_rng(seed))
         differ = bool(differences(*(plain(**case, protocol=each).metrics for each in presets)))

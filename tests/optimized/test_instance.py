@@ -127,7 +127,7 @@ def test_tied_scores_are_mentioned_only_if_their_order_matters():
 
 
 TRIANGLE = SQUARE | {"segmentation": [[0, 0, 60, 0, 0, 60]], "bbox": [0, 0, 60, 60]}
-POINTS = {"segmentation": [[10, 10], [30, 10], [30, 30]]}
+POINTS = {"segmentation": [[10, 10, 30, 10]]}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class Adapter:
         return renamed.get(self.distribution, self.distribution.replace("-", "_"))
 
 
-_COCO = FAMILIES["instance"].metrics
+_COCO = FAMILIES["instance"].metrics[:12]
 _PQ = FAMILIES["panoptic"].metrics
 _COCO_CALLS = "`COCO`, `loadRes` and `COCOeval` on JSON files"
 _NO_BOUNDARY = ("boundary_overlap",)

@@ -73,6 +73,12 @@ def _arrays() -> Iterator[Form]:
     yield Form("points", "the coordinates of the masks' pixels").wrapped("", "np.argwhere({}).copy()")
 
 
+SPACING = Setting(
+    "spacing",
+    names("voxelspacing voxel_size pixel_size pixel_spacing spacing_mm sampling pixdim zooms resolution"),
+    spellings=(_STEPS, f"np.array({_STEPS})"),
+)
+
 FORMS = Forms(
     evaluate=_evaluate,
     # Each of these conventions moves another metric, so one evaluation tries a value of each.
@@ -97,13 +103,7 @@ FORMS = Forms(
         file_form("text", "text files of rows", "text_file({}, {}, ' ')"),
     ],
     settings=(
-        Setting(
-            "spacing",
-            names(
-                "voxelspacing voxel_size pixel_size pixel_spacing spacing_mm sampling pixdim zooms resolution"
-            ),
-            spellings=(_STEPS, f"np.array({_STEPS})"),
-        ),
+        SPACING,
         Setting(
             "tolerance",
             names("tol tau tolerance_mm distance_threshold dist_threshold"),

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from segcert.conformance.families.instance import METRICS
+from segcert.conformance.families.instance import COCO_KEYS, METRICS
 from segcert.conformance.model.explaining import Changes, Explaining, Library
 from segcert.optimized.sweeps.instance import InstanceSweep
 
-_ALL = METRICS.metrics
+_ALL = COCO_KEYS
 _AP_BY_SIZE = ("ap_small", "ap_medium", "ap_large")
 
 _CHOSEN = ("max_detections", "iou_thresholds", "area_limits", ("overlap", "box"))
@@ -19,6 +19,12 @@ _LIBRARIES = (
     Library("boundary-iou-api", _ALL, _OFFICIAL | {"overlap": "boundary"}, ("dilation_ratio",)),
     Library("faster-coco-eval", _ALL, {**_BOX_AREAS, "id-zero": True}, _WITH_BOUNDARY),
     Library("hotcoco", _ALL, {**_BOX_AREAS, "repeated-ids": True}, _CHOSEN),
+    Library(
+        "lvis",
+        METRICS.metrics,
+        {**_BOX_AREAS, "rules": "lvis", "max_detections": (1, 10, 300)},
+        (("overlap", "box"),),
+    ),
     Library("torchmetrics, up to its float32 grids", _ALL, {"empty_images": "skip"}),
 )
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segcert.conformance.families.instance import METRICS
+from segcert.conformance.families.instance import COCO_KEYS
 from segcert.conformance.model.forms import Examples, Form, Forms, Setting, file_form, names
 from segcert.fixtures.cases import Case
 from segcert.reference.instance import evaluate
@@ -79,6 +79,6 @@ FORMS = Forms(
             for size in ("small", "medium", "large")
         },
     },
-    order=METRICS.metrics,
+    order=COCO_KEYS,
     classes=lambda case: [each["id"] for each in case["truth"]["categories"]],
 )

@@ -2,7 +2,7 @@
 
 from segcert.conformance.families.plots import curves_section
 from segcert.conformance.model.scoring import Request, Scoring
-from segcert.optimized.instance.cautions import ONLY_CROWDS
+from segcert.optimized.instance.exports import ONLY_CROWDS
 from segcert.optimized.readers.instance_source import InstanceSource
 
 _NOTE = (
@@ -12,13 +12,19 @@ _NOTE = (
 
 
 def _open(request: Request) -> InstanceSource:
-    skip = request.options.skip_unknown_categories
-    return InstanceSource(request.truth, request.pred, skip_unknown_categories=skip)
+    options = request.options
+    return InstanceSource(
+        request.truth,
+        request.pred,
+        skip_unknown_categories=options.skip_unknown_categories,
+        pred_label_map=options.pred_label_map,
+        lvis=request.protocol.rules == "lvis",
+    )
 
 
 SCORING = Scoring(
     open=_open,
-    options=frozenset({"skip_unknown_categories"}),
+    options=frozenset({"skip_unknown_categories", "pred_label_map"}),
     sections=lambda scores: [curves_section(scores, "ap", _NOTE)],
     only_warns=lambda result: ONLY_CROWDS in result.warnings,
 )

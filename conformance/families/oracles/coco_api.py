@@ -44,6 +44,7 @@ def _can_score(case: Case, protocol: InstanceProtocol) -> bool:
     several_zeros = sum(each.id == 0 for each in annotations.objects) > 1
     return not (
         protocol.overlap == "boundary"
+        or protocol.rules == "lvis"
         or any(isinstance(shape, Runs) and 0 in shape.lengths[1:] for shape in shapes)
         or ("headline-cap-100" in protocol.faults and len(protocol.max_detections) < 3)
         or (several_zeros and "id-zero" in protocol.faults and "repeated-ids" not in protocol.faults)

@@ -19,7 +19,7 @@ def drawn_input(family, rng):
         case = instance_case(rng) if family == "instance" else panoptic_case(rng)
         case["skip_unknown_categories"] = True
     else:
-        case = random_case(family, rng, images=3, classes=4)
+        case = random_case("contour" if family == "objects" else family, rng, images=3, classes=4)
     if family == "probability":
         case["pred"], case["logits"] = case.pop("probs", None) or case["logits"], "logits" in case
     return (family, case.pop("truth"), case.pop("pred")), case

@@ -141,7 +141,7 @@ def test_a_family_without_an_interval_says_so():
     assert not any(each.interval for each in found.changes)
 
 
-@pytest.mark.parametrize("name", ["semantic", "contour", "panoptic"])
+@pytest.mark.parametrize("name", ["semantic", "contour", "panoptic", "objects"])
 def test_a_resample_has_the_values_of_those_images_scored_anew(name):
     family, rng, compared = FAMILIES[name], Random(name), 0
     while compared < 40:

@@ -9,7 +9,7 @@ from pycocotools import mask as rle
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.instance import COCO_KEYS
 from tests.conformance.plain_coco import AveragePrecision, band, encoded
 from tests.conformance.verdicts import follows
 
@@ -43,7 +43,7 @@ def boundary_overlaps(rounding):
 
 
 @follows(
-    FAMILIES["instance"].metrics,
+    COCO_KEYS,
     overlap="mask",
     result_area="box",
     empty_images="score",
@@ -51,9 +51,7 @@ def boundary_overlaps(rounding):
 )
 def pycocotools_with_fresh_ids(truth, pred):
     objects = [each | {"id": number} for number, each in enumerate(truth["annotations"], 1)]
-    return dict(
-        zip(FAMILIES["instance"].metrics, official_ap(truth | {"annotations": objects}, pred), strict=True)
-    )
+    return dict(zip(COCO_KEYS, official_ap(truth | {"annotations": objects}, pred), strict=True))
 
 
 @follows("ap", overlap="box", result_area=None)

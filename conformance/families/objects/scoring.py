@@ -1,0 +1,44 @@
+"""How `score` reads label images for their objects, and shows the matches at each threshold."""
+
+from collections.abc import Iterator
+
+from segcert.conformance.model.scores import Scores
+from segcert.conformance.model.scoring import Scoring, Section
+from segcert.optimized.readers.label_sources import LABEL_OPTIONS
+from segcert.optimized.readers.object_source import ObjectSource
+
+
+def _totals(scores: Scores) -> list[int]:
+    return [sum(scores.counts[key]) for key in ("tp", "fp", "fn")]
+
+
+def _sections(scores: Scores) -> Iterator[Section]:
+    tp, fp, fn = _totals(scores)
+    true, predicted = tp + fn, tp + fp
+    yield Section(
+        "Matches by IoU threshold",
+        "Pooled over all images and classes. Cellpose calls the last column average precision, and StarDist "
+        "calls it accuracy.",
+        header=("threshold", "TP", "FP", "FN", "F1", "TP / (TP + FP + FN)"),
+        rows=[
+            (threshold, n, predicted - n, true - n, 2 * n / (true + predicted), n / (true + predicted - n))
+            for threshold, n in scores.details["matches_by_threshold"].items()
+        ],
+    )
+
+
+def _remark(scores: Scores) -> str:
+    tp, fp, fn = _totals(scores)
+    return (
+        f"At an IoU of {scores.protocol['threshold']:g}: {tp:,} objects matched, {fn:,} missed, {fp:,} false."
+    )
+
+
+SCORING = Scoring(
+    open=lambda request: ObjectSource(
+        request.truth, request.pred, request.options, request.dataset, request.protocol
+    ),
+    options=LABEL_OPTIONS | {"pred_label_map", "spacing", "regions"},
+    sections=_sections,
+    remark=_remark,
+)

@@ -1,0 +1,100 @@
+"""The objects family, described to the engine."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from segcert import optimized
+from segcert.conformance.families import label_maps
+from segcert.conformance.families.memo import remembered
+from segcert.conformance.families.objects import MATCH_KEYS, generate
+from segcert.conformance.families.objects.faults import FAULTS
+from segcert.conformance.families.objects.laws import LAWS
+from segcert.conformance.families.objects.traits import TRAITS
+from segcert.conformance.families.oracles import scipy_objects
+from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
+from segcert.fixtures.cases import Case
+from segcert.optimized.accumulator import Accumulator
+from segcert.reference.objects import evaluate
+
+
+def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
+    settings = {name: value for name, value in case.items() if name not in generate.MAPS}
+    accumulator = optimized.ObjectsAccumulator(**settings, protocol=protocol)
+    for truth, pred in zip(case["truth"], case["pred"], strict=True):
+        accumulator.update(truth, pred)
+    return accumulator
+
+
+def _many_objects(limits: Limits) -> Case:
+    """300 bars of three pixels. The prediction numbers them backwards, and cuts the later ones short."""
+    truth, pred = np.zeros((2, 1, 30, 80), np.int64)
+    for number, (row, column) in enumerate(np.ndindex(15, 20)):
+        truth[0, 2 * row, 4 * column : 4 * column + 3] = number + 1
+        pred[0, 2 * row, 4 * column : 4 * column + 3 - number // 120] = 300 - number
+    return {"truth": truth, "pred": pred}
+
+
+def _ids_as(dtype: type[np.integer]) -> Callable[[Case], Case | None]:
+    def respell(case: Case) -> Case | None:
+        fits = max(case[name].max() for name in generate.MAPS) <= np.iinfo(dtype).max
+        return label_maps.with_arrays(case, lambda ids: ids.astype(dtype)) if fits else None
+
+    return respell
+
+
+def _one_row_predicted(case: Case) -> Case | None:
+    pred = case["pred"][..., :1, :]
+    return case | {"pred": pred} if pred.any() and pred.shape != case["pred"].shape else None
+
+
+SUITE = Suite(
+    reference=remembered(evaluate),
+    accumulate=_accumulate,
+    accumulator="segcert.optimized:ObjectsAccumulator",
+    oracles=[Oracle("scipy", scipy_objects.matches), Oracle("surface-distance", scipy_objects.lesions)],
+    generate=generate.generate,
+    adapt=generate.adapt,
+    images=label_maps.count_images,
+    select=label_maps.select,
+    smaller=generate.smaller,
+    describe=generate.describe,
+    pictures=lambda case: label_maps.pictures({"ignore_index": None} | case),
+    batches=generate.one_by_one,
+    traits=TRAITS,
+    laws=LAWS,
+    faults=FAULTS,
+    large=[
+        Large(
+            "many_objects",
+            "the result is wrong once an image has over 255 objects",
+            "Ids are cast to uint8, 255 is taken for an ignore label, or the number of objects is capped.",
+            _many_objects,
+            keys=(*MATCH_KEYS, "aji"),
+        ),
+        Large(
+            "scale_16_bits",
+            "the result is wrong once an object has over 2^16 pixels",
+            "Pixels are counted in 16 bits, or large maps are resized.",
+            lambda limits: {
+                "truth": np.array([[[1, 1, 1, 0, 2], [0] * 5]]),
+                "pred": np.array([[[1, 1, 0, 0, 0], [0] * 5]]),
+            },
+            zoom=(173, 173),
+            keys=(*MATCH_KEYS, "aji"),
+        ),
+    ],
+    invalid=[
+        Invalid(
+            "other_shape",
+            "maps of different shapes are accepted silently",
+            "A prediction at another resolution then gets a plausible value. Compare the shapes first.",
+            _one_row_predicted,
+        )
+    ],
+    dtypes={f"{dtype.__name__} ids": _ids_as(dtype) for dtype in (np.int32, np.uint16, np.uint8)},
+    dtype_cause="true * offset + pred wraps in the type of the ids. Cast to int64 first.",
+    fillers=lambda case, key: (0.0, 1.0),
+)

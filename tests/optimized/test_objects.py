@@ -1,0 +1,156 @@
+"""The objects accumulator, against the reference, worked examples and StarDist."""
+
+import numpy as np
+import pytest
+
+from segcert import InputError, compare, score
+from segcert.conformance.model.conventions import usual_values
+from segcert.optimized import ObjectsAccumulator
+from segcert.reference.objects import evaluate
+from segcert.reference.protocols import ObjectsProtocol
+from tests.fixtures.agreement import differences, entries, expectations
+from tests.optimized.coco_cases import disagreements, pick
+from tests.optimized.readers.saving import save
+
+COMPONENTS = {"objects": "components"}
+
+
+def accumulated(truth, pred, protocol=None, **settings):
+    accumulator = ObjectsAccumulator(**settings, protocol=protocol)
+    for pair in zip(truth, pred, strict=True):
+        accumulator.update(*pair)
+    return accumulator.compute()
+
+
+def cells(seed, shape=(96, 96), count=60, jitter=2.0):
+    """Round cells that crowd each other, and a prediction from shifted centres, numbered otherwise."""
+    rng, pixels = np.random.default_rng(seed), np.moveaxis(np.indices(shape), 0, -1)[..., None, :]
+    centres = rng.random((count, len(shape))) * shape
+    maps = []
+    for own in (centres, rng.permutation(centres + rng.normal(0, jitter, centres.shape))[3:]):
+        distances = np.linalg.norm(pixels - own, axis=-1)
+        maps.append(np.where(distances.min(axis=-1) < 6, distances.argmin(axis=-1) + 1, 0))
+    return maps
+
+
+def test_every_fixture_holds():
+    for label, case, protocol, expected in expectations("objects"):
+        assert not differences(entries(expected.result()), entries(accumulated(**case, protocol=protocol))), (
+            label
+        )
+
+
+@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 2000), marks=pytest.mark.slow)])
+def test_it_agrees_with_the_reference_on_noise_with_classes_and_regions(seeds):
+    standard = ObjectsProtocol()
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        protocol = standard.updated(
+            {name: pick(rng, *usual_values(standard, name)) for name in standard.conventions()}
+        )
+        shape = (rng.integers(1, 3), *rng.integers(1, 7, pick(rng, 2, 2, 3)))
+        truth, pred = rng.integers(1, pick(rng, 2, 3, 6), (2, *shape)) * (
+            rng.random((2, *shape)) < rng.random()
+        )
+        case = {"truth": truth, "pred": np.where(rng.random(shape) < pick(rng, 0, 0.6), truth, pred)}
+        case |= {
+            "ignore_index": pick(rng, None, None, 0, 3),
+            "spacing": rng.choice([0.5, 1, 2.5], len(shape) - 1),
+        }
+        case |= pick(rng, {}, {}, {}, {"regions": {"whole": [1, 2], "core": [2]}})
+        assert not disagreements(evaluate, accumulated, case, protocol), seed
+
+
+@pytest.mark.parametrize("assignment", ["most-matches", "largest-iou", "greedy"])
+def test_it_pairs_crowded_cells_as_the_reference_does(assignment):
+    truth, pred = cells(0, (48, 48), count=50, jitter=3)
+    protocol = ObjectsProtocol(threshold=0.1, assignment=assignment, aji="one-to-one")
+    assert not disagreements(evaluate, accumulated, {"truth": [truth], "pred": [pred]}, protocol)
+
+
+def test_greedy_pairing_can_lose_a_match():
+    maps = [[[1] * 7 + [2] * 3]], [[[2] * 2 + [1] * 8]]
+    found = [
+        accumulated(*maps, ObjectsProtocol(threshold=0.1, assignment=each)).counts["tp"]
+        for each in ("greedy", "most-matches")
+    ]
+    assert found == [[1], [2]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(96, 96), (12, 32, 32)])
+def test_the_preset_gives_stardists_figures(shape):
+    library = pytest.importorskip("stardist.matching")
+    truth, pred = zip(*(cells(seed, shape) for seed in range(4)), (np.zeros(shape, int),) * 2, strict=True)
+    names = {
+        "pq": "panoptic_quality",
+        "sq": "mean_matched_score",
+        "object_f1": "f1",
+        "object_recall": "recall",
+    }
+    for threshold in (0.1, 0.3, 0.5, 0.7):
+        for by_image, averaging in enumerate(("pooled", "images-then-classes")):
+            theirs = library.matching_dataset(truth, pred, threshold, by_image=by_image, show_progress=False)
+            ours = score(
+                "objects",
+                truth,
+                pred,
+                protocol="stardist",
+                set={"threshold": threshold, "averaging": averaging},
+            )
+            assert [ours.counts[key] for key in ("tp", "fp", "fn")] == [[theirs.tp], [theirs.fp], [theirs.fn]]
+            expected = {key: getattr(theirs, name) for key, name in names.items()}
+            assert {key: ours.metrics[key] for key in names} == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_layout_in_memory_and_the_type_of_the_ids_change_nothing():
+    truth, pred = cells(1, (10, 20, 24), count=12)
+    expected = accumulated([truth], [pred])
+    for spelled in (np.asfortranarray, np.float32, np.uint8, lambda ids: ids << 40):
+        assert accumulated([spelled(truth)], [spelled(pred)]) == expected
+
+
+@pytest.mark.parametrize("label", [-1, 0.5, np.nan, np.inf])
+def test_a_value_that_is_no_id_is_refused(label):
+    for implementation in (evaluate, accumulated):
+        with pytest.raises(InputError, match="whole numbers from 0"):
+            implementation([[[0, 1]]], [[[0, label]]])
+
+
+@pytest.mark.parametrize("count", [210, 255, 300])
+def test_every_id_in_a_file_is_an_object_however_small_and_however_numbered(count, tmp_path):
+    ids = np.zeros((40, 64), np.uint8 if count < 256 else np.uint16)
+    ids[::2, ::2].flat[:count] = np.arange(count) + 1
+    save(tmp_path / "gt/a.png", ids)
+    save(tmp_path / "pred/a.tif", np.where(ids > 0, ids % count + 1, 0).astype(ids.dtype))
+    found = score("objects", tmp_path / "gt", tmp_path / "pred")
+    assert (found.counts["tp"], found.metrics["pq"], found.warnings) == ([count], 1, [])
+
+
+@pytest.mark.parametrize("foreground", [1, 255])
+def test_a_binary_mask_is_not_one_object_in_silence_and_the_advice_works(foreground):
+    truth, mask = np.array([[1, 1, 0, 2, 2, 0, 3]], np.uint8), np.array([[1, 1, 0, 1, 1, 0, 0]], np.uint8)
+    (warning,) = score("objects", truth, mask * foreground).warnings
+    assert "--set objects=pieces" in warning
+    found = score("objects", truth, mask * foreground, set={"objects": "pieces"})
+    assert (found.metrics["object_f1"], found.warnings) == (0.8, [])
+
+
+def test_a_background_that_is_not_0_gets_advice_that_works():
+    truth = np.array([[0, 0, 5, 5]])
+    (warning,) = score("objects", truth, truth + 1).warnings
+    assert "--pred-label-map 1=0" in warning
+    assert score("objects", truth, truth + 1, pred_label_map="1=0").metrics["pq"] == 1
+
+
+def test_regions_need_maps_of_classes():
+    with pytest.raises(InputError, match="objects=components"):
+        score("objects", [[0, 1]], [[0, 1]], regions={"a": [1]})
+    found = score("objects", [[1, 2, 0, 2]], [[1, 1, 0, 2]], regions={"a": [1, 2], "b": [2]}, set=COMPONENTS)
+    assert found.per_class["object_recall"] == [1, 0.5]
+
+
+def test_compare_fails_a_model_that_loses_cells():
+    truth, pred = zip(*(cells(seed, (40, 40), count=12, jitter=1) for seed in range(8)), strict=True)
+    base, worse = (score("objects", truth, each) for each in (pred, [ids * (ids % 2) for ids in pred]))
+    assert (compare(base, base).verdict, compare(base, worse).verdict) == ("pass", "fail")
