@@ -11,6 +11,21 @@ RUFF = "ruff==0.17.8"
 MYPY = "mypy==2.5.0"
 TORCH = "torch==2.13.0"
 
+FLOOR_TESTS = (
+    "optimized/readers",
+    "optimized/test_coco_files.py",
+    "optimized/test_dense_agreement.py",
+    "optimized/test_jit.py",
+    "optimized/test_json_arrays.py",
+    "conformance/cli",
+    "conformance/scoring",
+    "conformance/audit/test_command.py",
+    "conformance/audit/test_readers.py",
+    "conformance/families/test_scikit_learn.py",
+    "conformance/gate/test_history.py",
+    "conformance/gate/test_plugin.py",
+)
+
 
 def install_project(session: nox.Session, *tools: str) -> None:
     # Compiling only the modules that are imported, and keeping them, saves minutes.
@@ -58,6 +73,17 @@ def wheel(session: nox.Session) -> None:
     session.chdir(folder)
     session.run("segcert", "certify", "--metric", "miou")
     session.run("segcert", "verify", "segcert-report/report.json")
+
+
+@nox.session
+def floors(session: nox.Session) -> None:
+    """Install the lowest declared version of each dependency, and run tests that use them all."""
+    session.env["PYTHONDONTWRITEBYTECODE"] = ""
+    # Another Numba would replace the kernels that are cached beside the source.
+    session.env["NUMBA_CACHE_DIR"] = str(Path(session.create_tmp()).resolve())
+    session.install("uv")
+    session.run_install("uv", "pip", "install", "--resolution", "lowest-direct", "-e", ".[all]")
+    session.run("pytest", *(session.posargs or (f"tests/{each}" for each in FLOOR_TESTS)))
 
 
 @nox.session
