@@ -14,7 +14,7 @@ import numpy as np
 
 from segcert.optimized.accumulator import Accumulator
 from segcert.optimized.jit import job_of
-from segcert.optimized.sources import Shard
+from segcert.optimized.sources import Batch, Shard
 from segcert.optimized.threads import thread_count
 from segcert.reference.errors import InputError
 
@@ -33,6 +33,17 @@ class Gathered:
     pred_digests: list[bytes] = field(default_factory=list)
     facts: list[Any] = field(default_factory=list)
     by_image: dict[str, str] = field(default_factory=dict)
+
+    def add(self, shard: Shard, batch: Batch) -> None:
+        accumulator: Any = self.accumulator  # Each family's `update` has its own keywords.
+        try:
+            accumulator.update(**batch.arguments)
+        except InputError as error:
+            raise InputError(shard.refusal(batch, error)) from None
+        self.truth_digests.append(batch.truth_digest)
+        self.pred_digests.append(batch.pred_digest)
+        self.facts.append(batch.facts)
+        self.by_image |= {name: f"{zlib.crc32(digest):08x}" for name, digest in batch.by_image.items()}
 
     def extend(self, later: "Gathered") -> None:
         self.accumulator.merge(later.accumulator)
@@ -67,7 +78,7 @@ class Task:
             for shard in self.shards:
                 if stop and stop.is_set():
                     break
-                _add(shard, gathered)
+                gathered.add(shard, shard.read())
         return gathered
 
 
@@ -104,19 +115,6 @@ def gather(
 
 def _copy(empty: Accumulator[Any, Any]) -> Any:
     return pickle.loads(pickle.dumps(empty))  # Many times as fast as deepcopy.
-
-
-def _add(shard: Shard, gathered: Gathered) -> None:
-    batch = shard.read()
-    accumulator: Any = gathered.accumulator  # Each family's `update` has its own keywords.
-    try:
-        accumulator.update(**batch.arguments)
-    except InputError as error:
-        raise InputError(shard.refusal(batch, error)) from None
-    gathered.truth_digests.append(batch.truth_digest)
-    gathered.pred_digests.append(batch.pred_digest)
-    gathered.facts.append(batch.facts)
-    gathered.by_image |= {name: f"{zlib.crc32(digest):08x}" for name, digest in batch.by_image.items()}
 
 
 def _tasks(shards: Sequence[Shard], empty: Accumulator[Any, Any], threads: int, spare: int) -> list[Task]:

@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from segcert.optimized.accumulator import Accumulator
 from segcert.reference.errors import InputError
@@ -26,6 +28,17 @@ class Batch:
     """A digest of each image's truth, by name, so that a change can be traced to its image."""
 
 
+@dataclass(frozen=True)
+class Overlay:
+    """One class in one image, for a picture: 0 outside it, and inside it a number for each object."""
+
+    truth: NDArray[Any]
+    pred: NDArray[Any]
+    spacing: Sequence[float] | None
+    x_first: bool
+    """The axes are in the order of NIfTI, and not in that of rows and columns."""
+
+
 class Shard(ABC):
     """A few images. It is picklable, and holds only what is needed to read them."""
 
@@ -39,6 +52,10 @@ class Shard(ABC):
     @abstractmethod
     def read(self) -> Batch:
         """Raises `InputError` for bad input. May be called more than once, and from any thread."""
+
+    def sharing(self, shared: list[Any]) -> Self:
+        """A copy that keeps what it reads in `shared`, and takes from there what another has read."""
+        return self
 
     def refusal(self, batch: Batch, error: InputError) -> str:
         """What to tell the user when `update` refuses the batch."""
@@ -70,6 +87,14 @@ class Source(ABC):
     def inputs(self) -> Sequence[Any]:
         """The paths that are read besides those that the user named, such as a folder of PNG files."""
         return ()
+
+    def length_unit(self, facts: Sequence[Any]) -> str:
+        """That of the distances, given the facts of all batches."""
+        return "pixels"
+
+    def overlay(self, image: str, class_id: int | str) -> Overlay | None:
+        """Reads one image again. None if it cannot be pictured."""
+        return None
 
     def review(self, facts: Sequence[Any]) -> list[str]:
         """The warnings about the input, given the facts of all batches in order. May still refuse it."""

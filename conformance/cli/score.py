@@ -22,33 +22,16 @@ def score(
 ) -> None:
     """Score predictions against the ground truth.
 
-    Label maps are PNG, TIFF, BMP, GIF, .npy or NIfTI files, paired by relative path. `instance` takes COCO
-    JSON files, and so does `panoptic`, each with its PNG folder beside it under the same stem.
+    Name several families with commas, such as semantic,contour, to score them in one pass.
+
+    Label maps are PNG, TIFF, BMP, GIF, .npy, .npz, NIfTI, NRRD or MetaImage files, paired by relative path.
+    `instance` takes COCO JSON files, and so does `panoptic`, each with its PNG folder beside it under the
+    same stem.
     """
     finish(segcert.score(family, truth, pred, out=out, **inputs), as_json, _show)
 
 
-def _show(scores: "Scores") -> None:
-    from segcert.conformance.families import FAMILIES
-    from segcert.conformance.model.scores import scored_classes
-    from segcert.conformance.views import scores as summary
-    from segcert.conformance.views.terminal import figure, say, table
+def _show(scores: "Scores | list[Scores]") -> None:
+    from segcert.conformance.views.scores_text import show
 
-    say(f"{scores.family}: {summary.headline(scores)}\n", "bold")
-    rows = [
-        [
-            scores.classes[at].id,
-            scores.classes[at].name,
-            *(figure(each[at]) for each in scores.per_class.values()),
-        ]
-        for at in scored_classes(scores)
-    ]
-    table(["id", "class", *scores.per_class], rows, left=2)
-    if note := summary.unscored_note(scores):
-        say(note, "dim")
-    say()
-    table(["metric", "value"], [[key, figure(value)] for key, value in scores.metrics.items()])
-    if remark := FAMILIES[scores.family].scoring.remark(scores):
-        say(f"\n{remark}")
-    for warning in scores.warnings:
-        say(f"warning: {warning}", "yellow", stderr=True)
+    show(scores if isinstance(scores, list) else [scores])

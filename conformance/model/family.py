@@ -37,6 +37,8 @@ class MetricSet:
     """What `ImageStats.value` holds."""
     lower_is_better: frozenset[str] = field(default_factory=frozenset)
     """The distances and losses. Every other metric lies between 0 and 1."""
+    lengths: frozenset[str] = field(default_factory=frozenset)
+    """The metrics that have the unit of the spacing."""
 
     @property
     def presets(self) -> Mapping[str, Protocol]:

@@ -18,6 +18,22 @@ class ClassInfo(msgspec.Struct, frozen=True):
     name: str
 
 
+class Spread(msgspec.Struct, frozen=True):
+    """How one metric varies over the images. What is undefined is None."""
+
+    cases: int
+    """The number of images that have a value."""
+    infinite: int
+    """How many of those values are infinite."""
+    mean: float | None
+    """Of the images' own values. Where counts are pooled, that is not the metric's value."""
+    sd: float | None
+    median: float | None
+    low: float | None
+    """With `high`, the 95% percentile bootstrap interval of the metric's value."""
+    high: float | None
+
+
 class Scores(msgspec.Struct, frozen=True, kw_only=True):
     """One family's metrics on one data set, with all that is needed to compare it with another run."""
 
@@ -30,6 +46,10 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True):
     metrics: dict[str, float | None]
     per_class: dict[str, list[float | None]]
     counts: dict[str, list[int]]
+    units: dict[str, str] = {}
+    """Of the metrics that are lengths."""
+    spread: dict[str, Spread] = {}
+    class_spread: dict[str, list[Spread]] = {}
     warnings: list[str]
     digests: dict[str, str]
     """Fingerprints of the `truth` and of the `pred`."""

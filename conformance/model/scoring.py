@@ -1,9 +1,10 @@
 """What a family tells `score`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from segcert.conformance.model.family import Reals
 from segcert.conformance.model.scores import Scores
 from segcert.optimized.readers.options import Options
 from segcert.optimized.sources import Source
@@ -53,3 +54,7 @@ class Scoring:
     """How many classes, from the first, the document leaves out under a protocol."""
     only_warns: Callable[[Result], bool] = lambda result: False
     """Whether a result without any figure is given with its warnings, where it would be refused."""
+    by_case: Callable[[Scores], Mapping[str, Reals]] = lambda scores: {}
+    """From the images' rows, each key of `per_class` by image and class, as "iou[]". NaN is undefined."""
+    featured: Sequence[str] = ()
+    """The keys of `per_class` whose spread is drawn, and listed by class."""

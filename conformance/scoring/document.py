@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.scores import ClassInfo, Scores
 from segcert.conformance.scoring.reading import Reading
+from segcert.conformance.scoring.spread import spreads
 from segcert.reference.conventions import Protocol
 from segcert.reference.results import ImageStats, Result, Value
 
@@ -24,7 +27,7 @@ def scores_document(
     count = len(next(iter(result.per_class.values())))
     first = 0 if settings.get("regions") else family.scoring.unlisted(rules)
     classes = [*known, *((label, str(label)) for label in range(len(known), count))]
-    return Scores(
+    scores = Scores(
         family=family.name,
         protocol=rules.as_dict(),
         settings=settings,
@@ -40,7 +43,14 @@ def scores_document(
         images=[_shifted(image, first) for image in result.images] if first else result.images,
         details=result.details,
         run=run,
+        units={
+            key: reading.length_unit
+            for key in family.metrics
+            if key in family.lengths and reading.length_unit
+        },
     )
+    spread, class_spread = spreads(scores, family)
+    return msgspec.structs.replace(scores, spread=spread, class_spread=class_spread)
 
 
 def _real(value: Value) -> float | None:

@@ -12,9 +12,10 @@ from segcert.conformance.model.family import Family
 from segcert.conformance.model.progress import Progress, silent
 from segcert.conformance.model.scoring import Request
 from segcert.optimized.accumulator import Accumulator
-from segcert.optimized.gathering import gather
+from segcert.optimized.gathering import Gathered, gather
+from segcert.optimized.joint import Joint, JointShard
 from segcert.optimized.readers.options import Options
-from segcert.optimized.sources import Source
+from segcert.optimized.sources import Shard, Source
 from segcert.reference.conventions import Protocol
 from segcert.reference.datasets import DATASETS
 from segcert.reference.errors import InputError
@@ -26,6 +27,7 @@ class Reading:
     digests: dict[str, str]
     warnings: list[str]
     truth_digests: dict[str, str]
+    length_unit: str = ""
 
 
 def open_source(
@@ -40,27 +42,47 @@ def open_source(
     return scoring.open(Request(truth, pred, options, protocol, dataset))
 
 
-def read(
-    source: Source,
-    empty: Accumulator[Any, Any],
+def read(source: Source, empty: Accumulator[Any, Any], **where: Any) -> Reading:
+    """All images of the source in a copy of `empty`. `where` has the keywords of `_gather`."""
+    return _reading(source, _gather(source.shards(), empty, **where))
+
+
+def read_together(
+    sources: Sequence[Source], empties: Sequence[Accumulator[Any, Any]], **where: Any
+) -> list[Reading]:
+    """What `read` gives for each source, in one pass over the files."""
+    if len(sources) == 1:
+        return [read(sources[0], empties[0], **where)]
+    joint: Any = _gather(
+        JointShard.across([each.shards() for each in sources]), Joint(empties), **where
+    ).accumulator
+    return [_reading(*each) for each in zip(sources, joint.gathered, strict=True)]
+
+
+def _reading(source: Source, gathered: Gathered) -> Reading:
+    warnings, unit = source.review(gathered.facts), source.length_unit(gathered.facts)
+    return Reading(gathered.accumulator, gathered.digests(), warnings, gathered.by_image, unit)
+
+
+def _gather(
+    shards: Sequence[Shard],
+    empty: Any,
     *,
     workers: int | None = None,
     scheduler: str | None = None,
     client: Any = None,
     progress: Progress = silent,
-) -> Reading:
-    """All images of the source in a copy of `empty`, with a progress bar on a terminal."""
+) -> Gathered:
     if scheduler is not None and client is not None:
         raise InputError("Give either scheduler or client, not both.")
-    shards, cluster = source.shards(), client if scheduler is None else scheduler
+    cluster = client if scheduler is None else scheduler
     try:
         with progress("Scoring", sum(shard.images for shard in shards)) as advance:
-            gathered = gather(shards, empty, workers=workers, cluster=cluster, advance=advance)
+            return gather(shards, empty, workers=workers, cluster=cluster, advance=advance)
     except MemoryError:
         raise InputError(
             "The memory ran out. Each thread holds an image: try --workers 1, or cut the images into tiles."
         ) from None
-    return Reading(gathered.accumulator, gathered.digests(), source.review(gathered.facts), gathered.by_image)
 
 
 def path_text(given: Any) -> str | None:

@@ -132,7 +132,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
             {key: [*all_defined(values)] for key, values in per_class.items()},
             counts,
             sorted(self._doubts)
-            + _warnings(counts, cases.missed([part.name for part in self._parts]), protocol),
+            + _warnings(counts, cases.named([part.name for part in self._parts]), protocol),
             images,
         )
 
@@ -235,13 +235,15 @@ def checked_spacing(spacing: Any) -> tuple[float, ...] | None:
     raise InputError(f"spacing needs a positive length ({least} to {most}) for each axis, not {spacing!r}.")
 
 
-def _warnings(counts: dict[str, list[int]], missed: list[str], protocol: ContourProtocol) -> list[str]:
+def _warnings(
+    counts: dict[str, list[int]], names: dict[str, list[str]], protocol: ContourProtocol
+) -> list[str]:
     rules = {name: rule.phrase(getattr(protocol, name)) for name, rule in protocol.conventions().items()}
     if protocol.predicted_only_class == "skip":
         rules["one_empty"] += f", but {rules['predicted_only_class']}"
     return [
         f"{what} empty in {sum(counts[key]):,} of {sum(counts['cases']):,} cases (one class in one image)"
-        f"{f', in {some(names)}' if names else ''}. Under this protocol, {rules[key]}."
-        for key, what, names in (("one_empty", "One mask is", missed), ("both_empty", "Both masks are", []))
+        f"{f', in {some(names[key])}' if names[key] else ''}. Under this protocol, {rules[key]}."
+        for key, what in (("one_empty", "One mask is"), ("both_empty", "Both masks are"))
         if any(counts[key])
     ]

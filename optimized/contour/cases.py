@@ -50,10 +50,17 @@ class Cases:
         cases = self.images * self.scored
         return {"cases": cases, "one_empty": one, "both_empty": cases - some}
 
-    def missed(self, names: Sequence[str | None]) -> list[str]:
-        """Of the images' names, in order, those in which a class has one empty mask."""
+    def named(self, names: Sequence[str | None]) -> dict[str, list[str]]:
+        """Of the images' names, in order, those in which a class has one empty mask, and two."""
         true, predicted = self._present("points")
-        return sorted({name for unit in self.unit[true ^ predicted] if (name := names[unit]) is not None})
+        present = np.bincount(self.unit[true | predicted], minlength=self.images)
+        units = {
+            "one_empty": self.unit[true ^ predicted],
+            "both_empty": np.flatnonzero(present < self.scored.sum()),
+        }
+        return {
+            key: sorted({name for at in own if (name := names[at]) is not None}) for key, own in units.items()
+        }
 
     def refuse_empty(self, protocol: ContourProtocol) -> None:
         """Raise where the protocol makes an empty mask an error."""

@@ -1,26 +1,27 @@
 """Read one truth with its predicted label map."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.errors import Side, SideError
+from segcert.optimized.formats.files import File
 from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.labels import MAX_CLASSES
 from segcert.optimized.lookalikes import BRIGHT, is_soft, sample_grid
 from segcert.optimized.readers import grids, palettes, segments, volumes
 from segcert.optimized.readers.alignment import Misalignment, count_cells
 from segcert.optimized.readers.digests import checksum
-from segcert.optimized.readers.label_maps import Item, LabelMap, SoftMaskError, read_label_map
+from segcert.optimized.readers.label_maps import Hints, Item, LabelMap, SoftMaskError, read_label_map
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import Pair
 from segcert.optimized.readers.picture import Place
 from segcert.optimized.readers.recoding import relabelled
 from segcert.optimized.readers.surveys import PairSurvey, Survey
-from segcert.optimized.sources import Batch, Shard
+from segcert.optimized.sources import Batch, Overlay, Shard
 from segcert.reference.datasets import CITYSCAPES_CLASSES
 from segcert.reference.errors import InputError
 
@@ -57,6 +58,10 @@ class PairShard(Shard):
     numbering: Numbering
     pairs: int = field(default=1, kw_only=True)
     """In the whole set. The fewer there are, the more pixels of each are sampled."""
+    shared: list[tuple[Item, Hints, LabelMap]] | None = field(default=None, kw_only=True)
+
+    def sharing(self, shared: list[Any]) -> Self:
+        return replace(self, shared=shared)
 
     def refusal(self, batch: Batch, error: InputError) -> str:
         if not isinstance(error, SideError):
@@ -76,7 +81,7 @@ class PairShard(Shard):
             numbering.hints[side], shape=other and other.shape, x_first=bool(other and other.grid)
         )
         try:
-            stored = read_label_map(item, numbering.colours, hints)
+            stored = self._stored(item, hints)
             survey = Survey.of(item, stored, palettes.legend_of(stored), bool(table))
             self._check_hard(stored, survey.highest, table)
         except SoftMaskError as error:
@@ -92,6 +97,19 @@ class PairShard(Shard):
                 )
             classes = relabelled(np.where(stored.missing, np.int32(numbering.ignore_index), classes), {})
         return ReadMap(stored, classes, survey)
+
+    def _stored(self, item: Item, hints: Hints) -> LabelMap:
+        for earlier, its_hints, stored in self.shared or ():
+            if (
+                str(earlier) == str(item)
+                and its_hints == hints
+                and (earlier is item or isinstance(item, File))
+            ):
+                return stored
+        stored = read_label_map(item, self.numbering.colours, hints)
+        if self.shared is not None:
+            self.shared.append((item, hints, stored))
+        return stored
 
     def _check_hard(self, stored: LabelMap, highest: int, table: Mapping[int, int]) -> None:
         expected = highest < (self.numbering.num_classes or 0) or highest in table
@@ -175,17 +193,29 @@ class PairShard(Shard):
 
 @dataclass(frozen=True)
 class SemanticShard(PairShard):
-    def read(self) -> Batch:
+    def _read_pair(self) -> tuple[ReadMap, ReadMap, ReadMap]:
+        """The truth as it is stored, and the two sides as they are compared."""
         truth = self._read_map("truth")
         pred = self._read_map("pred", truth.stored)
         more_axes = len(pred.stored.shape) - len(truth.stored.shape)
         if more_axes < 0 or (more_axes and (truth.stored.has_regions or not truth.classes.any())):
             # Alone, the truth did not show whether its last or first axis holds channels.
             truth = self._read_map("truth", pred.stored)
-        as_stored, remarks = truth, []
         if margins := volumes.margins(truth.stored, pred.stored):
-            truth, pred = truth.padded(margins[0]), pred.padded(margins[1])
-            remarks = [volumes.PADDED]
+            return truth, truth.padded(margins[0]), pred.padded(margins[1])
+        return truth, truth, pred
+
+    def overlay(self, inside: Callable[[ReadMap], NDArray[Any]]) -> Overlay:
+        _, truth, pred = self._read_pair()
+        counted = True if truth.stored.has_regions else truth.classes != self.numbering.ignore_index
+        grid = truth.stored.grid or pred.stored.grid
+        return Overlay(
+            inside(truth) * counted, inside(pred) * counted, grid and grid.spacing, grid is not None
+        )
+
+    def read(self) -> Batch:
+        as_stored, truth, pred = self._read_pair()
+        remarks = [] if as_stored is truth else [volumes.PADDED]
         self._check(truth.stored, pred.stored)
         palettes.check_pair(truth.stored, pred.stored, truth.survey.legend, pred.survey.legend)
         facts = PairSurvey(

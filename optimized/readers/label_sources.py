@@ -8,21 +8,22 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segcert import optimized
 from segcert.optimized.accumulator import Accumulator, region_classes
 from segcert.optimized.batches import checked_threshold
-from segcert.optimized.errors import Side
+from segcert.optimized.errors import Side, some
 from segcert.optimized.lookalikes import cutoff, is_picture, one_hot_axis
 from segcert.optimized.readers.label_maps import Given, Hints, read_label_map, read_values
-from segcert.optimized.readers.label_shards import ContourShard, SemanticShard
+from segcert.optimized.readers.label_shards import ContourShard, ReadMap, SemanticShard
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.options import Options
 from segcert.optimized.readers.pairing import LABEL_FORMS, Listing, pair_up
 from segcert.optimized.readers.probabilities import ProbabilityShard, class_axis, read_scores
-from segcert.optimized.readers.surveys import review_surveys
+from segcert.optimized.readers.surveys import PairSurvey, review_surveys
 from segcert.optimized.readers.tables import column_name, table_path
-from segcert.optimized.sources import Shard, Source
+from segcert.optimized.sources import Overlay, Shard, Source
 from segcert.reference.datasets import Dataset
 from segcert.reference.errors import InputError
 
@@ -70,6 +71,30 @@ class _LabelSource(Source):
 
     def review(self, facts: Sequence[Any]) -> list[str]:
         return self._warnings + review_surveys(facts, self._numbering)
+
+    def overlay(self, image: str, class_id: int | str) -> Overlay | None:
+        shard = next(
+            each for each, pair in zip(self.shards(), self._pairs, strict=True) if pair.name == image
+        )
+        if not isinstance(shard, SemanticShard):
+            return None
+        try:
+            found = shard.overlay(lambda side: self._inside(side, class_id))
+        except InputError:  # Only the workers of a cluster need to see the files.
+            return None
+        stated = self._options.spacing
+        return (
+            replace(found, spacing=stated)
+            if stated is not None and len(stated) == found.truth.ndim
+            else found
+        )
+
+    def _inside(self, side: ReadMap, class_id: int | str) -> NDArray[Any]:
+        regions = self._numbering.regions
+        if not regions:
+            return np.asarray(side.classes == class_id)
+        at = [own for own, _ in self.classes()].index(class_id)
+        return side.classes[at] if side.stored.has_regions else np.isin(side.classes, [*regions.values()][at])
 
     def _check_background(self, protocol: Any) -> None:
         """Protocols take class 0 for the background, whatever its name."""
@@ -157,6 +182,21 @@ class ContourSource(_LabelSource):
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"spacing": _listed(self._options.spacing)}
 
+    def length_unit(self, facts: Sequence[Any]) -> str:
+        if self._options.spacing is not None:
+            return "units of the spacing"
+        unplaced = len(_without_spacing(facts))
+        return "pixels" if unplaced == len(facts) else "mm or pixels" if unplaced else "mm"
+
+    def review(self, facts: Sequence[Any]) -> list[str]:
+        warnings = super().review(facts)
+        if self._options.spacing is None and 0 < len(unplaced := _without_spacing(facts)) < len(facts):
+            warnings.append(
+                f"The files of {some(unplaced)} give no spacing, so their distances are in pixels, and those "
+                "of the others in mm. Save all in a form that has a spacing, or add --spacing."
+            )
+        return warnings
+
 
 class ProbabilitySource(_LabelSource):
     _pred_forms = (".npy", ".npz")
@@ -189,6 +229,10 @@ class ProbabilitySource(_LabelSource):
             "logits": options.logits,
             "class_weights": _listed(options.class_weights),
         }
+
+
+def _without_spacing(facts: Sequence[PairSurvey]) -> list[str]:
+    return [pair.name for pair in facts if not any(side.placed for side in pair.sides.values())]
 
 
 def _listed(numbers: Sequence[float] | None) -> Any:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from segcert import optimized
 from segcert.optimized.readers.label_maps import LabelMap
-from segcert.optimized.readers.label_shards import ContourShard
+from segcert.optimized.readers.label_shards import ContourShard, ReadMap
 from segcert.optimized.readers.label_sources import ContourSource
 from segcert.optimized.readers.options import Options
 from segcert.optimized.sources import Batch, Shard
@@ -61,6 +62,9 @@ class ObjectSource(ContourSource):
             regions=numbering.regions,
             protocol=protocol,
         )
+
+    def _inside(self, side: ReadMap, class_id: int | str) -> NDArray[Any]:
+        return super()._inside(side, class_id) if self._by_class or self._numbering.regions else side.classes
 
     def classes(self) -> Sequence[tuple[int | str, str]]:
         return super().classes() if self._by_class or self._numbering.regions else [(1, "object")]

@@ -9,7 +9,7 @@ import numpy as np
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import ClassRules, Integers, named_images
 from segcert.optimized.batches import Array, check_maps, checked_threshold
-from segcert.optimized.errors import SideError
+from segcert.optimized.errors import SideError, some
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.model_outputs import Outputs, image_pairs, only_one
 from segcert.optimized.presets import classes_of
@@ -182,9 +182,13 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             ]
         true, predicted, pixels = confusion.T
         if missed := pixels[(predicted == IGNORED) & (true != IGNORED)].sum():
+            hit = (
+                each for each in self._parts if ((each.table[:, :2] == IGNORED) == (False, True)).all(1).any()
+            )
+            names = sorted(each.name for each in hit if each.name is not None)
             return [
                 f"The ignore label {self._labels.ignore_index} is predicted on {missed:,} of the counted "
-                "pixels. Each is a miss of its true class."
+                f"pixels{f', in {some(names)}' if names else ''}. Each is a miss of its true class."
             ]
         return []
 

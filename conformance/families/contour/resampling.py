@@ -19,7 +19,7 @@ def case_values(scores: Scores) -> dict[str, Reals]:
     empty = np.array([distance if key in METRICS.lower_is_better else overlap for key in keys])
     table = by_image(scores, empty)[..., :-1]
     table[..., np.equal(scores.counts["cases"], 0)] = np.nan
-    return dict(zip(keys, table, strict=True))
+    return {f"{key}[]": values for key, values in zip(keys, table, strict=True)}
 
 
 def resampler(scores: Scores) -> Resampler:
@@ -28,8 +28,8 @@ def resampler(scores: Scores) -> Resampler:
     def resampled(weights: Reals) -> dict[str, Reals]:
         found = {}
         for key, values in cases.items():
-            found[f"{key}[]"] = over_images(weights, values)
-            found[key] = overall(weights, values, found[f"{key}[]"], averaging)
+            found[key] = over_images(weights, values)
+            found[key.removesuffix("[]")] = overall(weights, values, found[key], averaging)
         return found
 
     return resampled

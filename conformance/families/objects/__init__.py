@@ -12,4 +12,5 @@ METRICS = MetricSet(
     {key: key for key in _KEYS},
     image_metric="pq",
     lower_is_better=frozenset({"lesion_hd95"}),
+    lengths=frozenset({"lesion_hd95"}),
 )

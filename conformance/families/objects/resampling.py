@@ -10,9 +10,17 @@ from segcert.optimized.objects.tallies import COLUMNS, figures
 from segcert.reference.protocols import ObjectsProtocol
 
 
+def _table(scores: Scores) -> Reals:
+    return by_image(scores, np.full(len(METRICS.metrics) + len(COLUMNS), np.nan))[..., :-1]
+
+
+def case_values(scores: Scores) -> dict[str, Reals]:
+    return {f"{key}[]": values for key, values in zip(METRICS.metrics, _table(scores), strict=False)}
+
+
 def resampler(scores: Scores) -> Resampler:
     protocol, keys = ObjectsProtocol().updated(scores.protocol), METRICS.metrics
-    table = by_image(scores, np.full(len(keys) + len(COLUMNS), np.nan))[..., :-1]
+    table = _table(scores)
     values, tallies = table[: len(keys)], table[len(keys) :]
     left_out = np.where(np.isnan(tallies[0, 0]), np.nan, 0)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from segcert.conformance.families.objects.resampling import case_values
 from segcert.conformance.model.scores import Scores
 from segcert.conformance.model.scoring import Scoring, Section
 from segcert.optimized.readers.label_sources import LABEL_OPTIONS
@@ -41,4 +42,6 @@ SCORING = Scoring(
     options=LABEL_OPTIONS | {"pred_label_map", "spacing", "regions"},
     sections=_sections,
     remark=_remark,
+    by_case=case_values,
+    featured=("pq", "lesion_dice", "lesion_hd95"),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from segcert.conformance.families.panoptic.resampling import case_values
 from segcert.conformance.families.plots import plot_label
 from segcert.conformance.model.scores import Scores, scored_classes
 from segcert.conformance.model.scoring import Request, Scoring, Section
@@ -72,4 +73,11 @@ def _near_misses(scores: Scores) -> Section:
     )
 
 
-SCORING = Scoring(_open, frozenset({"categories", "skip_unknown_categories"}), _sections, _near_miss_count)
+SCORING = Scoring(
+    _open,
+    frozenset({"categories", "skip_unknown_categories"}),
+    _sections,
+    _near_miss_count,
+    by_case=case_values,
+    featured=("pq",),
+)

@@ -26,12 +26,20 @@ def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]
     return found | {"f1[]": found["dice[]"]}
 
 
-def resampler(scores: Scores) -> Resampler:
+def _tallied(scores: Scores) -> tuple[Reals, ClassRules, Any]:
     protocol, ignore = METRICS.protocol(changes=scores.protocol), scores.settings["ignore_index"]
     rules = ClassRules.of(protocol, len(scores.classes), IGNORED if ignore is None else ignore)
     if scores.settings.get("regions"):
         rules = ClassRules.free(len(scores.classes))
-    counts = by_image(scores, np.zeros(3))
+    return by_image(scores, np.zeros(3)), rules, protocol
+
+
+def case_values(scores: Scores) -> dict[str, Reals]:
+    return _values(*_tallied(scores))
+
+
+def resampler(scores: Scores) -> Resampler:
+    counts, rules, protocol = _tallied(scores)
     images = {} if protocol.averaging == "pooled" else _values(counts, rules, protocol)
 
     def resampled(weights: Reals) -> dict[str, Reals]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from segcert.conformance.families.plots import plot_label
+from segcert.conformance.families.semantic.resampling import case_values
 from segcert.conformance.model.scores import Scores
 from segcert.conformance.model.scoring import Scoring, Section
 from segcert.optimized.readers.label_sources import LABEL_OPTIONS, SemanticSource
@@ -64,4 +65,6 @@ SCORING = Scoring(
     open=lambda request: SemanticSource(request.truth, request.pred, request.options, request.dataset),
     options=LABEL_OPTIONS | {"pred_label_map", "regions"},
     sections=_sections,
+    by_case=case_values,
+    featured=("iou", "dice"),
 )

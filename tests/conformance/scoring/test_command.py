@@ -182,7 +182,8 @@ def test_hostile_names_stay_text(cli, tmp_path):
     assert all(name.replace("\x1b", r"\x1b") in printed for name in names)
     page = (tmp_path / "out/scores.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in page
-    assert not re.search("<script|<img src=x", page)
+    assert not re.search("<script>alert|<img src=x", page)
+    assert "\n<img src=x>,'=1+1 道路," in (tmp_path / "out/cases.csv").read_text(encoding="utf-8")
     plot = ElementTree.fromstring(base64.b64decode(re.search('base64,([^"]+)', page)[1]))
     assert {"[red]$x^$", "=1+1 道路"} <= set(plot.itertext())
 
