@@ -31,8 +31,8 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
     """Check whether the figures in published tables and logs can all be true at once.
 
     `files` are files, folders or archives, or lists of them; "-" is standard input.
-    The verdict is "fail" if a claim is
-    inconsistent or, with `strict`, conditional or marginal. `out` is a folder for audit.json and audit.html.
+    The verdict is "fail" if a claim is inconsistent or, with `strict`, conditional or marginal.
+    `out` is a folder for audit.json and audit.html.
     Raises InputError if a file cannot be read or nothing could be checked.
     """
     paths = [
@@ -42,7 +42,7 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
     ]
     withdraw_verdict("audit", out, paths)
     if not paths:
-        raise InputError('no file was given. Name a table or a log, or "-" for standard input.')
+        raise InputError('no file was given. Name a paper, a table or a log, or "-" for standard input.')
     document = audit_files(paths, strict)
     if out is not None:
         write_files(

@@ -13,12 +13,12 @@ from segcert.reference.errors import InputError
 def history(
     *files: StrPath | Sequence[StrPath], metric: str | None = None, out: StrPath | None = None
 ) -> History:
-    """Read score files, folders of them, or one CSV file with the columns epoch, split and metric keys."""
+    """Read a training log, a folder that holds one, or score files. `metric` is a key or a column's name."""
     paths = [
         Path(each) for given in files for each in ([given] if isinstance(given, str | os.PathLike) else given)
     ]
     if not paths:
-        raise InputError("history needs score files, or one CSV file.")
+        raise InputError("history needs a training log, or score files.")
     found = history_of(paths, metric)
     if out is not None:
         write_history(found, Path(out), paths)

@@ -9,8 +9,12 @@ from segcert.conformance.cli.shell import Json, Out, finish
 
 
 def history(
-    files: Annotated[list[Path], flags.Argument(help="Score files or folders of them, or one CSV file.")],
-    metric: Annotated[str | None, flags.Option(metavar="KEY", help="What decides the best epoch.")] = None,
+    files: Annotated[
+        list[Path], flags.Argument(help="A training log, score files, or a folder with either.")
+    ],
+    metric: Annotated[
+        str | None, flags.Option(metavar="KEY", help="The metric or column that decides the best epoch.")
+    ] = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:

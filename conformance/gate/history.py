@@ -1,21 +1,22 @@
 """`history`: what the per-epoch scores of a training run say about overfitting."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean, median
 
 import msgspec
 
-from segcert.conformance.families import FAMILIES
-from segcert.conformance.gate.epochs import Point, read_points
+from segcert.conformance.gate.epochs import find_run
+from segcert.conformance.gate.points import LOWER, MEAN_OF, Point
 from segcert.reference.errors import InputError
 
 LEAST_FALL = 0.01
 RECALL_LEAD = 0.15
+# Of a column that the user names and no family knows.
+_AN_ERROR = re.compile(r"err|dist|mae|mse", re.IGNORECASE)
 
-_MEAN_OF = {key: mean for family in FAMILIES.values() for key, mean in family.per_class.items()}
-_LOWER = {key for family in FAMILIES.values() for key in family.lower_is_better}
 _Values = dict[int, float]
 """By epoch."""
 
@@ -64,14 +65,18 @@ class History(msgspec.Struct, frozen=True, kw_only=True):
     curves: list[Curve]
     """With one value for each of `epochs`."""
     notes: list[str]
+    unit: str = "epoch"
+    """What `best_epoch`, `epochs` and the turns count: "epoch" or "step"."""
+    columns: dict[str, list[str]] = {}
+    """The columns of a log that gave the metric, under "train" and "val"."""
 
 
 def history_of(paths: Sequence[Path], metric: str | None) -> History:
     notes: list[str] = []
-    series = _series(read_points(paths, notes))
-    metric = _chosen(metric, {key for key, split, _ in series if split == "val"}, paths[0])
+    run = find_run(paths, metric, notes)
+    series, metric = _series(run.points), run.metric
     curves = _curves(series, metric, notes)
-    sign = -1 if metric in _LOWER else 1
+    sign = -1 if metric in LOWER or _AN_ERROR.search(metric) else 1
     overall = curves[None][1]
     best, last = max(sorted(overall), key=lambda epoch: sign * overall[epoch]), max(overall)
     epochs = sorted({epoch for pair in curves.values() for values in pair for epoch in values})
@@ -103,6 +108,8 @@ def history_of(paths: Sequence[Path], metric: str | None) -> History:
             for n, (t, v) in curves.items()
         ],
         notes=notes,
+        unit=run.unit,
+        columns=run.columns,
     )
 
 
@@ -114,7 +121,7 @@ def _series(points: Iterable[Point]) -> _Series:
     series: dict[tuple[str, str, str | None], _Values] = {}
     for point in points:
         # Without a class, `iou` is the mean.
-        key = _MEAN_OF.get(point.metric, point.metric) if point.name is None else point.metric
+        key = MEAN_OF.get(point.metric, point.metric) if point.name is None else point.metric
         values = series.setdefault((key, point.split, point.name), {})
         if values.setdefault(point.epoch, point.value) != point.value and point.metric != "f1":
             what = f"{point.metric} of {point.name}" if point.name else point.metric
@@ -124,21 +131,9 @@ def _series(points: Iterable[Point]) -> _Series:
     return series
 
 
-def _chosen(wanted: str | None, present: set[str], path: Path) -> str:
-    """By default the first metric that there is; a loss only if there is no other."""
-    known = {_MEAN_OF.get(key, key) for key in present}
-    keys = [key for family in FAMILIES.values() for key in family.metrics if key in known]
-    if not keys:
-        raise InputError(f"{path} has no validation value. Name that split val or validation.")
-    chosen = _MEAN_OF.get(wanted, wanted) if wanted else min(keys, key=lambda key: key == "loss")
-    if chosen not in keys:
-        raise InputError(f"{path} has no validation {wanted}. Choose from {', '.join(keys)}.")
-    return chosen
-
-
 def _curves(series: _Series, metric: str, notes: list[str]) -> dict[str | None, tuple[_Values, _Values]]:
     """Training and validation values, overall and for each class."""
-    keys = [key for key, _, name in series if name is not None and _MEAN_OF.get(key, key) == metric]
+    keys = [key for key, _, name in series if name is not None and MEAN_OF.get(key, key) == metric]
     names = (
         dict.fromkeys(name for key, _, name in series if name is not None and key == keys[0]) if keys else ()
     )

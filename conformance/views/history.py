@@ -18,23 +18,32 @@ def _label(name: str | None) -> str:
 
 def _headline(history: History) -> str:
     value = figure(history.best_value)
-    return f"The best validation {history.metric} is {value}, in epoch {history.best_epoch}."
+    return f"The best validation {history.metric} is {value}, in {history.unit} {history.best_epoch}."
+
+
+def _notes(history: History) -> list[str]:
+    used = [
+        f"{', '.join(names[:3])}{f' and {len(names) - 3} more' * (len(names) > 3)} for {split}"
+        for split, key in (("validation", "val"), ("training", "train"))
+        if (names := history.columns.get(key))
+    ]
+    return [f"Columns used: {'; '.join(used)}."] * bool(used) + history.notes
 
 
 def _tables(history: History) -> Iterator[tuple[str, Sequence[str], list[list[str]]]]:
     yield (
         "Validation turned down while training still rose",
-        ("class", "after epoch", "validation lost", "training gained"),
+        ("class", f"after {history.unit}", "validation lost", "training gained"),
         [[_label(t.name), str(t.epoch), figure(t.val_loss), figure(t.train_gain)] for t in history.turns],
     )
     yield (
-        "Recall far exceeds precision at the best epoch",
+        f"Recall far exceeds precision at the best {history.unit}",
         ("class", "precision", "recall"),
         [[each.name, figure(each.precision), figure(each.recall)] for each in history.overpredicted],
     )
     yield (
         "Training's lead over validation",
-        ("class", "at the best epoch", "at the last"),
+        ("class", f"at the best {history.unit}", "at the last"),
         [[_label(each.name), figure(each.at_best), figure(each.at_last)] for each in history.gaps],
     )
 
@@ -55,7 +64,7 @@ def show(history: History) -> None:
         say(f"\n{title}{'' if rows else ': none found'}", "bold")
         if rows:
             table(header, rows)
-    for note in history.notes:
+    for note in _notes(history):
         say(note)
 
 
@@ -72,10 +81,10 @@ def _plot(history: History, curves: Sequence[Curve], columns: int, height: float
             axes.plot(
                 [epoch for epoch, _ in points], [v for _, v in points], label=split, marker=".", markersize=4
             )
-        axes.axvline(history.best_epoch, color="grey", linestyle="dashed", label="best epoch")
+        axes.axvline(history.best_epoch, color="grey", linestyle="dashed", label=f"best {history.unit}")
         if curve.name in turns:
             axes.axvspan(turns[curve.name], history.epochs[-1], color="red", alpha=0.08, label="overfitting")
-        axes.set(title=plot_label(curve.name or history.metric), xlabel="epoch")
+        axes.set(title=plot_label(curve.name or history.metric), xlabel=history.unit)
         axes.grid(alpha=0.3)
         if curve.name is None:
             axes.legend(fontsize=8)
@@ -91,6 +100,7 @@ def write_history(history: History, folder: Path, inputs: Iterable[StrPath]) -> 
     page = render(
         "history.html",
         history=history,
+        notes=_notes(history),
         headline=_headline(history),
         tables=list(_tables(history)),
         overall=_plot(history, history.curves[:1], 1, 3.6),

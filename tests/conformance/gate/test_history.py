@@ -65,7 +65,7 @@ def test_the_lowest_loss_is_the_best(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("epoch,miou\n1,0.5\n", "columns epoch and split"),
+        ("run,miou\n1,0.5\n", "column epoch or step"),
         ("epoch,split,miou\n1,train,0.5\n", "no validation value"),
         ("epoch,split,miou\n1,val,0.5\n1,val,0.6\n", "line 3 gives a second miou"),
         ("epoch,split,miou\n1,val,0.5\n2,val,0.6\n3,val,61\n", "line 4 has miou 61"),
