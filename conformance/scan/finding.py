@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 from segcert.conformance.scan import vocabulary as known
 from segcert.conformance.scan.libraries import adapter_of
-from segcert.conformance.scan.repository import Module
-from segcert.conformance.scan.vocabulary import hints_at_a_metric, metrics_in, words
+from segcert.conformance.scan.repository import Module, spans
+from segcert.conformance.scan.vocabulary import metrics_in, telling_lines, words
 
 Function: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 Role: TypeAlias = Literal["pair", "matrix", "inline"]
@@ -36,8 +36,7 @@ class Definition:
         return f"{self.module.path}:{self.name}"
 
     def holds(self, line: int) -> bool:
-        node = self.node
-        return not isinstance(node, ast.Module) and node.lineno <= line <= (node.end_lineno or 0)
+        return not isinstance(self.node, ast.Module) and spans(self.node, [line])
 
 
 def parameters(function: Function) -> list[str]:
@@ -151,9 +150,9 @@ def _function(module: Module, function: Function, owner: str = "") -> Iterator[D
         )
 
 
-def _class(module: Module, node: ast.ClassDef) -> Iterator[Definition]:
+def _class(module: Module, node: ast.ClassDef, telling: list[int]) -> Iterator[Definition]:
     """The class itself if it is fed pairs and runs no model; otherwise its methods that stand out."""
-    name, deeds = words(node.name), _Deeds(module, node.body)
+    name = words(node.name)
     methods = [each for each in node.body if isinstance(each, Function)]
     fed = [
         each
@@ -161,16 +160,18 @@ def _class(module: Module, node: ast.ClassDef) -> Iterator[Definition]:
         if _sides(each) >= 2 or (words(each.name) & {"update", "add"} and len(parameters(each)) >= 2)
         if not _words_of(each.decorator_list) & {"staticmethod", "classmethod"}
     ]
-    metrics = metrics_in(name) or metrics_in(words(*(each.name for each in methods))) or deeds.metrics
-    titled = metrics_in(name) or name & known.COUNTS or (name & (known.VAGUE | known.SCORING) and metrics)
     if any(each.name == "forward" for each in fed) and not name & known.VAGUE:
         name.add("loss")
-    drives = any(map(_runs_a_model, methods)) or deeds.words & known.TRAINING
-    if fed and not drives and (titled or deeds.ratios or deeds.counts):
-        if not _is_something_else(name, deeds) or metrics == ["ap"]:
-            yield Definition(module, node.name, node, "pair", node.lineno, metrics)
-    elif not name & (known.BOXES | {"loss"}):
-        for each in methods:
+    if fed and not any(map(_runs_a_model, methods)):
+        deeds = _Deeds(module, node.body)
+        metrics = metrics_in(name) or metrics_in(words(*(each.name for each in methods))) or deeds.metrics
+        titled = metrics_in(name) or name & known.COUNTS or (name & (known.VAGUE | known.SCORING) and metrics)
+        if (titled or deeds.ratios or deeds.counts) and not deeds.words & known.TRAINING:
+            if not _is_something_else(name, deeds) or metrics == ["ap"]:
+                yield Definition(module, node.name, node, "pair", node.lineno, metrics)
+            return
+    if not name & (known.BOXES | {"loss"}):
+        for each in (each for each in methods if spans(each, telling)):
             yield from _function(module, each, node.name)
 
 
@@ -184,18 +185,17 @@ def _top_level(body: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
 
 def definitions(module: Module) -> list[Definition]:
     """The metric code of a module. Of two definitions with one name, the later counts."""
-    if module.tests or not hints_at_a_metric(module.text):
+    if module.tests or not (telling := telling_lines(module.text)):
         return []
-    lines = module.text.split("\n")
     found: list[Definition] = []
     loose = []
     for node in _top_level(module.tree.body):
-        if not hints_at_a_metric("\n".join(lines[node.lineno - 1 : node.end_lineno])):
+        if not spans(node, telling):
             continue
         if isinstance(node, Function):
             found += _function(module, node)
         elif isinstance(node, ast.ClassDef):
-            found += _class(module, node)
+            found += _class(module, node, telling)
         else:
             loose.append(node)
     script = _Deeds(module, loose)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from segcert.conformance.candidates.standalone.slicing import reached
+from segcert.conformance.candidates.standalone.slicing import Reach
 from segcert.conformance.scan.document import Scanned
 from segcert.conformance.scan.effects import side_effects
 from segcert.conformance.scan.finding import SCRIPT, Definition, definitions
@@ -37,6 +37,7 @@ class _Files:
     def __init__(self, repository: Repository, scratch: Path) -> None:
         self._root, self._scratch = repository.root, scratch
         self._modules = {self._root / each.path: each for each in repository.modules}
+        self._reach = Reach(self._root)
         self._copies: dict[Module, Path] = {}
 
     def path(self, module: Module) -> Path:
@@ -47,7 +48,7 @@ class _Files:
         return self._copies.get(module, self._root / module.path)
 
     def reached(self, definition: Definition) -> list[tuple[Module, ast.stmt]]:
-        found = reached(self.path(definition.module), self._root, definition.name.partition(".")[0])
+        found = self._reach.of(self.path(definition.module), definition.name.partition(".")[0])
         for file in {file for file, _ in found} - self._modules.keys():
             self._modules[file] = Module(relpath(file, self._root), decode_source(file.read_bytes()))
         return [(self._modules[file], statement) for file, statement in found]

@@ -4,10 +4,11 @@ import ast
 import json
 import os
 import re
+import string
 import symtable
 import warnings
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import decode_source
@@ -18,6 +19,7 @@ from segcert.conformance.audit.document import Unread
 _LARGEST = {".py": 2 << 20, ".ipynb": 30 << 20}
 _DOCUMENTS = (".md", ".markdown", ".rst", ".tex")
 _FOREIGN = frozenset({"__pycache__", "node_modules", "site-packages", "dist-packages", "segcert-report"})
+_PUNCTUATION = {ord(each): " " for each in string.punctuation.replace("_", "")}
 _MAGIC = re.compile(r"^([ \t]*)(?:[%!?]|\w+ *= *[%!]).*", re.MULTILINE)
 
 
@@ -49,8 +51,27 @@ class Module:
 
     @cached_property
     def variables(self) -> set[str]:
-        names = (each for each in ast.walk(self.tree) if isinstance(each, ast.Name))
-        return {each.id for each in names if isinstance(each.ctx, ast.Store)}
+        """The names that some statement assigns to."""
+        places = [
+            getattr(each, "targets", None) or [getattr(each, "target", None)]
+            for each in statements(self.tree)
+        ]
+        return {
+            name.id
+            for each in places
+            for place in each
+            if place
+            for name in ast.walk(place)
+            if isinstance(name, ast.Name) and isinstance(name.ctx, ast.Store)
+        }
+
+    def identifiers(self) -> set[str]:
+        return set(self.text.translate(_PUNCTUATION).split())
+
+    def lines_with(self, names: Collection[str]) -> list[int]:
+        """Those on which one of the names stands as a whole word."""
+        rows = self.text.translate(_PUNCTUATION).split("\n")
+        return [number for number, row in enumerate(rows, 1) if any(map(names.__contains__, row.split()))]
 
     @cached_property
     def imports(self) -> dict[str, str]:
@@ -106,6 +127,21 @@ def statements(node: ast.AST) -> Iterator[ast.AST]:
         for each in getattr(node, part, ()):
             yield each
             yield from statements(each)
+
+
+def spans(node: ast.AST, lines: Sequence[int]) -> bool:
+    """Whether it covers one of these sorted lines. A node without a place of its own may."""
+    first, last = getattr(node, "lineno", 0), getattr(node, "end_lineno", None)
+    first = min([first, *(each.lineno for each in getattr(node, "decorator_list", ()))])
+    return last is None or bisect_left(lines, first) < bisect_right(lines, last)
+
+
+def nodes_on(node: ast.AST, lines: Sequence[int]) -> Iterator[ast.AST]:
+    """The nodes that cover one of these sorted lines, without a visit to the others."""
+    stack = [node]
+    while stack:
+        yield (top := stack.pop())
+        stack += reversed([each for each in ast.iter_child_nodes(top) if spans(each, lines)])
 
 
 def read_repository(root: Path) -> Repository:

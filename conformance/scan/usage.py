@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES
 from segcert.conformance.model.forms import Setting, squashed
 from segcert.conformance.scan.finding import SCRIPT, Definition, Function, parameters
-from segcert.conformance.scan.repository import Module, statements
+from segcert.conformance.scan.repository import Module, nodes_on, statements
 from segcert.conformance.scan.vocabulary import EVALUATING, words
 
 
@@ -37,13 +37,26 @@ class Usage:
             self._own[each.module][each.name] = each
             for part in each.module.parts:
                 self._offered[part, each.name].append(each)
-        self._names = {each.name.rpartition(".")[2] for each in found if each.name != SCRIPT}
+        self._homes: dict[str, set[str]] = defaultdict(set)
+        for part, name in self._offered:
+            self._homes[name.rpartition(".")[2]].add(part)
+        self._names = self._homes.keys() - {SCRIPT}
         for module in modules:
-            if self._names and not self._names.isdisjoint(re.findall(r"\w+", module.text)):
+            if self._may_use(module):
                 self._read(module)
 
+    def _may_use(self, module: Module) -> bool:
+        """From its text alone: it names a definition, and holds it or names a module that may offer it."""
+        if module in self._own:
+            return True
+        said = module.identifiers() if self._names else set()
+        return any(not said.isdisjoint(self._homes[name]) for name in said & self._names) or (
+            "from ." in module.text and not said.isdisjoint(self._names)
+        )
+
     def _read(self, module: Module) -> None:
-        nodes = list(ast.walk(module.tree))
+        aliases = {alias for alias, name in module.imports.items() if name.rpartition(".")[2] in self._names}
+        nodes = list(nodes_on(module.tree, module.lines_with(self._names | aliases)))
         calls = {each.func: each for each in nodes if isinstance(each, ast.Call)}
         own = self._own[module].values()
         for node in nodes:

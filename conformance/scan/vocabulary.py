@@ -70,16 +70,35 @@ OTHER_LOSSES = among(
     "boundary cl cldice mse kl"
 )
 
-_HINTS = re.compile(
-    r"iou(?!s)|ious(?<![a-ln-z]ious)|iu(?![a-z])|jac|dice(?<!indice)|dsc|f1\b|f1_|f_?(?:score|measure|beta)"
-    r"|hausdorff|hd95|assd|surface_?di|pq(?![a-z])|aji|acc(?![a-tv-z])|confusion|conf_?mat|bincount|inter(?:sec|\b|_)|overlap"
-    r"|union(?!\[)|diag(?!n)|metric(?<!symmetric)|recall|sensitivity|average_?precision|tps?\b|true_pos|cocoeval"
+_HINT = re.compile(
+    r"iou(?!s)|ious(?<![a-ln-z]ious)|iu(?![a-z])|jac|dice(?<!indice)|dsc|f1(?![a-z\d])|fscore|f_score|fmeasure"
+    r"|f_measure|fbeta|hausdorff|hd(?![a-z])|assd|asd(?![a-z])|nsd|surface_?di|pq(?![a-z])|aji|acc(?![a-tv-z])"
+    r"|confusion|conf_?mat|hist(?!or)|inter(?:sec|\b|_)|overlap|union(?!\[)|diag(?!n)|metric(?<!symmetric)"
+    r"|recall|sensitivity|precision|tps?\b|true_pos|cocoeval|bincount|eval|score"
 )
+_TELLING = re.compile(
+    r"^\s*(?:async |def |class )|bincount|histogram|confusion_matrix\(|union|metrics?\.|_score\("
+)
+_DIVISION = re.compile(r"[\w)\]] */ *[\w(]|^\s*/ |/ *\\?$")
+_PATH = re.compile(r"""(["']).*?\1|#.*""")
 
 
-def hints_at_a_metric(text: str) -> bool:
-    """A quick test, which spares most code a close reading."""
-    return bool(_HINTS.search(text.lower()))
+def telling_lines(text: str) -> list[int]:
+    """The lines that may be metric code: a metric's word in a definition's head, or near a division.
+
+    This spares most code a close reading, and most files a syntax tree.
+    """
+    lowered = text.lower()
+    lines, found, number, position = lowered.split("\n"), [], 0, 0
+    while hint := _HINT.search(lowered, position):
+        number += lowered.count("\n", position, hint.start())
+        near = (_PATH.sub("", each) for each in lines[max(number - 1, 0) : number + 3] if "/" in each)
+        if _TELLING.search(lines[number]) or any(map(_DIVISION.search, near)):
+            found.append(number + 1)
+        position = lowered.find("\n", hint.start())
+        if position < 0:
+            break
+    return found
 
 
 @cache

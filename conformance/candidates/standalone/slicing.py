@@ -227,6 +227,7 @@ def _place(stem: Path) -> Path | None:
 class _Repository:
     def __init__(self, root: Path) -> None:
         self.root, self.files = root, dict[Path, _Names]()
+        self.holders: dict[str, list[Path]] = {}
 
     def names(self, path: Path) -> _Names:
         if path not in self.files:
@@ -235,7 +236,7 @@ class _Repository:
 
     def home(self, parts: list[str], folder: Path) -> Path | None:
         """The folder from which the repository's scripts would import a module; None for an installed one."""
-        if parts[0] in sys.modules or parts[0] in getattr(sys, "stdlib_module_names", ()):
+        if self.is_loaded(parts[0]) or parts[0] in getattr(sys, "stdlib_module_names", ()):
             return None
         near = [each for each in (folder, *folder.parents) if each.is_relative_to(self.root)]
         for each in near:
@@ -247,18 +248,27 @@ class _Repository:
                 and not (each / "__init__.py").exists()
             ):
                 return each
-        if importlib.util.find_spec(parts[0]):
+        if self.is_installed(parts[0]):
             return None
         # Scripts often extend `sys.path`, with a statement that does not run here.
-        anywhere = (each for folders in (near, self.folders()) for each in folders)
+        anywhere = (each for folders in (near, self.folders(parts[0])) for each in folders)
         return next((each for each in anywhere if _holds_code(_place(each.joinpath(*parts)))), None)
 
-    def folders(self) -> Iterator[Path]:
-        for folder, inner, _ in os.walk(self.root):
-            deep = len(Path(folder).relative_to(self.root).parts) > 1
-            inner[:] = [] if deep else sorted(each for each in inner if each[0] != ".")
-            if not Path(folder, "__init__.py").exists():
-                yield Path(folder)
+    def is_loaded(self, name: str) -> bool:
+        return name in sys.modules
+
+    def is_installed(self, name: str) -> bool:
+        return bool(importlib.util.find_spec(name))
+
+    def folders(self, name: str) -> list[Path]:
+        """Those near the root that are no package, and hold a file or folder of this name."""
+        if not self.holders:
+            for folder, inner, files in os.walk(self.root):
+                for each in () if "__init__.py" in files else (*inner, *files):
+                    self.holders.setdefault(each.removesuffix(".py"), []).append(Path(folder))
+                deep = len(Path(folder).relative_to(self.root).parts) > 1
+                inner[:] = [] if deep else sorted(each for each in inner if each[0] != ".")
+        return self.holders.get(name, [])
 
 
 def _holds_code(place: Path | None) -> bool:
@@ -270,28 +280,37 @@ def sliced(path: str, root: str) -> Any:
     return _Repository(Path(os.path.abspath(root))).names(Path(os.path.abspath(path))).module
 
 
-def reached(path: Path, root: Path, name: str) -> list[tuple[Path, ast.stmt]]:
-    """Every statement that loading and calling a name may run, with its file. Nothing is run to find them."""
-    repository, found = _Repository(Path(os.path.abspath(root))), []
-    queue = [(Path(os.path.abspath(path)), name)]
-    for file, wanted in queue:
-        try:
-            names = repository.names(file)
-            statements = names.statements(wanted)
-            more = [(file, each) for each in _globals(statements)]
-        except (SyntaxError, ValueError):
-            continue
-        found += [(file, each) for each in statements]
-        nodes: list[Any] = [each for node in statements for each in ast.walk(node)]
-        for node in nodes if statements else names.stars:
-            if isinstance(node, ast.ImportFrom) and (place := names.located(node.module or "", node.level)):
-                more += [(place, each.name.replace("*", wanted)) for each in node.names]
-        for each in (each for each in nodes if isinstance(each, ast.Attribute)):
-            more += _members(names, each, [*nodes, *names.body])
-        queue += [each for each in dict.fromkeys(more) if each not in queue]
-    for each in repository.files.values():
-        del sys.modules[each.module.__name__]
-    return found
+class Reach(_Repository):
+    """Reads a repository for another interpreter, so what this one has installed does not count."""
+
+    def is_loaded(self, name: str) -> bool:
+        return False
+
+    is_installed = is_loaded
+
+    def of(self, path: Path, name: str) -> list[tuple[Path, ast.stmt]]:
+        """Every statement that loading and calling a name may run, with its file. Nothing is run."""
+        found, queue = [], [(path, name)]
+        for file, wanted in queue:
+            try:
+                names = self.names(file)
+                sys.modules.pop(names.module.__name__, None)
+                statements = names.statements(wanted)
+                more = [(file, each) for each in _globals(statements)]
+            except (SyntaxError, ValueError, OSError):
+                continue
+            found += [(file, each) for each in statements]
+            nodes: list[Any] = [each for node in statements for each in ast.walk(node)]
+            for node in nodes if statements else names.stars:
+                if isinstance(node, ast.ImportFrom) and (
+                    place := names.located(node.module or "", node.level)
+                ):
+                    more += [(place, each.name.replace("*", wanted)) for each in node.names]
+            imports = [each for each in (*nodes, *names.body) if isinstance(each, _IMPORTS)]
+            for each in (each for each in nodes if isinstance(each, ast.Attribute)):
+                more += _members(names, each, imports)
+            queue += [each for each in dict.fromkeys(more) if each not in queue]
+        return found
 
 
 def _members(names: _Names, attribute: ast.Attribute, nodes: list[Any]) -> Iterator[tuple[Path, str]]:
