@@ -11,8 +11,10 @@ from pathlib import Path
 
 import segcert
 from segcert.conformance.candidates.adapters import ADAPTERS
+from segcert.conformance.engine.counterexamples import contrast, named
 from segcert.conformance.families import FAMILIES, family_of
 from segcert.conformance.model.documents import read_document, to_json, write_files
+from segcert.conformance.model.readings import distance
 from segcert.conformance.model.report import FORMAT, Finding, Report
 from segcert.conformance.scan.libraries import ATLAS
 
@@ -32,6 +34,10 @@ Which conventions the public metric libraries follow, and what `segcert certify`
 - A *defect* is a broken law, an error on a valid input, or a known fault. Each one here was confirmed by
   running its reproducer, which does not use segcert. *Unexplained* values fit no convention that segcert
   knows. A *note* is only worth knowing. Authors may intend a behaviour that is listed here.
+- A defect's *effect* is how far it moves the figure on the realistic case where it moves it most. Those cases
+  are synthetic, so your data may show more or less.
+- Invalid input, such as repeated annotation ids, gives at most a note, and none if the library warns. What an
+  adapter cannot pass on is not held against the library.
 - A library without findings passed the checks that ran. That is evidence, not proof.
 
 To see one library's report, with the pictures and reproducers:
@@ -102,11 +108,25 @@ def conventions(reports: Mapping[str, Report]) -> str:
     return table(["Convention", *reports], (row for row in rows if set(row[1:]) != {"–"}))
 
 
-def findings(report: Report) -> Iterator[str]:
-    for each in report.findings:
+def effect(finding: Finding) -> str:
+    if not (found := finding.effect):
+        return ""
+    if distance(found) < 1e-5:
+        return " Effect: none on the realistic cases."
+    observed, expected = contrast(found.observed, found.expected)
+    return f" Effect: {named(found.metric)} is {observed} for {expected}, on {found.case}."
+
+
+def findings(name: str, reports: Mapping[str, Report]) -> Iterator[str]:
+    model = ADAPTERS[name].mirrors
+    inherited = {each.id for each in reports[model].findings} if model else set()
+    for each in reports[name].findings:
+        parity = f" So it is in {model}, whose figures this library sets out to match." * (
+            each.id in inherited
+        )
         proof = "" if each.kind == "note" else f"\n\n  ```text\n  {each.proof}\n  ```\n"
-        yield f"- **{each.kind.capitalize()}** `{each.id}`: {each.title}.{proof}"
-    for each in report.results:
+        yield f"- **{each.kind.capitalize()}** `{each.id}`: {each.title}.{parity}{effect(each)}{proof}"
+    for each in reports[name].results:
         if each.outcome == "not_run" and "--thorough" not in each.detail:
             yield f"- Not run, `{each.id}`: {each.detail}."
 
@@ -115,9 +135,11 @@ def page(reports: Mapping[str, Report]) -> str:
     sections = [INTRODUCTION.rstrip(), "## Libraries", overview(reports)]
     for family in FAMILIES.values():
         own = {name: each for name, each in reports.items() if family_of(ADAPTERS[name].metrics) is family}
+        if not own:
+            continue
         sections += [f"## {family.name.capitalize()}", conventions(own)]
-        for name, report in own.items():
-            if listed := "\n".join(findings(report)).rstrip():
+        for name in own:
+            if listed := "\n".join(findings(name, reports)).rstrip():
                 sections += [f"### {name}", listed]
     return "\n\n".join(sections) + "\n"
 

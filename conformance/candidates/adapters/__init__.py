@@ -20,6 +20,8 @@ class Adapter:
     """What it calls, in Markdown."""
     without: tuple[str, ...] = ()
     """The traits of the cases that it cannot pass on."""
+    mirrors: str = ""
+    """The adapter whose very figures the library's own description promises."""
 
     @property
     def path(self) -> Path:
@@ -42,14 +44,20 @@ ADAPTERS = {
         "torchmetrics", "torchmetrics:Jaccard", ("miou", "iou"), "`classification.MulticlassJaccardIndex`"
     ),
     "torchmetrics-mean-iou": Adapter(
-        "torchmetrics", "torchmetrics:MeanIoU", ("miou", "iou"), "`segmentation.MeanIoU` on index maps"
+        "torchmetrics",
+        "torchmetrics:SegmentationIoU",
+        ("miou", "iou"),
+        "`segmentation.MeanIoU` on index maps",
     ),
     "torchmetrics-dice": Adapter(
-        "torchmetrics", "torchmetrics:Dice", ("mean_dice", "dice"), "`segmentation.DiceScore` on index maps"
+        "torchmetrics",
+        "torchmetrics:SegmentationDice",
+        ("mean_dice", "dice"),
+        "`segmentation.DiceScore` on index maps",
     ),
     "torchmetrics-ap": Adapter(
         "torchmetrics",
-        "torchmetrics:AveragePrecision",
+        "torchmetrics:MulticlassAP",
         ("mean_ap", "pixel_ap"),
         "`classification.MulticlassAveragePrecision` on probabilities",
     ),
@@ -64,10 +72,12 @@ ADAPTERS = {
         "torchmetrics:PanopticQuality",
         ("pq", "sq", "rq"),
         "`detection.PanopticQuality`, with void as an unknown category",
-        ("crowds", "stale_area"),
+        ("crowds",),
     ),
-    "monai-iou": Adapter("monai", "monai:MeanIoU", ("miou", "iou"), "`MeanIoU` on one-hot planes"),
-    "monai-dice": Adapter("monai", "monai:Dice", ("mean_dice", "dice"), "`DiceMetric` on one-hot planes"),
+    "monai-iou": Adapter("monai", "monai:MonaiIoU", ("miou", "iou"), "`MeanIoU` on one-hot planes"),
+    "monai-dice": Adapter(
+        "monai", "monai:MonaiDice", ("mean_dice", "dice"), "`DiceMetric` on one-hot planes"
+    ),
     "monai-surface": Adapter(
         "monai",
         "monai:distances",
@@ -97,7 +107,7 @@ ADAPTERS = {
     ),
     "ignite": Adapter(
         "pytorch-ignite",
-        "ignite:Confusion",
+        "ignite:IgniteMatrix",
         ("miou", "iou", "dice"),
         "`mIoU`, `IoU` and `DiceCoefficient` of a `ConfusionMatrix`",
         ("ignore_inside", "predicted_ignore", "ignore_in_both"),
@@ -110,14 +120,18 @@ ADAPTERS = {
     ),
     "visin-fusion-ap": Adapter(
         "visin-fusion",
-        "visin_fusion:AveragePrecision",
+        "visin_fusion:StoredAP",
         ("pixel_ap",),
         "`utils.metrics.store_predictions_for_ap` and `compute_ap_for_class`",
     ),
     "pycocotools": Adapter("pycocotools", "coco_apis:original", _COCO, _COCO_CALLS, _NO_BOUNDARY),
-    "faster-coco-eval": Adapter("faster-coco-eval", "coco_apis:faster", _COCO, _COCO_CALLS),
-    "hotcoco": Adapter("hotcoco", "coco_apis:hot", _COCO, _COCO_CALLS, _NO_BOUNDARY),
-    "ultrafast-pycocotools": Adapter("ultrafast-pycocotools", "coco_apis:ultrafast", _COCO, _COCO_CALLS),
+    "faster-coco-eval": Adapter(
+        "faster-coco-eval", "coco_apis:faster", _COCO, _COCO_CALLS, mirrors="pycocotools"
+    ),
+    "hotcoco": Adapter("hotcoco", "coco_apis:hot", _COCO, _COCO_CALLS, _NO_BOUNDARY, "pycocotools"),
+    "ultrafast-pycocotools": Adapter(
+        "ultrafast-pycocotools", "coco_apis:ultrafast", _COCO, _COCO_CALLS, mirrors="pycocotools"
+    ),
     "vernier-semantic": Adapter(
         "vernier",
         "vernier:semantic",

@@ -7,7 +7,7 @@ import numpy as np
 from segcert.conformance.candidates.standalone.shaping import one_hot, tensor
 
 
-class Confusion:
+class IgniteMatrix:
     """The matrix drops every true label outside the classes by itself, so `ignore_index` is not passed on."""
 
     def __init__(self, num_classes: int, ignore_index: Any) -> None:

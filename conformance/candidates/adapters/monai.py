@@ -23,14 +23,14 @@ class Cumulative:
         self.metric.reset()
 
 
-class MeanIoU(Cumulative):
+class MonaiIoU(Cumulative):
     def __init__(self, num_classes: int) -> None:
         from monai import metrics
 
         super().__init__(metrics.MeanIoU(), num_classes, "miou", "iou")
 
 
-class Dice(Cumulative):
+class MonaiDice(Cumulative):
     def __init__(self, num_classes: int) -> None:
         from monai import metrics
 

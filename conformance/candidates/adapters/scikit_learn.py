@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from segcert.conformance.candidates.standalone.shaping import one_hot, pixel_rows
+from segcert.conformance.candidates.standalone.shaping import CannotAsk, one_hot, pixel_rows
 
 
 def label_metrics(truth: Any, pred: Any, num_classes: int) -> dict[str, Any]:
     from sklearn import metrics
 
+    if max(truth.max(), pred.max()) >= num_classes:
+        raise CannotAsk("`labels`, as passed here, asks it to leave other labels out")
     given = {"y_true": truth.ravel(), "y_pred": pred.ravel(), "labels": list(range(num_classes))}
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(**given)
     means = metrics.precision_recall_fscore_support(**given, average="macro")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.candidates.standalone.shaping import one_hot, tensor
+from segcert.conformance.candidates.standalone.shaping import CannotAsk, one_hot, tensor
 
 
 class Collection:
@@ -35,7 +35,7 @@ class Jaccard(Collection):
         )
 
 
-class MeanIoU(Collection):
+class SegmentationIoU(Collection):
     def __init__(self, num_classes: int) -> None:
         from torchmetrics import segmentation
 
@@ -45,7 +45,7 @@ class MeanIoU(Collection):
         )
 
 
-class Dice(Collection):
+class SegmentationDice(Collection):
     def __init__(self, num_classes: int) -> None:
         from torchmetrics.segmentation import DiceScore
 
@@ -55,7 +55,7 @@ class Dice(Collection):
         )
 
 
-class AveragePrecision(Collection):
+class MulticlassAP(Collection):
     def __init__(self, num_classes: int, ignore_index: Any) -> None:
         from torchmetrics.classification import MulticlassAveragePrecision
 
@@ -75,7 +75,12 @@ def hausdorff(truth: Any, pred: Any, spacing: Any) -> Any:
     return {"hausdorff": hausdorff_distance(*planes, num_classes=2, spacing=list(spacing))}
 
 
-def category_and_instance(image: Any, void: int) -> Any:
+def category_and_instance(image: Any, known: set[int]) -> Any:
+    """It has no list of segments, and its check of categories is turned off here to let void through."""
+    listed = {each["id"]: each["category_id"] for each in image["segments_info"]}
+    if not (set(listed.values()) <= known and np.isin(image["ids"], [0, *listed]).all()):
+        raise CannotAsk("an unlisted segment or category would be taken for void")
+    void = max(known) + 1
     pairs = np.stack([np.full_like(image["ids"], void), image["ids"]], axis=-1)
     for segment in image["segments_info"]:
         pairs[image["ids"] == segment["id"], 0] = segment["category_id"]
@@ -88,13 +93,13 @@ class PanopticQuality(Collection):
 
         things = {each["id"] for each in categories if each["isthing"]}
         stuff = {each["id"] for each in categories} - things
-        self.void = max(things | stuff) + 1
+        self.known = things | stuff
         options = {"allow_unknown_preds_category": True, "return_sq_and_rq": True}
         super().__init__(means=detection.PanopticQuality(things, stuff, **options))
 
     def update(self, truth: Any, pred: Any) -> None:
         for number, image in enumerate(truth):
-            super().update(*(category_and_instance(each, self.void) for each in (image, pred[number])))
+            super().update(*(category_and_instance(each, self.known) for each in (image, pred[number])))
 
     def compute(self) -> dict[str, Any]:
         pq, sq, rq = super().compute()["means"]

@@ -15,7 +15,7 @@ def iou(truth: Any, pred: Any, num_classes: int) -> dict[str, Any]:
     return {"iou": [None, *(overlap / union)]}
 
 
-class AveragePrecision:
+class StoredAP:
     def __init__(self, num_classes: int) -> None:
         self.classes = list(range(1, num_classes))
         self.scores: dict[int, list[Any]] = {each: [] for each in self.classes}
