@@ -36,7 +36,7 @@ AreaRange: TypeAlias = tuple[float, float]
 Overlap: TypeAlias = Callable[[Runs | Box, Runs | Box, bool, float | None], float]
 
 
-class Scene(NamedTuple):
+class CategoryScene(NamedTuple):
     """One category in one image: its objects, its detections by falling score, and each pair's overlap."""
 
     objects: tuple[Object, ...]
@@ -44,7 +44,7 @@ class Scene(NamedTuple):
     overlaps: tuple[tuple[float, ...], ...]
 
 
-class Curve(NamedTuple):
+class PrecisionCurve(NamedTuple):
     """One category's precision-recall curve, for one size of object and one threshold."""
 
     size: str
@@ -97,7 +97,7 @@ def overlap(detected: Runs | Box, true: Runs | Box, crowd: bool, dilation_ratio:
 
 def scenes_by_category(
     annotations: Annotations, protocol: InstanceProtocol, overlap: Overlap = overlap
-) -> list[tuple[Scene, ...]]:
+) -> list[tuple[CategoryScene, ...]]:
     """The cap applies to each image and category. Sorting is stable, so tied scores keep their file order."""
     objects: defaultdict[tuple[Id, Id], list[Object]] = defaultdict(list)
     detections: defaultdict[tuple[Id, Id], list[Detection]] = defaultdict(list)
@@ -107,10 +107,10 @@ def scenes_by_category(
         detections[detection.image, detection.category].append(detection)
     ratio = protocol.dilation_ratio if protocol.overlap == "boundary" else None
 
-    def scene(place: tuple[Id, Id]) -> Scene:
+    def scene(place: tuple[Id, Id]) -> CategoryScene:
         true, kept = objects[place], detections[place][: max(protocol.max_detections)]
         rows = (tuple(overlap(one.shape, each.shape, each.crowd, ratio) for each in true) for one in kept)
-        return Scene(tuple(true), tuple(kept), tuple(rows))
+        return CategoryScene(tuple(true), tuple(kept), tuple(rows))
 
     present = objects.keys() | detections.keys()
     return [
@@ -129,7 +129,7 @@ def counts(true: Object, areas: AreaRange) -> bool:
     return not true.crowd and within(true, areas)
 
 
-def matches(scene: Scene, areas: AreaRange, threshold: float) -> Iterator[Object | None]:
+def matches(scene: CategoryScene, areas: AreaRange, threshold: float) -> Iterator[Object | None]:
     """The object that each detection takes, in order of score. Only a crowd can be taken twice.
 
     An object that counts comes before an ignored one, then the greater overlap, then the later in the file.
@@ -152,8 +152,11 @@ def outcome(detection: Detection, taken: Object | None, areas: AreaRange) -> boo
 
 
 def curves(
-    scenes: Sequence[Scene], thresholds: Sequence[float], area_limits: Sequence[float], loses_id_zero: bool
-) -> tuple[Curve, ...]:
+    scenes: Sequence[CategoryScene],
+    thresholds: Sequence[float],
+    area_limits: Sequence[float],
+    loses_id_zero: bool,
+) -> tuple[PrecisionCurve, ...]:
     """A category's curves. It has none for a size at which no object counts, whatever was detected."""
     ranges = {"all": (0, LARGEST_AREA)} | dict(
         zip(SIZES, pairwise((0, *area_limits, LARGEST_AREA)), strict=True)
@@ -170,7 +173,7 @@ def curves(
                     if hit is not None:
                         points.append((detection.score, rank, hit))
             points.sort(key=lambda point: -point[0])
-            found.append(Curve(size, threshold, objects, tuple(point[1:] for point in points)))
+            found.append(PrecisionCurve(size, threshold, objects, tuple(point[1:] for point in points)))
     return tuple(found)
 
 
@@ -185,7 +188,7 @@ def average_precision(hits: Sequence[bool], objects: int, grid: Sequence[float] 
 
 
 def summary(
-    by_category: Sequence[Sequence[Curve]],
+    by_category: Sequence[Sequence[PrecisionCurve]],
     protocol: InstanceProtocol,
     precision: Callable[[Sequence[bool], int], float],
 ) -> Result:
@@ -193,7 +196,7 @@ def summary(
     every = [curve for each in by_category for curve in each]
 
     def ap(
-        cap: int | None, size: str = "all", at: float | None = None, among: Sequence[Curve] = every
+        cap: int | None, size: str = "all", at: float | None = None, among: Sequence[PrecisionCurve] = every
     ) -> Value:
         chosen = [curve for curve in among if curve.size == size and at in (None, curve.threshold)]
         return (
@@ -234,21 +237,26 @@ def evaluate(
 ) -> Result:
     """COCO's twelve numbers and the AP of each category, for a data set and a results list."""
     scenes = scenes_by_category(read(truth, pred, protocol), protocol)
+    return score(scenes, truth["categories"], protocol, curves, partial(average_precision, grid=recall_grid))
+
+
+def score(
+    scenes: Sequence[Sequence[CategoryScene]],
+    categories: Sequence[Record],
+    protocol: InstanceProtocol,
+    curves: Callable[..., Sequence[PrecisionCurve]],
+    precision: Callable[[Sequence[bool], int], float],
+) -> Result:
+    """The last three steps. The two functions are passed in so that a caller may cache them."""
     rules = protocol.iou_thresholds, protocol.area_limits, "id-zero" in protocol.faults
-    by_category = [curves(each, *rules) for each in scenes]
-    result = summary(by_category, protocol, partial(average_precision, grid=recall_grid))
-    frequencies = [category.get("frequency") for category in truth["categories"]]
+    result = summary([curves(each, *rules) for each in scenes], protocol, precision)
+    result.counts["detections"] = [sum(len(scene.detections) for scene in each) for each in scenes]
+    frequencies = [category.get("frequency") for category in categories]
     if any(frequencies) and protocol.rules == "lvis":
         for key, letter in FREQUENCIES.items():
             of_group = zip(result.per_class["ap"], frequencies, strict=True)
             result.metrics[key] = mean(ap for ap, frequency in of_group if frequency == letter)
-    return with_detections(result, scenes)
-
-
-def with_detections(result: Result, scenes: Sequence[Sequence[Scene]]) -> Result:
-    """The result, with the number of detections that each category ranks among its counts."""
-    detections = [sum(len(scene.detections) for scene in each) for each in scenes]
-    return Result(result.metrics, result.per_class, result.counts | {"detections": detections})
+    return result
 
 
 # The accidents of pycocotools. The official figures have the first two; the others come with `faults`.

@@ -15,7 +15,7 @@ from segcert.conformance.engine.harness import Harness, Probe
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Answer, Call, Reading, Zoom
 from segcert.conformance.model.readings import gap
-from segcert.conformance.model.report import Effect, Finding
+from segcert.conformance.model.report import Finding, Impact
 from segcert.conformance.model.suite import Large
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
@@ -229,7 +229,7 @@ def _finding(
     return msgspec.structs.replace(found, effect=effect)
 
 
-def effect_of(key: str, pairs: Sequence[tuple[Reading, Reading]], case: str) -> Effect | None:
+def effect_of(key: str, pairs: Sequence[tuple[Reading, Reading]], case: str) -> Impact | None:
     """From the observed and expected readings of a case's parts. None if their means hide the error."""
 
     def figure(readings: Sequence[Reading]) -> float | None:
@@ -240,7 +240,7 @@ def effect_of(key: str, pairs: Sequence[tuple[Reading, Reading]], case: str) -> 
     hidden = gap(expected, observed) < 1e-5 and any(gap(*pair) > 1e-3 for pair in pairs)
     if expected is None or hidden:
         return None
-    return Effect(metric=key, observed=observed, expected=expected, case=case)
+    return Impact(metric=key, observed=observed, expected=expected, case=case)
 
 
 def _smallest(

@@ -12,6 +12,7 @@ from segcert.conformance.model.calls import Call, Limits
 from segcert.fixtures.cases import Case
 
 Labels = NDArray[np.int64]
+MAPS = ("truth", "pred")
 
 
 def chance(rng: Random, share: float) -> bool:
@@ -105,6 +106,35 @@ def select(case: Case, images: Sequence[int]) -> Case:
     return with_arrays(case, lambda array: array[list(images)])
 
 
+def relabelled(case: Case, names: dict[int, int]) -> Case:
+    """The case with some labels replaced, all at once, in its label maps and in the ignore label."""
+    rename, ignore = (
+        np.vectorize(lambda label: names.get(label, label), otypes=[np.int64]),
+        case["ignore_index"],
+    )
+    maps = {name: rename(case[name]) for name in MAPS if name in case}
+    return case | maps | {"ignore_index": names.get(ignore, ignore)}
+
+
+def shapes(case: Case) -> list[tuple[int, ...]]:
+    return [case["truth"].shape[1:]] * count_images(case)
+
+
+def one_by_one(case: Case) -> list[Case]:
+    """For a candidate that takes one pair at a time, without a batch axis."""
+    return [
+        case | dict(zip(MAPS, pair, strict=True)) for pair in zip(case["truth"], case["pred"], strict=True)
+    ]
+
+
+def fed_by_pair(accumulator: Callable[..., Any], case: Case, protocol: Any) -> Any:
+    """A new accumulator with the case's settings, which has been given each pair in turn."""
+    made = accumulator(**{name: value for name, value in case.items() if name not in MAPS}, protocol=protocol)
+    for truth, pred in zip(case["truth"], case["pred"], strict=True):
+        made.update(truth, pred)
+    return made
+
+
 def transposed(case: Case) -> Case:
     return with_arrays(case, lambda array: array.swapaxes(-1, -2))
 
@@ -193,19 +223,16 @@ def listed(array: NDArray[Any]) -> str:
 
 def describe_settings(case: Case) -> str:
     ignore = case["ignore_index"]
-    shows = ignore is not None and (ignore != 255 or any(ignored(case, n).any() for n in case if n in _MAPS))
+    shows = ignore is not None and (ignore != 255 or any(ignored(case, n).any() for n in case if n in MAPS))
     classes = "1 class" if case["num_classes"] == 1 else f"{case['num_classes']} classes"
     return classes + (f", ignore_index {ignore}" if shows else "")
-
-
-_MAPS = ("truth", "pred")
 
 
 def pictures(case: Case) -> list[tuple[str, Labels]]:
     """The first images' maps, with the ignore label grey."""
     shown = []
     for image in range(min(count_images(case), 4)):
-        for name in (each for each in _MAPS if each in case):
+        for name in (each for each in MAPS if each in case):
             labels = np.where(ignored(case, name), -1, case[name].astype(np.int64))[image]
             title = name if count_images(case) == 1 else f"{name} {image}"
             shown.append((title, labels.reshape(-1, labels.shape[-1])))

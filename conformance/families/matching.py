@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from segcert.conformance.families import edge_cases
 from segcert.conformance.families.faults import Wrapper, retuned
 from segcert.conformance.model.calls import Limits, Zoom
 from segcert.conformance.model.suite import Fault, Trait
@@ -115,39 +116,8 @@ SETTING_TRAITS = (
 
 
 def shape_traits(shapes: Shapes) -> list[Trait]:
-    return [
-        Trait(
-            "several_images",
-            "there are several images",
-            "Records of different images are matched, or one image's counts replace the others'.",
-            lambda case: len(shapes(case)) > 1,
-        ),
-        Trait(
-            "mixed_sizes",
-            "the images differ in size",
-            "The first image's size is used for all.",
-            lambda case: len(set(shapes(case))) > 1,
-            refusable=True,
-        ),
-        Trait(
-            "non_square",
-            "an image is not square",
-            "Height and width are swapped where a mask is decoded or its band is drawn.",
-            lambda case: any(height != width for height, width in shapes(case)),
-        ),
-        Trait(
-            "thin",
-            "an image has one row or one column",
-            "An axis of length 1 is squeezed away, or a band that is wider than the image is drawn wrongly.",
-            lambda case: any(1 in shape for shape in shapes(case)),
-        ),
-        Trait(
-            "over_255_pixels",
-            "an image has over 255 pixels",
-            "Pixels are counted in uint8, masks are resized, or the band has a fixed width.",
-            lambda case: any(height * width > 255 for height, width in shapes(case)),
-        ),
-    ]
+    names = "several_images", "mixed_sizes", "non_square", "thin", "over_255_pixels"
+    return edge_cases.shape_traits(shapes, *names)
 
 
 def bands_scale(shapes: Sequence[Sequence[int]], dilation_ratio: float, zoom: Zoom) -> bool:
@@ -157,6 +127,12 @@ def bands_scale(shapes: Sequence[Sequence[int]], dilation_ratio: float, zoom: Zo
         == zoom[0] * band_width(shape, dilation_ratio)
         for shape in shapes
     )
+
+
+def overlaps_scale(protocol: Any, case: Case, shapes: Sequence[Sequence[int]], zoom: Zoom) -> bool:
+    """Whether a zoom leaves every overlap as it is."""
+    by_bands = case.get("overlap", protocol.overlap) == "boundary"
+    return not by_bands or bands_scale(shapes, case.get("dilation_ratio", protocol.dilation_ratio), zoom)
 
 
 def band_rounding(shapes: Shapes) -> Fault:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
 from segcert.conformance.model.calls import Reading
-from segcert.conformance.model.report import Effect
+from segcert.conformance.model.report import Impact
 from segcert.reference.results import Result, Value
 
 Readings: TypeAlias = Mapping[str, Reading]
@@ -39,7 +39,7 @@ def gap(expected: Reading, observed: Reading, *, relative: bool = True) -> float
     return math.inf if math.isnan(distance) else distance
 
 
-def distance(effect: Effect | None) -> float:
+def distance(effect: Impact | None) -> float:
     """How far a finding moves a figure. One without a figure ranks below all that have one."""
     return gap(effect.expected, effect.observed) if effect else -1
 

@@ -45,7 +45,7 @@ class Tally(msgspec.Struct, frozen=True, kw_only=True):
     not_run: int
 
 
-class Effect(msgspec.Struct, frozen=True, kw_only=True):
+class Impact(msgspec.Struct, frozen=True, kw_only=True):
     """How far a finding moves a figure on the realistic case where it moves it most, which may be by 0."""
 
     metric: str
@@ -81,7 +81,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     """False if the observed values change from run to run, which is then the defect."""
     size: float | None = None
     """The largest difference seen from this cause."""
-    effect: Effect | None = None
+    effect: Impact | None = None
     """None for a note, and where there is no figure to compare, as after a crash."""
     script: str = ""
     """Reproduces it without segcert, and exits 1 while it stands. Written to `reproduce/<id>.py`."""

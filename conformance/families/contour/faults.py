@@ -1,28 +1,105 @@
-"""Models of the known mistakes in code that measures contours."""
+"""Models of the known mistakes in code that measures contours, each by what it does to one pair of masks."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from segcert.conformance.families.contour import METRICS
-from segcert.conformance.families.contour.mistakes import (
-    KEYS,
-    Scored,
-    Values,
-    Wrapper,
-    in_each_pair,
-    over_images,
-    remeasured,
-)
-from segcert.conformance.families.faults import retuned, rewriting
-from segcert.conformance.model.suite import Fault
+from segcert.conformance.families.faults import Wrapper, retuned, rewriting
+from segcert.conformance.model.suite import Fault, Model
+from segcert.fixtures.cases import Case
+from segcert.reference import contour
+from segcert.reference.averaging import mean
 from segcert.reference.bands import Mask, band_width
 from segcert.reference.contour import Directed, boundary_iou, directed
-from segcert.reference.surfaces import Points, Reals, Spacing, Surface, face_rim, nearest
+from segcert.reference.protocols import ContourProtocol
+from segcert.reference.results import Result, Value
+from segcert.reference.surfaces import Points, Reals, Spacing, Surface, face_rim, nearest, surface
+
+KEYS = METRICS.metrics
+
+Values: TypeAlias = Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class MaskPair:
+    """One class of one image, with the values that it has without the fault."""
+
+    truth: Mask
+    pred: Mask
+    spacing: Spacing
+    protocol: ContourProtocol
+    values: Values
+
+    @property
+    def one_empty(self) -> bool:
+        return bool(self.truth.any() != self.pred.any())
+
+    def contours(self) -> tuple[Surface, Surface]:
+        return surface(self.truth, self.spacing, self.protocol), surface(
+            self.pred, self.spacing, self.protocol
+        )
+
+    def summary(self, from_truth: Directed, from_pred: Directed) -> Values:
+        """The metrics that the protocol makes of these distances."""
+        return {
+            "hausdorff": contour.hausdorff(from_truth, from_pred),
+            "hd95": contour.hd95(from_truth, from_pred, self.protocol),
+            "assd": contour.assd(from_truth, from_pred, self.protocol),
+            "nsd": contour.nsd(from_truth, from_pred, self.protocol),
+        }
+
+
+def over_images(change: Callable[[Sequence[MaskPair]], Sequence[Values]]) -> Wrapper:
+    """A mistake that replaces some values of a class's pairs before they are averaged."""
+
+    def wrap(model: Model) -> Model:
+        def faulty(case: Case, protocol: ContourProtocol) -> Result:
+            per_class: dict[str, list[Value]] = {key: [None, None] for key in KEYS}
+            for label in (0, 1) if protocol.background == "include" else (1,):
+                pairs = _scored(model, case, protocol, label)
+                rows = [{**pair.values, **new} for pair, new in zip(pairs, change(pairs), strict=True)]
+                for key in KEYS:
+                    per_class[key][label] = mean(row[key] for row in rows)
+            return Result({key: mean(per_class[key]) for key in KEYS}, per_class)
+
+        # Label maps go only to segcert's own code, whose mistakes need no name.
+        return lambda case, protocol: (model if "num_classes" in case else faulty)(case, protocol)
+
+    return wrap
+
+
+def _scored(model: Model, case: Case, protocol: ContourProtocol, label: int) -> list[MaskPair]:
+    alone = replace(protocol, background="exclude") if protocol.background == "include" else protocol
+    pairs = []
+    for truth, pred in zip(case["truth"] == label, case["pred"] == label, strict=True):
+        values = model(case | {"truth": truth[np.newaxis], "pred": pred[np.newaxis]}, alone).metrics
+        pairs.append(MaskPair(truth, pred, tuple(case["spacing"]), alone, values))
+    return pairs
+
+
+def in_each_pair(change: Callable[[MaskPair], Values]) -> Wrapper:
+    return over_images(lambda pairs: [change(pair) for pair in pairs])
+
+
+def remeasured(
+    measure: Callable[[MaskPair, Surface, Surface], Values], keys: Collection[str] = KEYS
+) -> Wrapper:
+    """A mistake that gives these keys other values wherever both masks have a contour."""
+
+    def change(pair: MaskPair) -> Values:
+        truth, pred = pair.contours()
+        if not len(truth.points) or not len(pred.points):
+            return {}
+        return {key: value for key, value in measure(pair, truth, pred).items() if key in keys}
+
+    return in_each_pair(change)
+
 
 # Rounded or stepped distances give the NSD of an honest, larger tolerance, so NSD is never accused of them.
 _DISTANCES = METRICS.lower_is_better
@@ -30,19 +107,19 @@ _BEST = {key: 0.0 if key in _DISTANCES else 1.0 for key in KEYS}
 
 
 def _forgives(*empty_sides: str) -> Wrapper:
-    def change(pair: Scored) -> Values:
+    def change(pair: MaskPair) -> Values:
         return _BEST if pair.one_empty and ("pred" if pair.truth.any() else "truth") in empty_sides else {}
 
     return in_each_pair(change)
 
 
-def _drop_missed(pairs: Sequence[Scored]) -> list[Values]:
+def _drop_missed(pairs: Sequence[MaskPair]) -> list[Values]:
     """A missed case has its value when alone, and loses it beside a case that was found."""
     any_found = any(pair.truth.any() and pair.pred.any() for pair in pairs)
     return [dict.fromkeys(KEYS) if any_found and pair.one_empty else {} for pair in pairs]
 
 
-def _to_phantom_point(pair: Scored) -> Values:
+def _to_phantom_point(pair: MaskPair) -> Values:
     """Given no background, SciPy's distance transform measures to the index (-1, 0) or (-1, 0, 0)."""
     found = max(pair.contours(), key=lambda each: len(each.points))
     if not pair.one_empty or not len(found.points):
@@ -63,7 +140,7 @@ def _with_setting(name: str, value: float) -> Wrapper:
 def _between_rows(*ways: int) -> Wrapper:
     """Each row is a point with as many coordinates as the mask has columns."""
 
-    def change(pair: Scored) -> Values:
+    def change(pair: MaskPair) -> Values:
         truth, pred = (mask.reshape(len(mask), -1) for mask in (pair.truth, pair.pred))
         apart = np.sqrt((truth[:, None] != pred).sum(axis=2))
         nearest_rows = [[(float(each), 1.0) for each in apart.min(axis=way)] for way in ways]
@@ -73,34 +150,34 @@ def _between_rows(*ways: int) -> Wrapper:
     return in_each_pair(change)
 
 
-def _both_ways(pair: Scored, truth: Surface, pred: Surface) -> tuple[Directed, Directed]:
+def _both_ways(pair: MaskPair, truth: Surface, pred: Surface) -> tuple[Directed, Directed]:
     return directed(truth, pred, pair.spacing), directed(pred, truth, pair.spacing)
 
 
-def _one_way(way: int, pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _one_way(way: int, pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     distances = _both_ways(pair, truth, pred)[way]
     return pair.summary(distances, distances)
 
 
-def _cut_distances(pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _cut_distances(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     shorter = min(len(truth.points), len(pred.points))
     return pair.summary(*(distances[:shorter] for distances in _both_ways(pair, truth, pred)))
 
 
-def _cut_points(pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _cut_points(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     shorter = min(len(truth.points), len(pred.points))
     cut = (Surface(each.points[:shorter], each.weights[:shorter]) for each in (truth, pred))
     return pair.summary(*_both_ways(pair, *cut))
 
 
-def _over_one_length(side: int, pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _over_one_length(side: int, pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     values = pair.summary(*_both_ways(pair, truth, pred))
     lengths = [float(each.weights.sum()) for each in (truth, pred)]
     return {key: (values[key] or 0) * sum(lengths) / (2 * lengths[side]) for key in ("assd", "nsd")}
 
 
 def _measured_by(distance: Callable[[Points, Points, Spacing], Reals], keys: Collection[str]) -> Wrapper:
-    def measure(pair: Scored, truth: Surface, pred: Surface) -> Values:
+    def measure(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
         from_truth, from_pred = (
             list(zip(distance(source.points, target.points, pair.spacing), source.weights, strict=True))
             for source, target in ((truth, pred), (pred, truth))
@@ -114,7 +191,7 @@ def _minkowski(order: float, sources: Points, targets: Points, spacing: Spacing)
     return np.asarray(KDTree(targets * spacing).query(sources * spacing, p=order)[0])
 
 
-def _strictly_within(pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _strictly_within(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     limit = float(np.max(pair.protocol.tolerance))
     from_truth, from_pred = (
         [(math.inf if math.isclose(distance, limit) else distance, weight) for distance, weight in distances]
@@ -123,7 +200,7 @@ def _strictly_within(pair: Scored, truth: Surface, pred: Surface) -> Values:
     return pair.summary(from_truth, from_pred)
 
 
-def _percentile_below_one(pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _percentile_below_one(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     from_truth, from_pred = _both_ways(pair, truth, pred)
     ranked = [from_truth + from_pred] if pair.protocol.percentile == "pooled" else [from_truth, from_pred]
     return {"hd95": max(float(np.percentile([d for d, _ in points], 0.95)) for points in ranked)}
@@ -136,7 +213,7 @@ def _share_of_maximum(share: float) -> Wrapper:
 def _band_of_width(width: Callable[[float, Sequence[int]], float]) -> Wrapper:
     """`width` takes the ratio and the shape."""
 
-    def change(pair: Scored) -> Values:
+    def change(pair: MaskPair) -> Values:
         shape = pair.truth.shape
         ratio = min(1.0, width(pair.protocol.dilation_ratio, shape) / math.hypot(*shape))
         return {
@@ -146,7 +223,7 @@ def _band_of_width(width: Callable[[float, Sequence[int]], float]) -> Wrapper:
     return in_each_pair(change)
 
 
-def _diamond_band(pair: Scored, truth: Surface, pred: Surface) -> Values:
+def _diamond_band(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
     def peeled(mask: Mask) -> Mask:
         core = mask
         for _ in range(band_width(mask.shape, pair.protocol.dilation_ratio)):

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from segcert.conformance.families.contour import METRICS
-from segcert.conformance.families.contour.generate import adapt
-from segcert.conformance.families.contour.traits import BAND_KEYS
+from segcert.conformance.families.contour.cases import adapt
+from segcert.conformance.families.contour.edge_cases import BAND_KEYS
 from segcert.conformance.families.matching import bands_scale
 from segcert.conformance.families.realistic import realistic
 from segcert.conformance.model.calls import Call, Limits

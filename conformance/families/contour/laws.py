@@ -6,7 +6,7 @@ import numpy as np
 
 from segcert.conformance.families import laws
 from segcert.conformance.families.contour import METRICS
-from segcert.conformance.families.contour.traits import has_empty_mask
+from segcert.conformance.families.contour.edge_cases import has_empty_mask
 from segcert.conformance.families.label_maps import with_arrays
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.readings import Readings, each_value

@@ -1,34 +1,26 @@
 """The contour family, described to the engine."""
 
 from collections.abc import Callable, Container
-from typing import Any
 
 import numpy as np
 
 from segcert import optimized
 from segcert.conformance.families import label_maps
-from segcert.conformance.families.contour import generate, large, traits
+from segcert.conformance.families.contour import cases, edge_cases, large
 from segcert.conformance.families.contour.faults import FAULTS
 from segcert.conformance.families.contour.laws import LAWS
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
-from segcert.optimized.accumulator import Accumulator
 from segcert.reference.contour import evaluate
-
-
-def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    settings = {name: value for name, value in case.items() if name not in generate.MASKS}
-    accumulator = optimized.ContourAccumulator(**settings, protocol=protocol)
-    for truth, pred in zip(case["truth"], case["pred"], strict=True):
-        accumulator.update(truth, pred)
-    return accumulator
 
 
 def _one_row_predicted(case: Case) -> Case | None:
     pred = case["pred"].any(axis=-2, keepdims=True)
-    return None if traits.has_empty_mask(case) or pred.shape == case["pred"].shape else case | {"pred": pred}
+    return (
+        None if edge_cases.has_empty_mask(case) or pred.shape == case["pred"].shape else case | {"pred": pred}
+    )
 
 
 def _masks_as(dtype: type[np.number]) -> Callable[[Case], Case | None]:
@@ -52,23 +44,23 @@ def _fillers(case: Case, key: str) -> Container[float]:
 
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=_accumulate,
+    accumulate=lambda case, protocol: label_maps.fed_by_pair(optimized.ContourAccumulator, case, protocol),
     accumulator="segcert.optimized:ContourAccumulator",
     oracles=[
         Oracle("scipy", scipy_ndimage.contour),
         Oracle("medpy", medpy_binary.contour),
         Oracle("surface-distance", deepmind_surfaces.contour),
     ],
-    generate=generate.generate,
-    adapt=generate.adapt,
+    generate=cases.generate,
+    adapt=cases.adapt,
     images=label_maps.count_images,
     select=label_maps.select,
-    smaller=generate.smaller,
-    describe=generate.describe,
+    smaller=cases.smaller,
+    describe=cases.describe,
     pictures=lambda case: label_maps.pictures({"ignore_index": None} | case),
-    batches=generate.one_by_one,
-    traits=traits.TRAITS,
-    reserved=traits.RESERVED,
+    batches=label_maps.one_by_one,
+    traits=edge_cases.TRAITS,
+    reserved=edge_cases.RESERVED,
     laws=LAWS,
     faults=FAULTS,
     large=large.LARGE,
@@ -86,6 +78,6 @@ SUITE = Suite(
     # Candidates are promised boolean masks, so code that relies on that is right.
     dtype_kind="note",
     fillers=_fillers,
-    settled=traits.settled,
+    settled=edge_cases.settled,
     omittable=lambda case: {0},
 )

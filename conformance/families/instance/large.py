@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, drawn
-from segcert.conformance.families.matching import bands_scale
+from segcert.conformance.families.matching import overlaps_scale
 from segcert.conformance.families.realistic import realistic
 from segcert.conformance.model.calls import Call, Limits, Zoom
 from segcert.fixtures.cases import Case
@@ -101,9 +101,7 @@ def restated(case: Case, zoom: Zoom) -> Case:
 
 
 def enlarged(protocol: InstanceProtocol, case: Case, call: Call) -> InstanceProtocol | None:
-    ratio = case.get("dilation_ratio", protocol.dilation_ratio)
-    by_bands = case.get("overlap", protocol.overlap) == "boundary"
-    if by_bands and not bands_scale(records.shapes(case), ratio, call.zoom):
+    if not overlaps_scale(protocol, case, records.shapes(case), call.zoom):
         return None
     pixels = int(np.prod(call.zoom))
     return replace(protocol, area_limits=tuple(limit / pixels for limit in protocol.area_limits))

@@ -3,11 +3,11 @@
 from typing import Any
 
 from segcert import optimized
-from segcert.conformance.families.instance import generate, large, records, shrink
+from segcert.conformance.families.instance import cases, large, records
+from segcert.conformance.families.instance.cached_reference import evaluate
+from segcert.conformance.families.instance.edge_cases import TRAITS
 from segcert.conformance.families.instance.faults import FAULTS
 from segcert.conformance.families.instance.laws import LAWS
-from segcert.conformance.families.instance.remembered import evaluate
-from segcert.conformance.families.instance.traits import TRAITS
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles.coco_api import pycocotools
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
@@ -62,14 +62,14 @@ SUITE = Suite(
     accumulate=_accumulate,
     accumulator="segcert.optimized:InstanceAccumulator",
     oracles=[Oracle("pycocotools", pycocotools)],
-    generate=generate.generate,
-    adapt=generate.adapt,
+    generate=cases.generate,
+    adapt=cases.adapt,
     images=records.count_images,
     shapes=records.shapes,
     select=records.select,
-    smaller=shrink.smaller,
-    describe=shrink.describe,
-    pictures=shrink.pictures,
+    smaller=cases.smaller,
+    describe=cases.describe,
+    pictures=cases.pictures,
     traits=TRAITS,
     reserved=frozenset({"irregular", "repeated_ids"}),
     laws=LAWS,

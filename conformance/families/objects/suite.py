@@ -8,10 +8,10 @@ import numpy as np
 from segcert import optimized
 from segcert.conformance.families import label_maps
 from segcert.conformance.families.memo import remembered
-from segcert.conformance.families.objects import MATCH_KEYS, generate
+from segcert.conformance.families.objects import MATCH_KEYS, cases
+from segcert.conformance.families.objects.edge_cases import TRAITS
 from segcert.conformance.families.objects.faults import FAULTS
 from segcert.conformance.families.objects.laws import LAWS
-from segcert.conformance.families.objects.traits import TRAITS
 from segcert.conformance.families.oracles import scipy_objects
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
@@ -21,7 +21,7 @@ from segcert.reference.objects import evaluate
 
 
 def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    settings = {name: value for name, value in case.items() if name not in generate.MAPS}
+    settings = {name: value for name, value in case.items() if name not in cases.MAPS}
     accumulator = optimized.ObjectsAccumulator(**settings, protocol=protocol)
     for truth, pred in zip(case["truth"], case["pred"], strict=True):
         accumulator.update(truth, pred)
@@ -39,7 +39,7 @@ def _many_objects(limits: Limits) -> Case:
 
 def _ids_as(dtype: type[np.integer]) -> Callable[[Case], Case | None]:
     def respell(case: Case) -> Case | None:
-        fits = max(case[name].max() for name in generate.MAPS) <= np.iinfo(dtype).max
+        fits = max(case[name].max() for name in cases.MAPS) <= np.iinfo(dtype).max
         return label_maps.with_arrays(case, lambda ids: ids.astype(dtype)) if fits else None
 
     return respell
@@ -55,14 +55,14 @@ SUITE = Suite(
     accumulate=_accumulate,
     accumulator="segcert.optimized:ObjectsAccumulator",
     oracles=[Oracle("scipy", scipy_objects.matches), Oracle("surface-distance", scipy_objects.lesions)],
-    generate=generate.generate,
-    adapt=generate.adapt,
+    generate=cases.generate,
+    adapt=cases.adapt,
     images=label_maps.count_images,
     select=label_maps.select,
-    smaller=generate.smaller,
-    describe=generate.describe,
+    smaller=cases.smaller,
+    describe=cases.describe,
     pictures=lambda case: label_maps.pictures({"ignore_index": None} | case),
-    batches=generate.one_by_one,
+    batches=cases.one_by_one,
     traits=TRAITS,
     laws=LAWS,
     faults=FAULTS,

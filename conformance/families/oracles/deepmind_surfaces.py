@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from segcert.conformance.families.oracles.mask_pairs import Array, Measured, over_pairs
+from segcert.conformance.families.oracles.mask_pairs import Array, OracleValues, over_pairs
 from segcert.fixtures.cases import Case
 from segcert.reference.protocols import ContourProtocol
 from segcert.reference.results import Result
@@ -17,7 +17,7 @@ def contour(case: Case, protocol: ContourProtocol) -> Result | None:
     return over_pairs(_measure, case, protocol)
 
 
-def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> Measured | None:
+def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> OracleValues | None:
     import surface_distance as library
 
     if not truth.any() or not pred.any():
@@ -41,7 +41,7 @@ def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtoco
         values["nsd"] = library.compute_surface_dice_at_tolerance(found, limit)
     else:
         values["nsd"] = np.mean(library.compute_surface_overlap_at_tolerance(found, limit))
-    return Measured(values)
+    return OracleValues(values)
 
 
 def _pooled(found: dict[str, Array]) -> dict[str, Array]:

@@ -14,14 +14,14 @@ from segcert.reference.results import Result, Value
 Array: TypeAlias = NDArray[Any]
 
 
-class Measured(NamedTuple):
+class OracleValues(NamedTuple):
     """What an oracle says of one pair. NaN is undefined, and a key on which it is silent is missing."""
 
     values: Mapping[str, float]
     empty_masks: int = 0
 
 
-Measure: TypeAlias = Callable[[Array, Array, Array, ContourProtocol], Measured | None]
+Measure: TypeAlias = Callable[[Array, Array, Array, ContourProtocol], OracleValues | None]
 """Takes truth, prediction, spacing and protocol, and gives None if it cannot speak for the pair."""
 
 
@@ -34,7 +34,7 @@ def over_pairs(measure: Measure, case: Case, protocol: ContourProtocol) -> Resul
         return None
     tolerances = zip(listed, np.broadcast_to(protocol.tolerance, len(listed)), strict=True)
     scored = {c: replace(protocol, tolerance=own) for c, own in tolerances if classes[c] != [ignore]}
-    table: list[list[Measured]] = [[] for _ in classes]
+    table: list[list[OracleValues]] = [[] for _ in classes]
     for truth, pred in zip(map(np.asarray, case["truth"]), map(np.asarray, case["pred"]), strict=True):
         spacing = np.ones(truth.ndim) if case.get("spacing") is None else np.array(case["spacing"], float)
         for c, own in scored.items():
@@ -45,7 +45,7 @@ def over_pairs(measure: Measure, case: Case, protocol: ContourProtocol) -> Resul
     return _summary(table, protocol.averaging) if scored else None
 
 
-def _summary(table: list[list[Measured]], averaging: str) -> Result:
+def _summary(table: list[list[OracleValues]], averaging: str) -> Result:
     metrics, per_class = {}, {}
     for key in sorted(set.intersection(*(set(pair.values) for row in table for pair in row))):
         rows = [[pair.values[key] for pair in row] for row in table]

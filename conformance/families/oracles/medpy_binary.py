@@ -1,6 +1,6 @@
 """MedPy as an oracle of the distances between inner rims."""
 
-from segcert.conformance.families.oracles.mask_pairs import Array, Measured, over_pairs
+from segcert.conformance.families.oracles.mask_pairs import Array, OracleValues, over_pairs
 from segcert.fixtures.cases import Case
 from segcert.reference.protocols import ContourProtocol
 from segcert.reference.results import Result
@@ -13,7 +13,7 @@ def contour(case: Case, protocol: ContourProtocol) -> Result | None:
     return over_pairs(_measure, case, protocol)
 
 
-def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> Measured | None:
+def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> OracleValues | None:
     from medpy.metric import binary
 
     if not truth.any() or not pred.any():
@@ -29,4 +29,4 @@ def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtoco
             values["assd"] = (binary.asd(pred, truth, **options) + binary.asd(truth, pred, **options)) / 2
         case "pred-to-truth":
             values["assd"] = binary.asd(pred, truth, **options)
-    return Measured(values)
+    return OracleValues(values)

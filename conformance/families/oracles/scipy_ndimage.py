@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from segcert.conformance.families.oracles.mask_pairs import Array, Measured, over_pairs
+from segcert.conformance.families.oracles.mask_pairs import Array, OracleValues, over_pairs
 from segcert.fixtures.cases import Case
 from segcert.reference.protocols import ContourProtocol
 from segcert.reference.results import Result
@@ -25,11 +25,11 @@ def contour(case: Case, protocol: ContourProtocol) -> Result | None:
     return result and replace(result, counts={})
 
 
-def _measure_bands(truth: Array, pred: Array, _: Array, protocol: ContourProtocol) -> Measured:
+def _measure_bands(truth: Array, pred: Array, _: Array, protocol: ContourProtocol) -> OracleValues:
     truth, pred = _band(truth, protocol), _band(pred, protocol)
     if truth.any() and pred.any():
-        return Measured({"boundary_iou": float(np.mean((truth & pred)[truth | pred]))})
-    return Measured({"boundary_iou": _overlap_when_empty(truth, pred, protocol)})
+        return OracleValues({"boundary_iou": float(np.mean((truth & pred)[truth | pred]))})
+    return OracleValues({"boundary_iou": _overlap_when_empty(truth, pred, protocol)})
 
 
 def _band(mask: Array, protocol: ContourProtocol) -> Array:
@@ -42,19 +42,19 @@ def _band(mask: Array, protocol: ContourProtocol) -> Array:
     return mask & (np.asarray(ndimage.distance_transform_edt(~rim)) < protocol.band) if rim.any() else rim
 
 
-def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> Measured | None:
+def _measure(truth: Array, pred: Array, spacing: Array, protocol: ContourProtocol) -> OracleValues | None:
     values = dict(_measure_bands(truth, pred, spacing, protocol).values)
     if protocol.surface != "filled":
         connectivity = 1 if protocol.surface == "face-rim" else truth.ndim
         truth, pred = (_peeled(mask, connectivity, 1, protocol) for mask in (truth, pred))
     empty_masks = sum(not mask.any() for mask in (truth, pred))
     if not empty_masks:
-        return Measured(values | _distances(truth, pred, spacing, protocol))
+        return OracleValues(values | _distances(truth, pred, spacing, protocol))
     distance = _distance_when_empty(truth, pred, spacing, protocol)
     if distance is None:
         return None
     values |= dict.fromkeys(("hausdorff", "hd95", "assd"), distance)
-    return Measured(values | {"nsd": _overlap_when_empty(truth, pred, protocol)}, empty_masks)
+    return OracleValues(values | {"nsd": _overlap_when_empty(truth, pred, protocol)}, empty_masks)
 
 
 def _peeled(mask: Array, connectivity: int, layers: int, protocol: ContourProtocol) -> Array:

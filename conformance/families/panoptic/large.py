@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from segcert.conformance.families.matching import bands_scale
+from segcert.conformance.families.matching import overlaps_scale
 from segcert.conformance.families.panoptic import segments
 from segcert.conformance.families.panoptic.segments import SIDES, painted
 from segcert.conformance.families.realistic import long_tail, mosaic, realistic
@@ -87,6 +87,4 @@ def restated(case: Case, zoom: Zoom) -> Case:
 
 
 def enlarged(protocol: PanopticProtocol, case: Case, call: Call) -> PanopticProtocol | None:
-    ratio = case.get("dilation_ratio", protocol.dilation_ratio)
-    by_bands = case.get("overlap", protocol.overlap) == "boundary"
-    return None if by_bands and not bands_scale(segments.shapes(case), ratio, call.zoom) else protocol
+    return protocol if overlaps_scale(protocol, case, segments.shapes(case), call.zoom) else None

@@ -7,9 +7,9 @@ import numpy as np
 from segcert.conformance.families import laws
 from segcert.conformance.families.categories import category_laws
 from segcert.conformance.families.panoptic import METRICS, segments
-from segcert.conformance.families.panoptic.generate import NUMBERINGS
+from segcert.conformance.families.panoptic.cases import NUMBERINGS
+from segcert.conformance.families.panoptic.edge_cases import has_stale_area
 from segcert.conformance.families.panoptic.segments import Image, Segment
-from segcert.conformance.families.panoptic.traits import has_stale_area
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.readings import Readings
 from segcert.conformance.model.suite import Law

@@ -8,10 +8,10 @@ import numpy as np
 from segcert import optimized
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles.pq_script import cityscapesscripts
-from segcert.conformance.families.panoptic import generate, large, segments
+from segcert.conformance.families.panoptic import cases, large, segments
+from segcert.conformance.families.panoptic.edge_cases import TRAITS
 from segcert.conformance.families.panoptic.faults import FAULTS
 from segcert.conformance.families.panoptic.laws import LAWS
-from segcert.conformance.families.panoptic.traits import TRAITS
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
@@ -74,14 +74,14 @@ SUITE = Suite(
     accumulate=_accumulate,
     accumulator="segcert.optimized:PanopticAccumulator",
     oracles=[Oracle("cityscapesscripts", cityscapesscripts)],
-    generate=generate.generate,
-    adapt=generate.adapt,
+    generate=cases.generate,
+    adapt=cases.adapt,
     images=segments.count_images,
     shapes=segments.shapes,
     select=segments.select,
-    smaller=generate.smaller,
-    describe=generate.describe,
-    pictures=generate.pictures,
+    smaller=cases.smaller,
+    describe=cases.describe,
+    pictures=cases.pictures,
     traits=TRAITS,
     reserved=frozenset({"irregular", "stale_area"}),
     laws=LAWS,

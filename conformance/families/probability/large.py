@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from segcert.conformance.families.label_maps import ignored
+from segcert.conformance.families.probability.cases import adapt
 from segcert.conformance.families.probability.class_scores import one_hot, softmax_may_reorder
-from segcert.conformance.families.probability.generate import adapt
-from segcert.conformance.families.probability.traits import AP_KEYS
+from segcert.conformance.families.probability.edge_cases import AP_KEYS
 from segcert.conformance.families.realistic import label_scenes, realistic
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Large

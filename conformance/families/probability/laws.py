@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from segcert.conformance.families import label_maps, laws
+from segcert.conformance.families.edge_cases import true_classes
 from segcert.conformance.families.label_maps import ignored
-from segcert.conformance.families.label_traits import true_classes
 from segcert.conformance.families.probability import METRICS, class_scores
+from segcert.conformance.families.probability.cases import with_classes
 from segcert.conformance.families.probability.class_scores import (
     given,
     holding,
@@ -15,8 +16,7 @@ from segcert.conformance.families.probability.class_scores import (
     probabilities,
     with_probabilities,
 )
-from segcert.conformance.families.probability.generate import with_classes
-from segcert.conformance.families.probability.traits import AP_KEYS, BINNING
+from segcert.conformance.families.probability.edge_cases import AP_KEYS, BINNING
 from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from segcert import optimized
-from segcert.conformance.families import label_maps, label_traits
+from segcert.conformance.families import edge_cases, label_maps
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import scikit_learn
-from segcert.conformance.families.probability import generate
+from segcert.conformance.families.probability import cases
 from segcert.conformance.families.probability.class_scores import given, holding, kind
+from segcert.conformance.families.probability.edge_cases import SCORE_TRAITS, TRAITS
 from segcert.conformance.families.probability.faults import FAULTS
 from segcert.conformance.families.probability.large import LARGE
 from segcert.conformance.families.probability.laws import LAWS
-from segcert.conformance.families.probability.traits import SCORE_TRAITS, TRAITS
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.optimized.accumulator import Accumulator
@@ -40,7 +40,7 @@ def _first_score(value: float, kinds: tuple[str, ...]) -> Callable[[Case], Case 
 
 
 INVALID = (
-    label_traits.label_out_of_range("truth", "true"),
+    edge_cases.label_out_of_range("truth", "true"),
     Invalid(
         "nan_score",
         "a score of NaN is accepted silently",
@@ -70,13 +70,13 @@ SUITE = Suite(
     accumulate=_accumulate,
     accumulator="segcert.optimized:ProbabilityAccumulator",
     oracles=[Oracle("scikit-learn", scikit_learn.probability)],
-    generate=generate.generate,
-    adapt=generate.adapt,
+    generate=cases.generate,
+    adapt=cases.adapt,
     images=label_maps.count_images,
     select=label_maps.select,
-    smaller=generate.smaller,
-    describe=generate.describe,
-    pictures=generate.pictures,
+    smaller=cases.smaller,
+    describe=cases.describe,
+    pictures=cases.pictures,
     built_in=label_maps.built_in,
     traits=TRAITS,
     reserved=frozenset({"volume"}),

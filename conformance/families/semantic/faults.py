@@ -9,7 +9,6 @@ import numpy as np
 from segcert.conformance.families import label_maps
 from segcert.conformance.families.faults import Wrapper, confusing, relisting, rewriting
 from segcert.conformance.families.semantic import METRICS
-from segcert.conformance.families.semantic.generate import renamed
 from segcert.conformance.model.suite import Fault, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import average
@@ -54,7 +53,7 @@ def _substitutes(applies: Callable[[int, int, int], bool], value: Value, *, list
 
 
 def _foreground_merged(case: Case) -> Case:
-    return renamed(
+    return label_maps.relabelled(
         case, {label: 1 for label in range(2, case["num_classes"]) if label != case["ignore_index"]}
     )
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from segcert.conformance.families.realistic import label_scenes, realistic
-from segcert.conformance.families.semantic.generate import adapt
+from segcert.conformance.families.semantic.cases import adapt
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Large
 from segcert.fixtures.cases import Case

@@ -25,7 +25,7 @@ MOVED = 1e-4
 
 
 def _scenes(images=60, classes=19, shape=(24, 40)):
-    """True maps with void borders, noisy logits, and their argmax. Later classes are rarer, and one never is."""
+    """True maps with void borders, noisy logits, and their argmax. Later classes are rarer; 11 is absent."""
     rng = np.random.default_rng(0)
     field, noise = ndimage.gaussian_filter(rng.normal(size=(2, images, classes, *shape)), (0, 0, 0, 3, 3))
     field -= np.linspace(0, 0.15, classes)[:, None, None]

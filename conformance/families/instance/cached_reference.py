@@ -1,4 +1,4 @@
-"""The reference's own steps, each remembered, since the search asks for thousands of near repeats."""
+"""The reference's own steps, each cached, since the search asks for thousands of near repeats."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
@@ -11,18 +11,17 @@ from segcert.reference.annotations import read
 from segcert.reference.protocols import InstanceProtocol
 from segcert.reference.results import Result
 
-_remembered = lru_cache(maxsize=8192)
-_overlap = _remembered(instance.overlap)
-_curves = _remembered(instance.curves)
-_summary = _remembered(instance.summary)
+_cached = lru_cache(maxsize=8192)
+_overlap = _cached(instance.overlap)
+_curves = _cached(instance.curves)
 
 
 @cache
 def _precision(grid: tuple[float, ...]) -> Callable[[Sequence[bool], int], float]:
-    return _remembered(partial(instance.average_precision, grid=grid))
+    return _cached(partial(instance.average_precision, grid=grid))
 
 
-def scenes_by_category(case: Case, protocol: InstanceProtocol) -> list[tuple[instance.Scene, ...]]:
+def scenes_by_category(case: Case, protocol: InstanceProtocol) -> list[tuple[instance.CategoryScene, ...]]:
     def decoded(record: Record) -> Record:
         is_rle = isinstance(record.get("segmentation"), dict)
         return record | {"segmentation": records.runs(case, record)} if is_rle else record
@@ -40,6 +39,4 @@ def evaluate(
 ) -> Result:
     """What `reference.instance.evaluate` gives."""
     scenes = scenes_by_category({"truth": truth, "pred": pred}, protocol)
-    rules = protocol.iou_thresholds, protocol.area_limits, "id-zero" in protocol.faults
-    by_category = tuple(_curves(each, *rules) for each in scenes)
-    return instance.with_detections(_summary(by_category, protocol, _precision(tuple(recall_grid))), scenes)
+    return instance.score(scenes, truth["categories"], protocol, _curves, _precision(tuple(recall_grid)))

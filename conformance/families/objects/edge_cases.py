@@ -9,7 +9,7 @@ import numpy as np
 
 from segcert.conformance.families.label_maps import count_images
 from segcert.conformance.families.objects import MATCH_KEYS
-from segcert.conformance.families.objects.generate import MAPS, has_gaps
+from segcert.conformance.families.objects.cases import MAPS, has_gaps
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.assignment import Pair

@@ -8,13 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.conformance.families import label_maps, regions
-from segcert.conformance.families.label_maps import chance, sprinkle
+from segcert.conformance.families.label_maps import MAPS, chance, sprinkle
 from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 from segcert.reference.bands import Mask
 from segcert.reference.protocols import ContourProtocol
-
-MASKS = ("truth", "pred")
 
 # Quarters and their squares are exact in float32, so no rounding moves a distance across a tolerance.
 _EXACT_STEPS = (1.0, 2.0, 0.5, 3.0, 1.5, 0.75, 2.5)
@@ -34,7 +32,7 @@ def generate(rng: Random, limits: Limits) -> Case:
     shape = _draw_shape(rng, limits)
     several = "several_images" not in limits.without and max(shape) <= _LARGEST_OBJECT and chance(rng, 0.35)
     pairs = [_draw_pair(rng, shape) for _ in range(rng.choice((2, 2, 3, 5)) if several else 1)]
-    case: Case = {name: np.stack(masks) for name, masks in zip(MASKS, zip(*pairs, strict=True), strict=True)}
+    case: Case = {name: np.stack(masks) for name, masks in zip(MAPS, zip(*pairs, strict=True), strict=True)}
     case["spacing"] = _draw_spacing(rng, limits, len(shape))
     case |= {name: rng.choice(values) for name, values in _SETTINGS.items() if limits.varies(name)}
     if "label_maps" not in limits.without and chance(rng, 0.3):
@@ -122,7 +120,7 @@ def _with_more_labels(rng: Random, case: Case) -> Case:
     classes = rng.randint(2, 4)
     ignore = rng.choice((255, 255, None, -1, 0, classes - 1))
     others = [*range(1, classes), *([] if ignore is None else [ignore])]
-    maps = {name: case[name].astype(np.int64) for name in MASKS}
+    maps = {name: case[name].astype(np.int64) for name in MAPS}
     for image in (*maps["truth"], *maps["pred"]):
         corner = image[(slice(_LARGEST_OBJECT),) * image.ndim]
         for _ in range(rng.randint(0, 3)):
@@ -131,9 +129,9 @@ def _with_more_labels(rng: Random, case: Case) -> Case:
 
 
 def adapt(case: Case, limits: Limits) -> Case | None:
-    if len({np.shape(mask) for name in MASKS for mask in case[name]}) > 1:
+    if len({np.shape(mask) for name in MAPS for mask in case[name]}) > 1:
         return None
-    case = case | {name: np.asarray(case[name]) for name in MASKS}
+    case = case | {name: np.asarray(case[name]) for name in MAPS}
     if case["truth"].dtype != bool:
         case = {"num_classes": 2, "ignore_index": 255} | case
     unit = (1.0,) * (case["truth"].ndim - 1)
@@ -142,25 +140,18 @@ def adapt(case: Case, limits: Limits) -> Case | None:
     return defaults | case if case["spacing"] == unit or limits.varies("spacing") else None
 
 
-def one_by_one(case: Case) -> list[Case]:
-    """A candidate takes one pair at a time, without a batch axis."""
-    return [
-        case | dict(zip(MASKS, pair, strict=True)) for pair in zip(case["truth"], case["pred"], strict=True)
-    ]
-
-
 def smaller(case: Case) -> Iterator[Case]:
     spacing, truth = case["spacing"], case["truth"]
     if truth.ndim == 4:
         for depth in range(truth.shape[1]):
-            yield case | {name: case[name][:, depth] for name in MASKS} | {"spacing": spacing[1:]}
+            yield case | {name: case[name][:, depth] for name in MAPS} | {"spacing": spacing[1:]}
     yield from label_maps.cropped(case)
     if truth.ndim == 4 and truth.shape[1] > 1:
         for kept in (slice(1, None), slice(-1)):
-            yield case | {name: case[name][:, kept].copy() for name in MASKS}
+            yield case | {name: case[name][:, kept].copy() for name in MAPS}
     for axis in (axis for axis, step in enumerate(spacing) if step != 1):
         yield case | {"spacing": (*spacing[:axis], 1.0, *spacing[axis + 1 :])}
-    for name in MASKS:
+    for name in MAPS:
         yield from (case | {name: thinned} for thinned in _thinned(case[name]))
 
 
@@ -185,7 +176,7 @@ def _spelled(masks: NDArray[Any]) -> str:
 
 
 def describe(case: Case) -> str:
-    truth, pred = (_spelled(case[name]) for name in MASKS)
+    truth, pred = (_spelled(case[name]) for name in MAPS)
     same = np.array_equal(case["truth"], case["pred"])
     parts = [f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"]
     if label_maps.count_images(case) > 1:

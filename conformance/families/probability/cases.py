@@ -11,7 +11,7 @@ from segcert.conformance.families import label_maps
 from segcert.conformance.families.label_maps import Labels, chance, ignored
 from segcert.conformance.families.probability import class_scores
 from segcert.conformance.families.probability.class_scores import Scores, given, holding, kind
-from segcert.conformance.families.probability.traits import SCORE_TRAITS
+from segcert.conformance.families.probability.edge_cases import SCORE_TRAITS
 from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 
@@ -124,22 +124,17 @@ def _with_more_classes(case: Case, classes: int) -> Case:
 def with_classes(case: Case, order: Sequence[int]) -> Case:
     """The case in which class `order[i]` has become class i. Any class that is not listed must be unused."""
     names = {old: new for new, old in enumerate(order)}
-    changed = _relabelled(case, names) | {"num_classes": len(order)}
+    changed = label_maps.relabelled(case, names) | {"num_classes": len(order)}
     if case.get("class_weights") is not None:
         changed["class_weights"] = case["class_weights"][list(order)]
     return holding(changed, kind(case), np.ascontiguousarray(given(case)[:, list(order)]))
-
-
-def _relabelled(case: Case, names: dict[int, int]) -> Case:
-    truth = np.vectorize(lambda label: names.get(label, label), otypes=[np.int64])(case["truth"])
-    return case | {"truth": truth, "ignore_index": names.get(case["ignore_index"], case["ignore_index"])}
 
 
 def smaller(case: Case) -> Iterator[Case]:
     yield from label_maps.cropped(case)
     ignore = case["ignore_index"]
     if ignore != 255 and case["num_classes"] <= 255:
-        yield _relabelled(case, {ignore: 255}) | {"ignore_index": 255}
+        yield label_maps.relabelled(case, {ignore: 255}) | {"ignore_index": 255}
     if case.get("class_weights") is not None:
         yield case | {"class_weights": None}
     # New scores must not bring a new edge, or the proof could drift from one cause to another.

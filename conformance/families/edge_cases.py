@@ -1,8 +1,12 @@
-"""The traits and invalid forms of a batch of true label maps."""
+"""The properties of a case that several families blame or excuse, and invalid labels."""
+
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from segcert.conformance.families.label_maps import count_images, ignored, ignores_a_class
+from segcert.conformance.families import label_maps
+from segcert.conformance.families.label_maps import ignored, ignores_a_class
 from segcert.conformance.model.suite import Invalid, Trait
 from segcert.fixtures.cases import Case
 
@@ -60,36 +64,58 @@ IGNORE_TRAITS = (
     ),
 )
 
+
+def shape_traits(shapes: Callable[[Case], Sequence[tuple[int, ...]]], *names: str) -> list[Trait]:
+    """Those of these names, for a family whose cases hold images of these `shapes`."""
+
+    def in_an_image(test: Callable[[tuple[int, ...]], bool]) -> Callable[[Case], bool]:
+        return lambda case: any(map(test, shapes(case)))
+
+    every = (
+        Trait(
+            "several_images",
+            "there are several images",
+            "Values are summed over images, images are mixed up, or one image's counts replace the others'.",
+            lambda case: len(shapes(case)) > 1,
+        ),
+        Trait(
+            "many_images",
+            "there are more than four images",
+            "Images are taken in batches whose means are averaged, or an uneven last batch is dropped.",
+            lambda case: len(shapes(case)) > 4,
+        ),
+        Trait(
+            "mixed_sizes",
+            "the images differ in size",
+            "The first image's size is used for all.",
+            lambda case: len(set(shapes(case))) > 1,
+            refusable=True,
+        ),
+        Trait(
+            "non_square",
+            "an image is not square",
+            "Height and width are mixed up in a reshape, a flat index, a loop or a pixel count.",
+            in_an_image(lambda shape: len(set(shape)) > 1),
+        ),
+        Trait(
+            "thin",
+            "an image has one row or one column",
+            "A squeeze also removes an image axis of length 1, or a slice, filter or band needs two pixels.",
+            in_an_image(lambda shape: 1 in shape),
+        ),
+        Trait(
+            "over_255_pixels",
+            "an image has over 255 pixels",
+            "Pixels are counted in uint8, the image is resized or sampled, or a band has a fixed width.",
+            in_an_image(lambda shape: math.prod(shape) > 255),
+        ),
+    )
+    return [trait for trait in every if trait.name in names]
+
+
 SHAPE_TRAITS = (
-    Trait(
-        "several_images",
-        "there are several images",
-        "Values are summed over images, or one image's counts replace the others'.",
-        lambda case: count_images(case) > 1,
-    ),
-    Trait(
-        "many_images",
-        "there are more than four images",
-        "Images are taken in batches whose means are averaged, or an uneven last batch is dropped.",
-        lambda case: count_images(case) > 4,
-    ),
-    Trait(
-        "non_square",
-        "the image is not square",
-        "Height and width are mixed up in a reshape, a loop or a pixel count.",
-        lambda case: case["truth"].shape[-1] != case["truth"].shape[-2],
-    ),
-    Trait(
-        "thin",
-        "the image has one row or one column",
-        "A squeeze also removes an image axis of length 1. Name the axis to squeeze.",
-        lambda case: 1 in case["truth"].shape[1:],
-    ),
-    Trait(
-        "over_255_pixels",
-        "an image has over 255 pixels",
-        "Pixels are counted in uint8, or the image is resized or sampled.",
-        lambda case: case["truth"][0].size > 255,
+    *shape_traits(
+        label_maps.shapes, "several_images", "many_images", "non_square", "thin", "over_255_pixels"
     ),
     Trait("volume", "the maps are 3-D", "The code assumes two axes.", lambda case: case["truth"].ndim > 3),
 )

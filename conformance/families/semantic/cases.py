@@ -6,11 +6,9 @@ from random import Random
 import numpy as np
 
 from segcert.conformance.families import label_maps, regions
-from segcert.conformance.families.label_maps import chance, ignored, paint, sprinkle
+from segcert.conformance.families.label_maps import MAPS, chance, ignored, paint, sprinkle
 from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
-
-MAPS = ("truth", "pred")
 
 
 def generate(rng: Random, limits: Limits) -> Case:
@@ -48,13 +46,6 @@ def adapt(case: Case, limits: Limits) -> Case | None:
     return case if valid and label_maps.fits_settings(case, limits) else None
 
 
-def renamed(case: Case, names: dict[int, int]) -> Case:
-    """The case with some labels replaced, all at once, in both maps and in the ignore label."""
-    rename = np.vectorize(lambda label: names.get(label, label), otypes=[np.int64])
-    ignore = case["ignore_index"]
-    return label_maps.with_arrays(case, rename) | {"ignore_index": names.get(ignore, ignore)}
-
-
 def smaller(case: Case) -> Iterator[Case]:
     yield from label_maps.cropped(case)
     if "regions" in case:
@@ -66,9 +57,11 @@ def smaller(case: Case) -> Iterator[Case]:
     for gone in (unused, unused[1:], unused[: max(classes - 19, 0)], unused[::2], unused[-1:], unused[:1]):
         if gone and classes - len(gone) >= 2:
             kept = [label for label in range(classes) if label not in gone]
-            yield renamed(case, {old: new for new, old in enumerate(kept)}) | {"num_classes": len(kept)}
+            yield label_maps.relabelled(case, {old: new for new, old in enumerate(kept)}) | {
+                "num_classes": len(kept)
+            }
     if ignore != 255 and classes <= 255:
-        yield renamed(case, {} if ignore is None else {ignore: 255}) | {"ignore_index": 255}
+        yield label_maps.relabelled(case, {} if ignore is None else {ignore: 255}) | {"ignore_index": 255}
     if case["truth"].size <= 16:
         yield from _with_a_plainer_pixel(case)
 

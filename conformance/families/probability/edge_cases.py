@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segcert.conformance.families import label_traits
+from segcert.conformance.families import edge_cases
 from segcert.conformance.families.probability import class_scores
 from segcert.conformance.families.probability.class_scores import by_class, given, positives, probabilities
 from segcert.conformance.model.suite import Trait
@@ -116,7 +116,7 @@ SCORE_TRAITS = (
 
 TRAITS = (
     *SCORE_TRAITS,
-    *label_traits.IGNORE_TRAITS,
+    *edge_cases.IGNORE_TRAITS,
     Trait(
         "zero_weight",
         "a class has weight 0",
@@ -146,8 +146,8 @@ TRAITS = (
         _recall_can_meet_the_grid,
         keys=AP_KEYS,
     ),
-    *label_traits.CLASS_TRAITS,
-    *label_traits.SHAPE_TRAITS,
+    *edge_cases.CLASS_TRAITS,
+    *edge_cases.SHAPE_TRAITS,
     Trait(
         "logits",
         "the scores are logits",

@@ -9,11 +9,11 @@ from typing import Any
 from segcert.conformance.families import categories, matching
 from segcert.conformance.families.categories import category_ids
 from segcert.conformance.families.instance import records
+from segcert.conformance.families.instance.cached_reference import scenes_by_category
 from segcert.conformance.families.instance.records import Record, images, objects
-from segcert.conformance.families.instance.remembered import scenes_by_category
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
-from segcert.reference.instance import Scene
+from segcert.reference.instance import CategoryScene
 from segcert.reference.protocols import InstanceProtocol
 
 _LIMITS = InstanceProtocol().area_limits
@@ -38,7 +38,7 @@ def _distinct(listed: list[Record]) -> list[Record]:
     return list({(str(record["segmentation"]), records.place(record)): record for record in listed}.values())
 
 
-def _scenes(case: Case, *overlaps: str) -> Iterator[Scene]:
+def _scenes(case: Case, *overlaps: str) -> Iterator[CategoryScene]:
     """Under the case's overlap, or else under each of these."""
     for overlap in [case["overlap"]] if "overlap" in case else overlaps:
         protocol = InstanceProtocol(overlap=overlap, dilation_ratio=case.get("dilation_ratio", 0.02))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from segcert.conformance.families import regions
-from segcert.conformance.families.label_maps import count_images
+from segcert.conformance.families.edge_cases import shape_traits
+from segcert.conformance.families.label_maps import shapes
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.bands import Mask, band_width
@@ -14,14 +15,16 @@ from segcert.reference.protocols import ContourProtocol
 from segcert.reference.surfaces import face_rim, nearest, surface
 
 
-class Pair(NamedTuple):
+class Foregrounds(NamedTuple):
     truth: Mask
     pred: Mask
 
 
-def pairs(case: Case) -> list[Pair]:
+def pairs(case: Case) -> list[Foregrounds]:
     """The foreground of each image."""
-    return [Pair(truth != 0, pred != 0) for truth, pred in zip(case["truth"], case["pred"], strict=True)]
+    return [
+        Foregrounds(truth != 0, pred != 0) for truth, pred in zip(case["truth"], case["pred"], strict=True)
+    ]
 
 
 def _masks(case: Case) -> Iterator[Mask]:
@@ -78,12 +81,7 @@ TRAITS = (
         lambda case: _has_pair(case, truth=False, pred=False),
         refusal=("both_empty", "raise"),
     ),
-    Trait(
-        "several_images",
-        "there are several pairs",
-        "Values are summed or pooled over the pairs instead of averaged, or one pair replaces the others.",
-        lambda case: count_images(case) > 1,
-    ),
+    *shape_traits(shapes, "several_images"),
     Trait(
         "volume",
         "the masks are 3-D",
@@ -97,18 +95,7 @@ TRAITS = (
         "The code is written for volumes, and gives an image a third axis, along which every pixel is rim.",
         lambda case: not _is_volume(case),
     ),
-    Trait(
-        "non_square",
-        "the image is not square",
-        "Height and width are mixed up, as when a flat index is made with the height instead of the width.",
-        lambda case: len(set(_shape(case))) > 1,
-    ),
-    Trait(
-        "thin",
-        "the image has one row or one column",
-        "A squeeze removes an image axis of length 1, or a slice or a filter needs two pixels.",
-        lambda case: 1 in _shape(case),
-    ),
+    *shape_traits(shapes, "non_square", "thin"),
     Trait(
         "spacing",
         "the spacing is not 1",
@@ -178,11 +165,11 @@ def settled(case: Case, protocol: ContourProtocol) -> bool:
         return True
     scored = pairs(case)
     if protocol.background == "include":
-        scored += [Pair(~truth, ~pred) for truth, pred in scored]
+        scored += [Foregrounds(~truth, ~pred) for truth, pred in scored]
     return all(_is_settled(pair, tuple(case["spacing"]), protocol) for pair in scored)
 
 
-def _is_settled(pair: Pair, spacing: tuple[float, ...], protocol: ContourProtocol) -> bool:
+def _is_settled(pair: Foregrounds, spacing: tuple[float, ...], protocol: ContourProtocol) -> bool:
     if protocol.frame == "open" and any(mask.all() for mask in pair):
         return False
     if protocol.surface != "weighted":
