@@ -11,7 +11,7 @@ import time
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import IO, Any, cast
+from typing import IO, Any, Literal, cast
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Reply:
     seconds: float = field(default=0.0, compare=False)
     missing: str = ""
     """The package that could not be imported."""
+    cause: Literal["", "refusal", "shape", "slip"] = ""
+    """Of an exception: the candidate's own `raise` or `assert`, perhaps the input's shape, or neither."""
     shims: Sequence[str] = field(default=(), compare=False)
     killed: bool = False
     """The process got SIGKILL, which is what the system sends when memory runs out."""

@@ -1,24 +1,26 @@
 """From a TARGET to a candidate that the engine can ask."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from segcert.conformance.candidates import scripts, sentences, settling, targets
+from segcert.conformance.candidates import scripts, sentences, targets
 from segcert.conformance.candidates.binding import bind
-from segcert.conformance.candidates.fits import Grade
+from segcert.conformance.candidates.choosing import confirmed_wiring
+from segcert.conformance.candidates.grading import Question
+from segcert.conformance.candidates.methods import frames
+from segcert.conformance.candidates.naming import keys_mentioned
 from segcert.conformance.candidates.overrides import Overrides
-from segcert.conformance.candidates.question import Question
 from segcert.conformance.candidates.runners import Children, InProcess, Interpreter, Runner, missing_package
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wired import Wired
 from segcert.conformance.families import FAMILIES, families_of
-from segcert.conformance.model.calls import Candidate, CannotLoad, CannotWire, Limits, MissingPackage
+from segcert.conformance.model.calls import Candidate, CannotLoad, CannotWire, Limits, NoMetric
 from segcert.conformance.model.documents import StrPath, write_files
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.forms import squashed
@@ -29,7 +31,7 @@ _MOST_CLASSES = 1000
 
 def connect(target: object, **options: Any) -> tuple[Family, Candidate]:
     """The first that `connect_all` finds."""
-    return connect_all(target, **options, most=1)[0]
+    return connect_all(target, **options)[0]
 
 
 def connect_all(
@@ -43,22 +45,23 @@ def connect_all(
     scratch: StrPath | None = None,
     interpreter: Interpreter | None = None,
     root: StrPath | None = None,
-    most: int | None = None,
+    families: Collection[str] = (),
 ) -> list[tuple[Family, Candidate]]:
     """Load the target or the command, and find how to call it for each family of metrics that it gives.
 
     `target` is text, or a function, class or accumulator of this process. With the `root` of its repository,
     only the definitions that it uses are run; without, that is tried if its file cannot be imported.
+    Without `metrics`, `families` may name the only ones to try.
     If nothing fits, an adapter template is written into `scratch`. The caller must close the candidates,
     which share their processes. That leaves an `interpreter` of the caller's open.
     """
     overrides = Overrides.parse(wiring or {})
     chosen = _target(target, command, python, root, overrides.then)
     asked = list(dict.fromkeys(metrics)) or list(chosen.adapter.metrics if chosen.adapter else ())
-    families = families_of(asked) if asked else list(FAMILIES.values())
+    tried = families_of(asked) if asked else [FAMILIES[name] for name in families or FAMILIES]
     if chosen.adapter:
-        families = [each for each in families_of(chosen.adapter.metrics)[:1] if each in families]
-        if not families:
+        tried = [each for each in families_of(chosen.adapter.metrics)[:1] if each in tried]
+        if not tried:
             raise InputError(f"{chosen.name} gives {', '.join(chosen.adapter.metrics)}, not {asked[0]}.")
     with ExitStack() as cleanup:
         name = re.split(r"[:. ]", chosen.name)[-1]
@@ -73,10 +76,21 @@ def connect_all(
                 runner = _children(replace(owner, name=chosen.name), home, shared=bool(interpreter))
                 overrides = replace(overrides, call=name)
             chosen = runner.target
-        questions = [Question(each, each.forms, asked, overrides, name) for each in families]
-        found = _first_wired(chosen, runner, _by_likelihood(questions, runner), num_classes, scratch)
+        questions = _by_likelihood([Question(each, asked, overrides, name) for each in tried], runner)
+        try:
+            found = _all_wired(chosen, runner, questions, num_classes)
+        except CannotWire as error:
+            way_out = _way_out(chosen, runner, questions[0], scratch)
+            raise type(error)(f"{chosen.name} cannot be wired: {error}.{way_out}") from None
+        except CannotLoad:
+            raise
+        except InputError as error:
+            raise CannotWire(f"{chosen.name} cannot be wired: {error}.") from None
+        candidates = [
+            (question.family, _candidate(chosen, runner, question, made)) for question, made in found
+        ]
         cleanup.pop_all()
-    return [found][:most]
+    return candidates
 
 
 def _is_object(target: object) -> bool:
@@ -119,88 +133,125 @@ def _target(
     return named.only_what_it_uses() if root else named
 
 
+def _is_mentioned(question: Question, runner: Runner) -> bool:
+    """Its name, a method or a variable that it returns has the name of one of the family's metrics."""
+    returned = (name for each in runner.outline["returns"].values() for name in each)
+    named = any(map(question.named, (*runner.outline["returns"], *returned)))
+    return named or bool(keys_mentioned(question.family, question.name))
+
+
 def _by_likelihood(questions: list[Question], runner: Runner) -> list[Question]:
-    """Without `--metric`, the families whose own words are among the parameters come first."""
+    """The families whose words are among the parameters come first, and then those that its name has."""
     outline = runner.outline
     parameters = (*outline["parameters"], *(outline["members"].get("update") or ()))
     given = {squashed(each["name"]) for each in parameters}
+    if "loss" in questions[0].name.lower():
+        # On certain predictions many a loss equals a metric that it was never meant to be.
+        questions = [each for each in questions if "loss" in each.family.metrics] or questions
 
-    def shared(question: Question) -> int:
+    def rank(question: Question) -> tuple[int, bool, bool]:
         settings = (word for each in question.forms.settings for word in (squashed(each.name), *each.aliases))
-        return len(given & {*settings, *(each.role for each in question.forms.forms)})
+        shared = len(given & {*settings, *(each.role for each in question.forms.forms)})
+        return shared, bool(question.named(question.name)), _is_mentioned(question, runner)
 
-    return sorted(questions, key=shared, reverse=True)
+    return sorted(questions, key=rank, reverse=True) if len(questions) > 1 else questions
 
 
-def _first_wired(
-    target: Target,
-    runner: Runner,
-    questions: Sequence[Question],
-    num_classes: int | None,
-    scratch: StrPath | None,
-) -> tuple[Family, Candidate]:
-    reasons = []
+def _all_wired(
+    target: Target, runner: Runner, questions: Sequence[Question], num_classes: int | None
+) -> list[tuple[Question, Attempt]]:
+    """Each part of the result goes to one family: the first that knows its value, or else that names it."""
+    found: list[tuple[Question, Attempt]] = []
+    errors = []
     for question in questions:
+        mentioned = _is_mentioned(question, runner)
+        if found and not any(_leaves_room(made, question, mentioned) for _, made in found):
+            continue
         try:
-            return question.family, _wired(target, runner, question, num_classes)
+            patient = bool(question.metrics) or mentioned or question is questions[0]
+            found.append((question, _wired(target, runner, question, num_classes, patient)))
         except CannotWire as error:
-            reasons.append(str(error))
-        except MissingPackage:
-            raise
-        except InputError as error:
-            raise CannotWire(f"{target.name} cannot be wired: {error}.") from None
-    telling = next((each for each in reasons if "--metric" in each), reasons[0])
-    raise CannotWire(
-        f"{target.name} cannot be wired: {telling}.{_way_out(target, runner, questions[0], scratch)}"
-    )
+            errors.append(error)
+    if not found:
+        raise next((each for each in errors if isinstance(each, NoMetric)), errors[0])
+    taken = [(made, key, match) for _, made in found for key, match in made.matches.items()]
+    taken.sort(key=lambda each: not each[2].exact)
+    lost = [
+        (made, key)
+        for index, (made, key, match) in enumerate(taken)
+        for other, _, earlier in taken[:index]
+        if other is not made
+        and other.binding.frame.callee == made.binding.frame.callee
+        and match.pick.overlaps(earlier.pick)
+    ]
+    kept = [
+        (each, replace(made, ceded=frozenset(key for one, key in lost if one is made)))
+        for each, made in found
+    ]
+    kept = [(each, made) for each, made in kept if made.matches]
+    return sorted(kept, key=lambda each: not each[1].exact)[:1] if questions[0].metrics else kept
 
 
-def _wired(target: Target, runner: Runner, question: Question, num_classes: int | None) -> Candidate:
-    try:
-        binding = bind(runner.outline, question.forms, question.wants, question.overrides)
-    except InputError as error:
-        raise CannotWire(str(error)) from None
-    smoke = Smoke(runner, question, binding, program=target.is_program)
-    count = binding.fixed.get("num_classes") if num_classes is None else num_classes
-    if count is not None and not 2 <= count <= _MOST_CLASSES:
-        raise InputError(f"--num-classes takes 2 to {_MOST_CLASSES}. Code for binary masks has 2 classes")
-    made = settling.wire(smoke, count)
-    if not made:
+def _leaves_room(made: Attempt, question: Question, mentioned: bool) -> bool:
+    """Another family may know a value that this one does not."""
+    if made.exact < len(made.matches) or question.metrics or not made.sheet:
+        return not made.exact or not question.metrics
+    rest = [
+        each
+        for each in made.sheet.places
+        if not any(each.overlaps(one.pick) for one in made.matches.values())
+    ]
+    return any(not each.per_class for each in rest) or (mentioned and made.wiring.callee != "candidate")
+
+
+def _wired(
+    target: Target, runner: Runner, question: Question, num_classes: int | None, patient: bool
+) -> Attempt:
+    errors = []
+    for frame, parameters in frames(runner.outline, question.wants, question.overrides):
+        try:
+            binding = bind(frame, parameters, question.forms, question.overrides)
+        except CannotWire as error:
+            errors.append(error)
+            continue
+        count = binding.fixed.get("num_classes") if num_classes is None else num_classes
+        if count is not None and not 2 <= count <= _MOST_CLASSES:
+            raise InputError(f"--num-classes takes 2 to {_MOST_CLASSES}. Code for binary masks has 2 classes")
+        smoke = Smoke(runner, question, binding, patient=patient)
+        if made := confirmed_wiring(smoke, count):
+            _refuse_another_metric(question, made)
+            return made
+        # Tensors are our own idea, as are the objects of pycocotools.
         for each in smoke.attempts:
-            # Tensors are our own idea.
-            if each.reply.missing and not each.tensors:
+            if each.reply.missing and not each.tensors and each.form.name != "pycocotools":
                 raise missing_package(target, each.reply)
-        raise CannotWire(sentences.why_nothing_fits(smoke))
-    _refuse_another_metric(question, made)
-    picks = {key: fit.pick for key, fit in made.fits.items()}
-    sentence = sentences.wiring_sentence(made, target.is_program)
-    return Wired(
-        target, runner, question.forms, made.wiring, picks, _limits(target, question, made), sentence
-    )
+        errors.append(sentences.why_nothing_fits(smoke))
+    raise errors[0]
 
 
 def _refuse_another_metric(question: Question, made: Attempt) -> None:
     """Code that is called `dice` and computes Dice is no faulty IoU."""
-    named = question.named(question.name)
-    for key, fit in made.fits.items():
-        if made.sheet and fit.grade < Grade.EXACT and not fit.pick.path and key not in named:
-            for meant in (each.removesuffix("[]") for each in made.sheet.equals(fit.pick) if each in named):
+    for key, match in made.matches.items():
+        named = made.sheet.names(match.pick) if made.sheet and not match.exact else []
+        if made.sheet and not match.pick.path and key not in named:
+            for meant in (each.removesuffix("[]") for each in made.sheet.equals(match.pick) if each in named):
                 raise InputError(f"it computes {meant}, not {key.removesuffix('[]')}. Use --metric {meant}")
 
 
-def _limits(target: Target, question: Question, made: Attempt) -> Limits:
-    conventions = question.family.protocol().conventions()
+def _candidate(target: Target, runner: Runner, question: Question, made: Attempt) -> Candidate:
+    conventions, forms = question.family.protocol().conventions(), question.forms
     pinned = {name: value for name, value in made.binding.fixed.items() if name not in conventions}
-    without = (
-        made.without | made.examples.without | frozenset(target.adapter.without if target.adapter else ())
-    )
-    if made.wiring.one_image or not (question.forms.classes or made.wiring.compute):
+    without = made.without | frozenset(target.adapter.without if target.adapter else ())
+    if made.wiring.one_image or not (forms.classes or made.wiring.compute):
         without |= {"several_images"}
     # Converting between probabilities and logits would make or break ties, so each gets cases of its own.
-    sides = {each.role for each in question.forms.forms}
+    sides = {each.role for each in forms.forms}
     without |= sides - made.wiring.roles
-    takes = made.wiring.roles - {"truth", *sides}
-    return Limits(takes, {**pinned, **made.examples.fixed}, without)
+    idle = {each.name for each in forms.settings if each.keys and not each.keys & made.matches.keys()}
+    limits = Limits(made.wiring.roles - {"truth", *sides, *idle}, {**pinned, **made.examples.fixed}, without)
+    picks = {key: match.pick for key, match in made.matches.items()}
+    sentence = sentences.wiring_sentence(made, target.is_program)
+    return Wired(target, runner, forms, made.wiring, picks, limits, sentence)
 
 
 def _way_out(target: Target, runner: Runner, question: Question, scratch: StrPath | None) -> str:

@@ -1,52 +1,77 @@
 """Which methods of a class or object build, feed, read and reset it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from segcert.conformance.candidates.binding import Parameter, listed
+from segcert.conformance.candidates.naming import leaning, words
 from segcert.conformance.candidates.overrides import Overrides
-from segcert.conformance.candidates.parameters import listed
 from segcert.conformance.candidates.wiring import Wiring
-from segcert.conformance.model.forms import names, squashed
-from segcert.reference.errors import InputError
+from segcert.conformance.model.calls import CannotWire
+from segcert.conformance.model.forms import squashed
 
-_UPDATES = names("update update_state add_batch add accumulate process feed step append push add_sample")
+_UPDATES = ("update", "add", "accumulate", "process", "feed", "step", "append", "push", "increase", "insert")
 _COMPUTES = (
     *("compute", "result", "results", "get_results", "get_result", "get_scores", "get_score", "get_metrics"),
     *("evaluate", "aggregate", "summarize", "summary", "finalize", "value", "get", "scores", "score"),
     *("metrics", "calculate", "report"),
 )
-_RESETS = names("reset reset_state reset_states clear")
+_RESETS = ("reset", "reset_state", "reset_states", "clear")
+_MOST_TRIED = 4
+
+Members = Mapping[str, Sequence[Mapping[str, Any]] | None]
 
 
-def frame_of(
+def frames(
     outline: Mapping[str, Any], wanted: Callable[[str], bool], over: Overrides
-) -> tuple[Wiring, Sequence[Mapping[str, str]]]:
-    """How it is called, and the parameters of what takes the data."""
+) -> list[tuple[Wiring, list[Parameter]]]:
+    """The ways to call it, the likeliest first, each with its parameters.
+
+    `wanted` says whether a method's name is that of a metric asked for.
+    """
     if outline["kind"] == "function":
-        return Wiring("candidate", ()), outline["parameters"]
-    members: Mapping[str, Sequence[Mapping[str, str]] | None] = outline["members"]
+        return [(Wiring("candidate", ()), listed(outline["parameters"]))]
+    members: Members = outline["members"]
     for name in filter(None, (over.call, over.update, over.compute)):
         if name not in members:
-            raise InputError(f"it has no method `{name}`")
-    takers = [name for name, taken in members.items() if len(listed(taken or [])) >= 2]
-    update = over.call or over.update or _first(takers, ["update", *sorted(_UPDATES)])
-    compute = _compute(members, wanted, over)
-    if not update:
-        update = next(filter(wanted, takers), "") or _first(takers, ["__call__", *_COMPUTES])
-    if not update or (squashed(update) in _UPDATES and not compute):
-        raise InputError(
+            raise CannotWire(f"it has no method `{name}`")
+    built = [replace(each, of_factory=True) for each in listed(outline["parameters"], spare=0)]
+    factory = "candidate" if outline["kind"] == "class" else "(lambda: duplicate(candidate))"
+    reset = _first([name for name, taken in members.items() if taken == []], _RESETS)
+    found = []
+    for name in [over.call or over.update] if over.call or over.update else _takers(members, wanted):
+        computes = _computes(members, wanted, over)
+        if not over.compute and (wanted(name) or name == over.call):
+            computes = []
+        elif not _is_update(name) and not (over.update or over.compute):
+            computes = [*computes[:1], ""]
+        callee = "metric" if name == "__call__" else f"metric.{name}"
+        for compute in computes or [""]:
+            frame = Wiring(
+                callee, (), factory, compute=compute, reset=compute and reset and f"metric.{reset}()"
+            )
+            found.append((frame, [*listed(members[name] or []), *built]))
+    if not found:
+        raise CannotWire(
             "it is no function, and has no `update` and `compute` (--wire update=NAME compute=NAME)"
         )
-    if not over.compute and (wanted(update) or update == over.call):
-        compute = ""
-    reset = (
-        _first([name for name, taken in members.items() if taken == []], sorted(_RESETS)) if compute else ""
-    )
-    factory = "candidate" if outline["kind"] == "class" else "(lambda: duplicate(candidate))"
-    callee = "metric" if update == "__call__" else f"metric.{update}"
-    return Wiring(callee, (), factory, compute=compute, reset=reset and f"metric.{reset}()"), members[
-        update
-    ] or []
+    return found[:_MOST_TRIED]
+
+
+def _is_update(name: str) -> bool:
+    return bool(set(words(name)[:1]) & set(_UPDATES))
+
+
+def _takers(members: Members, wanted: Callable[[str], bool]) -> list[str]:
+    """The methods that may take the data. An inherited `update(value, weight)` comes after those that do."""
+    taken = {name: listed(each) for name, each in members.items() if each and len(listed(each)) > 1}
+
+    def rank(name: str) -> tuple[bool, ...]:
+        takes_data = any(leaning(each.name) or each.name[0] == "#" for each in taken[name])
+        return takes_data, name == "update", _is_update(name), wanted(name), name in ("__call__", *_COMPUTES)
+
+    return sorted((name for name in taken if any(rank(name)[1:])), key=rank, reverse=True)
 
 
 def _first(offered: Collection[str], usual: Sequence[str]) -> str:
@@ -54,14 +79,18 @@ def _first(offered: Collection[str], usual: Sequence[str]) -> str:
     return next((by_spelling[squashed(name)] for name in usual if squashed(name) in by_spelling), "")
 
 
-def _compute(members: Mapping[str, Any], wanted: Callable[[str], bool], over: Overrides) -> str:
-    """The expression that gives the result: one usual method, or a method for each metric."""
+def _computes(members: Members, wanted: Callable[[str], bool], over: Overrides) -> list[str]:
+    """Expressions that may give the result: one usual method, a method for each metric, or its fields."""
     readers = {
         name: f"metric.{name}" + ("" if taken is None else "()")
         for name, taken in members.items()
         if all(each["default"] or each["kind"] == "var_positional" for each in taken or [])
     }
     if over.compute or "compute" in readers:
-        return readers.get(over.compute or "compute", "")
+        return [readers.get(over.compute or "compute", "")]
     by_metric = ", ".join(f"{name!r}: {text}" for name, text in readers.items() if wanted(name))
-    return f"{{{by_metric}}}" if by_metric else readers.get(_first(readers, _COMPUTES), "")
+    similar = [name for name in readers if set(words(name)) & {*_COMPUTES, "eval", "metric", "cal", "calc"}]
+    usual = [readers[name] for name in dict.fromkeys([_first(readers, _COMPUTES), *similar]) if name]
+    return [*([f"{{{by_metric}}}"] if by_metric else []), *usual] or ["vars(metric)"] * any(
+        map(_is_update, members)
+    )

@@ -1,57 +1,90 @@
-"""The places in a result where a metric may be, and which metrics their names suggest."""
+"""The places in a result where a metric may be, or the counts from which one follows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from segcert.conformance.candidates.naming import bare
 from segcert.conformance.candidates.standalone import picking
-from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.calls import Reading
-from segcert.conformance.model.forms import Forms, squashed
+
+Path: TypeAlias = tuple[str | int, ...]
 
 _LONGEST_TUPLE = 16
-_PREFIXES = r"^.*/|^(?:val|test|eval|train|get|compute|calculate|calc|cal)_?"
-_FILLER = _PREFIXES + r"|_?(?:scores?|coefficient|coeff?|metric)$"
+_COUNT_NAMES = {
+    "matrix": r"hist|cm|conf(usion)?(mat(rix)?)?",
+    "tp": r"tps?|(area)?inter(sect(ion)?)?s?",
+    "union": r"(area)?unions?",
+    "fp": "fps?",
+    "fn": "fns?",
+}
 
 
 @dataclass(frozen=True)
 class Pick:
     """Where one metric is in a result."""
 
-    path: tuple[str | int, ...] = ()
+    path: Path = ()
     per_class: bool = False
     skipped: int = 0
     """1 if the values start at class 1."""
     scale: str = ""
+    present: tuple[bool, ...] = ()
     gathered: tuple[str | None, str | None] | None = None
     """For values that are not in one list, the `prefix` and `field` of `picking.by_class`."""
+    counted: tuple[str, tuple[tuple[str, Path], ...]] | None = None
+    """For a result that holds counts, the metric that follows from them, and the path of each kind."""
 
     def read(self, result: Any, classes: Sequence[int]) -> Reading:
         """Raises ValueError if the result has another shape."""
         try:
-            if self.gathered and result is not None:
+            found, path = result, self.path
+            if self.counted:
+                found = picking.divided(result, *self._division(classes))
+            elif self.gathered and result is not None:
                 for step in self.path:
-                    result = result[step]
-                return self._finish(picking.by_class(result, classes, *self.gathered), ())
-            return self._finish(result, self.path)
+                    found = found[step]
+                found, path = picking.by_class(found, classes, *self.gathered), ()
+            value: Reading = picking.reading(
+                found, path, self.per_class, self.skipped, self.scale, self.present
+            )
         except (AttributeError, LookupError, TypeError, ValueError):
             raise ValueError(f"it returned {sketch(result)}") from None
+        return value
 
     def source(self, result: str, classes: Sequence[int]) -> str:
         """An expression that does what `read` does."""
-        options = {name: value for name, value in vars(self).items() if value and name != "gathered"}
-        if self.gathered:
+        options = {
+            name: each for name, each in vars(self).items() if each and name not in ("gathered", "counted")
+        }
+        if self.counted:
+            result = f"divided({result}, {', '.join(map(repr, self._division(classes)))})"
+        elif self.gathered:
             steps = "".join(f"[{step!r}]" for step in options.pop("path", ()))
             result = f"by_class({result}{steps}, {list(classes)}, {self.gathered[0]!r}, {self.gathered[1]!r})"
         return f"reading({', '.join([result, *(f'{name}={value!r}' for name, value in options.items())])})"
 
-    def _finish(self, result: Any, path: Sequence[str | int]) -> Reading:
-        value: Reading = picking.reading(result, path, self.per_class, self.skipped, self.scale)
-        return value
+    def _division(self, classes: Sequence[int]) -> tuple[str, dict[str, Path], bool]:
+        key, paths = self.counted or ("", ())
+        return (
+            key,
+            dict(paths),
+            len(classes) - self.skipped == 1 and not {"matrix", "transposed"} & {*dict(paths)},
+        )
+
+    @property
+    def paths(self) -> list[Path]:
+        """The parts of the result that it reads."""
+        return [path for _, path in self.counted[1]] if self.counted else [self.path]
+
+    def overlaps(self, other: "Pick") -> bool:
+        """One reads what the other does, or a part of it."""
+        if self.gathered or other.gathered:
+            return (self.path, self.gathered) == (other.path, other.gathered)
+        return any(a[: len(b)] == b[: len(a)] for a in self.paths for b in other.paths)
 
     @property
     def words(self) -> list[str]:
@@ -62,16 +95,50 @@ class Pick:
         return [*named, *filter(None, self.gathered or ())]
 
 
-def sketch(result: Any) -> str:
+def sketch(result: Any, depth: int = 2) -> str:
     """A result in a few words."""
     if isinstance(result, dict):
         return "a dict with the keys " + ", ".join(list(result)[:12]) if result else "an empty dict"
     if isinstance(result, list):
-        return f"a sequence of {len(result)}"
+        short = depth and len(result) <= 6
+        return (
+            f"[{', '.join(sketch(each, depth - 1) for each in result)}]" if short else f"{len(result)} values"
+        )
     return f"{result:.6g}" if isinstance(result, float) else repr(result)
 
 
-def places(result: Any, classes: Sequence[int], path: tuple[str | int, ...] = ()) -> Iterator[Pick]:
+def counts_in(
+    results: Sequence[Any], known: Sequence[Mapping[str, Any]], labels: Mapping[Path, str], path: Path = ()
+) -> Iterator[tuple[str, int, Path]]:
+    """The parts of the results on some examples that are counts: the kind, the classes skipped, and the path.
+
+    A part that is no known count on every example is still taken for the one that it is named after.
+    """
+    shapes = list(map(_shape, results))
+    for kind in known[0]:
+        for skipped in range(1 + (np.ndim(known[0][kind]) == 1)):
+            wanted = [np.squeeze(each[kind][1:] if skipped else each[kind]) for each in known]
+            if shapes == [each.shape for each in wanted] and all(
+                np.allclose(np.array(a, float).squeeze(), b, 0, 0.01)
+                for a, b in zip(results, wanted, strict=True)
+            ):
+                yield kind, skipped, path
+                return
+    name = bare(labels.get(path) or str(path[-1] if path else ""))
+    for kind in (kind for kind, pattern in _COUNT_NAMES.items() if re.fullmatch(pattern, name)):
+        for skipped in range(1 + (kind != "matrix")):
+            if shapes == [np.squeeze(each[kind][skipped:]).shape for each in known]:
+                yield kind, skipped, path
+                return
+    first = results[0]
+    short = isinstance(first, dict) or (isinstance(first, list) and len(first) <= _LONGEST_TUPLE)
+    if short and all(type(each) is type(first) and len(each) == len(first) for each in results):
+        for step in first if isinstance(first, dict) else range(len(first)):
+            parts = [each.get(step) if isinstance(each, dict) else each[step] for each in results]
+            yield from counts_in(parts, known, labels, (*path, step))
+
+
+def places(result: Any, classes: Sequence[int], path: Path = ()) -> Iterator[Pick]:
     """Every number and list of numbers in a result, the outermost first."""
     shape = _shape(result)
     if shape == ():
@@ -118,37 +185,3 @@ def _gathered(result: list[Any] | dict[str, Any], classes: Sequence[int], path: 
             yield from (Pick(path, True, gathered=(prefix, field)) for field in members[0])
         elif isinstance(result, dict) and all(_shape(each) == () for each in members):
             yield Pick(path, True, gathered=(prefix, None))
-
-
-@cache
-def _spellings(family: str, forms: Forms) -> dict[str, list[str]]:
-    """The keys that each squashed name may stand for."""
-    described = FAMILIES[family]
-    known = {key: {squashed(key), *forms.aliases.get(key, ())} for key in described.metrics}
-    for key, mean in described.per_class.items():
-        own = {squashed(key), *forms.aliases.get(key, ())}
-        known[mean] |= {
-            before + name for name in own for before in ("", "m", "mean", "avg", "average", "macro")
-        }
-        known[mean] |= {name + after for name in own for after in ("mean", "avg", "macro")}
-        known[f"{key}[]"] = own | {
-            name + after for name in own for after in ("s", "perclass", "class", "list")
-        }
-        known[f"{key}[]"] |= {
-            before + name for name in own for before in ("perclass", "class", "percategory")
-        }
-    found: dict[str, list[str]] = {}
-    for key, spellings in known.items():
-        for spelling in spellings:
-            found.setdefault(spelling, []).append(key)
-    return found
-
-
-def keys_named(family: str, forms: Forms, words: Sequence[str]) -> list[str]:
-    """The keys, such as "miou" and "iou[]", that the last one or two of these names may stand for."""
-    spellings = _spellings(family, forms)
-    bare = [squashed(re.sub(_FILLER, "", word, flags=re.IGNORECASE)) for word in words[-2:]]
-    for name in ("".join(bare), "".join(reversed(bare)), *map(squashed, words[-1:]), *bare[-1:]):
-        if name in spellings:
-            return spellings[name]
-    return []

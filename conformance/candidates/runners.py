@@ -34,6 +34,7 @@ class Job(NamedTuple):
 class Runner(Protocol):
     outline: dict[str, Any]
     isolated: bool
+    is_program: bool
     shims: set[str]
 
     def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]: ...
@@ -55,7 +56,7 @@ def one_line(error: str) -> str:
 class InProcess:
     """Calls an object of this process, with its prints and warnings silenced."""
 
-    isolated = False
+    isolated = is_program = False
 
     def __init__(self, candidate: object) -> None:
         self._candidate = candidate
@@ -149,6 +150,7 @@ class Children:
     def __init__(self, target: Target, interpreter: Interpreter, *, shared: bool) -> None:
         self.target, self._interpreter, self._shared = target, interpreter, shared
         self.shims: set[str] = set()
+        self.is_program = target.is_program
         self._number, self._closed = interpreter.number(target), False
         loaded = self._load(Seat())
         if loaded.status != "value":

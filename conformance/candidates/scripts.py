@@ -85,6 +85,7 @@ class Replayed(NamedTuple):
     """A call for a reproducer to make."""
 
     call: Call
+    pick: Pick
     classes: Sequence[int]
     fatal: bool
     """It was seen to hang or crash, so the script must outlive it."""
@@ -97,11 +98,14 @@ class Replayed(NamedTuple):
         return f"apart({function}, seed={seed or 0}, threads={threads}{limit})"
 
 
-def reproducer(target: Target, wiring: Wiring, pick: Pick, calls: Sequence[Replayed], shimmed: bool) -> str:
+def reproducer(target: Target, wiring: Wiring, calls: Sequence[Replayed], shimmed: bool) -> str:
     """Source that leaves `observed` and `changed`, with one entry a call."""
     functions, runs = [], []
     for number, each in enumerate(calls, 1):
-        lines = [*_body(wiring.request(each.call)), f"return {pick.source('plain(result)', each.classes)}"]
+        lines = [
+            *_body(wiring.request(each.call)),
+            f"return {each.pick.source('plain(result)', each.classes)}",
+        ]
         functions.append(f"def call_{number}():\n" + textwrap.indent("\n".join(lines), "    "))
         runs.append(each.run(f"call_{number}"))
     ending = f"observed, changed = map(list, zip(*[{', '.join(runs)}]))"

@@ -2,12 +2,18 @@
 
 from collections.abc import Mapping
 
-from segcert.conformance.candidates.fits import Grade
+from segcert.conformance.candidates.grading import Grade
 from segcert.conformance.candidates.outputs import Pick, sketch
 from segcert.conformance.candidates.runners import one_line
 from segcert.conformance.candidates.smoke import Attempt, Smoke
+from segcert.conformance.model.calls import CannotWire, NoMetric
 
 SCALES = {"": "", "percent": " in percent", "loss": " as 1 minus the value"}
+_COUNTS = {
+    **dict.fromkeys(("matrix", "transposed"), "a confusion matrix"),
+    **{"tp": "intersection", "fp": "false positives", "fn": "false negatives", "both": "summed areas"},
+    **{"true": "true area", "predicted": "predicted area", "correct": "right pixels", "total": "all pixels"},
+}
 _LOSSES = {"timeout": "hangs", "crashed": "ends the interpreter"}
 
 
@@ -16,15 +22,18 @@ def _listed(items: list[str]) -> str:
 
 
 def _place(pick: Pick) -> str:
+    if pick.counted:
+        kinds = [_COUNTS.get(kind, kind) for kind, _ in pick.counted[1] if kind != "tn"]
+        return f"worked out by segcert from what it counts ({_listed(kinds)})"
     steps = "".join(f"[{step!r}]" for step in (*pick.path, *filter(None, (pick.gathered or ())[1:])))
-    return f"result{steps}" + (", from class 1 on" if pick.skipped else "") + SCALES[pick.scale]
+    return f"read from result{steps}" + (", from class 1 on" if pick.skipped else "") + SCALES[pick.scale]
 
 
 def _outputs(picks: Mapping[str, Pick]) -> str:
     shown = {key: key.replace("[]", " by class") for key in picks}
     if all(pick.words[-1:] == [key.removesuffix("[]")] and not pick.scale for key, pick in picks.items()):
         return f"{_listed(list(shown.values()))} read by name"
-    return _listed([f"{shown[key]} read from {_place(pick)}" for key, pick in picks.items()])
+    return _listed([f"{shown[key]} {_place(pick)}" for key, pick in picks.items()])
 
 
 def wiring_sentence(made: Attempt, program: bool) -> str:
@@ -43,41 +52,68 @@ def wiring_sentence(made: Attempt, program: bool) -> str:
     )
     limits = [f"{value} classes only" for name, value in made.examples.fixed.items() if name == "num_classes"]
     limits += ["one image at a time"] * wiring.one_image + ["2-D only"] * ("volume" in made.without)
+    limits += ["3-D only"] * ("plane" in made.without)
     parts = [f"{callee} with {', '.join(dict.fromkeys(given))}", made.form.phrase + kind, *limits]
-    parts.append(_outputs({key: fit.pick for key, fit in made.fits.items()}))
-    return "; ".join(parts) + "." + "".join(f" {each}" for each in _look_alikes(made))
+    parts.append(_outputs({key: each.pick for key, each in made.matches.items()}))
+    return "; ".join(parts) + "." + "".join(f" {each}" for each in _remarks(made))
 
 
-def _look_alikes(made: Attempt) -> list[str]:
-    return [
+def _remarks(made: Attempt) -> list[str]:
+    remarks = [
         f"On ordinary inputs its {key} equals {others[0]}."
-        for key, fit in made.fits.items()
-        if made.sheet and fit.grade < Grade.EXACT and (others := made.sheet.equals(fit.pick))
+        for key, match in made.matches.items()
+        if made.sheet and not match.exact and (others := made.sheet.equals(match.pick))
     ]
+    dropped = _listed(sorted(key.replace("[]", " by class") for key in made.dropped))
+    return remarks + [f"Not judged, as it may be another quantity: what looks like {dropped}."] * bool(
+        dropped
+    )
 
 
-def why_nothing_fits(smoke: Smoke) -> str:
-    """What was tried, and the most telling thing that came of it."""
+def why_nothing_fits(smoke: Smoke) -> CannotWire:
+    """What the code returned, or else what was tried and what came of it."""
     attempts = smoke.attempts
     if not attempts:
         known = dict.fromkeys(each.name for each in smoke.question.forms.forms)
-        return f"no input form is left to try. --wire form takes {', '.join(known)}"
-    first, asked = attempts[0], " and ".join(smoke.question.metrics)
-    if first.reply.status in _LOSSES and not any(each.sheet for each in attempts):
-        return f"it {_LOSSES[first.reply.status]} on an ordinary input ({first.reply.error})"
+        return CannotWire(f"no input form is left to try. --wire form takes {', '.join(known)}")
+    first = attempts[0]
+    answered = smoke.likeliest(attempts) or next((each for each in attempts if each.sheet), None)
+    if answered:
+        return NoMetric(_what_it_returned(smoke, answered))
+    if first.reply.status in _LOSSES:
+        return CannotWire(f"it {_LOSSES[first.reply.status]} on an ordinary input ({first.reply.error})")
     arrays = _listed(list(dict.fromkeys("torch" if each.tensors else "NumPy" for each in attempts)))
     tried = _listed(list(dict.fromkeys(each.form.name for each in attempts)))
-    summary = f"no usual input form fits. Tried {tried}" + ("" if first.form.files else f", in {arrays}")
-    answered = next((each for each in attempts if each.sheet), None)
-    if answered and not asked:
-        return f"it returned {sketch(answered.reply.result)}, which names no metric. Name it with --metric"
-    facts = [] if first.sheet else [f"Given {first.form.phrase}: {one_line(first.reply.error)}"]
+    facts = [f"no usual input form fits. Tried {tried}" + ("" if first.form.files else f", in {arrays}")]
+    facts.append(f"Given {first.form.phrase}: {one_line(first.reply.error)}")
     with_torch = next((each for each in attempts if each.tensors and each.reply.status == "raised"), None)
-    if with_torch and not answered and with_torch.reply.error != first.reply.error:
+    if with_torch and with_torch.reply.error != first.reply.error:
         facts.append(f"In torch: {one_line(with_torch.reply.error)}")
-    if answered:
-        result = one_line(sketch(answered.reply.result))
-        facts.append(
-            f"Given {answered.form.phrase}, it returned {result}, which does not behave like {asked}"
-        )
-    return ". ".join([summary, *(each.rstrip(".") for each in facts)])
+    return CannotWire(". ".join(each.rstrip(".") for each in [*facts, *_guesses(smoke)]))
+
+
+def _guesses(smoke: Smoke) -> list[str]:
+    guessed = [each.name for each, one in smoke.binding.settings.items() if one.name == "num_classes"]
+    return [
+        f"If `{name}` is not the class count, use --wire {name}=VALUE"
+        for name in guessed
+        if smoke.binding.guessed
+    ]
+
+
+def _what_it_returned(smoke: Smoke, made: Attempt) -> str:
+    replies = made.sheet.replies if made.sheet else []
+    good, bad, *_, perfect = results = [one_line(each.error or sketch(each.result)) for each in replies]
+    asked, advice = " and ".join(smoke.question.metrics), ""
+    if len(set(results)) == 1:
+        facts = [f"it returned {good} for every input, even a perfect prediction, so it measures nothing"]
+    else:
+        facts = [
+            f"it is not confirmed to compute {asked or 'a known metric'}. Given {made.form.phrase}, "
+            f"it returned {perfect} for a perfect prediction, {good} for a good one and {bad} for a poor one"
+        ]
+        if not asked:
+            advice = "\nIf it is one, name it with --metric"
+        elif made.grade >= Grade.MONOTONE:
+            advice = f"\nTo judge it all the same, use --wire form={made.form.name}"
+    return ". ".join([*facts, *_guesses(smoke)]) + (advice and f".{advice}")

@@ -1,13 +1,14 @@
 """The smoke stage: try the usual input forms on ordinary cases, and keep the one that the code means."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from segcert.conformance.candidates.binding import Binding
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.fits import SAME, Fit, Grade, Sheet
-from segcert.conformance.candidates.question import Question
+from segcert.conformance.candidates.grading import SAME, Grade, Match, Question, Sheet
+from segcert.conformance.candidates.outputs import Path
 from segcert.conformance.candidates.runners import Job, Runner
 from segcert.conformance.candidates.wiring import Wiring
 from segcert.conformance.model.calls import Call
@@ -33,45 +34,55 @@ class Attempt:
     reply: Reply
     """The first value that it gave, or else its first failure."""
     sheet: Sheet | None = None
-    without: frozenset[str] = field(default_factory=frozenset)
+    without: frozenset[str] = frozenset()
+    """The traits of the cases that the code is not for."""
+    dropped: frozenset[str] = frozenset()
+    """The keys that its names suggest, and that nothing confirms."""
+    ceded: frozenset[str] = frozenset()
+    """The keys whose places another family knows better."""
 
     @property
-    def fits(self) -> dict[str, Fit]:
-        return self.sheet.fits if self.sheet else {}
+    def matches(self) -> dict[str, Match]:
+        found = self.sheet.matches if self.sheet else {}
+        return {key: match for key, match in found.items() if key not in self.dropped | self.ceded}
 
     @property
     def grade(self) -> Grade:
         """One right metric shows that the input form is right, whatever the others give."""
-        return max((fit.grade for fit in self.fits.values()), default=Grade.NONE)
+        return max((each.grade for each in self.matches.values()), default=Grade.NONE)
 
     @property
     def exact(self) -> int:
-        return sum(fit.grade == Grade.EXACT for fit in self.fits.values())
+        return sum(each.exact for each in self.matches.values())
 
     @property
     def error(self) -> float:
-        return min((fit.error for fit in self.fits.values()), default=math.inf)
+        return min((each.error for each in self.matches.values()), default=math.inf)
 
 
 class Smoke:
-    """Tries wirings of one candidate for one family, and remembers each."""
+    """Tries wirings of one candidate for one family, and remembers each.
 
-    def __init__(self, runner: Runner, question: Question, binding: Binding, *, program: bool) -> None:
-        self.question, self.binding = question, binding
+    Unless it is `patient`, it gives up on code that neither names nor gives a metric in the first form.
+    """
+
+    def __init__(self, runner: Runner, question: Question, binding: Binding, *, patient: bool) -> None:
+        self.question, self.binding, self.runner = question, binding, runner
         self.attempts: list[Attempt] = []
-        self._runner, self._program = runner, program
+        self._patient = patient
         self._seconds = FIRST_SECONDS
         self._losses: list[Reply] = []
         self._has_torch = True
+        self._labels = _labels(binding.frame, runner.outline["returns"])
 
-    def search(self, sets: Sequence[Examples]) -> Attempt | None:
-        """The attempt that the code most likely means, if any gave a value."""
+    def search(self, sets: Sequence[Examples], forms: int | None = None) -> Attempt | None:
+        """The attempt that the code most likely means, if any gave a value. `forms` limits those tried."""
         chosen = self.question.overrides.array
-        arrays = [chosen == "torch"] if chosen else [False, True][: 1 + self._runner.outline["torch"]]
-        found = self._first_sure(sets, arrays)
+        arrays = [chosen == "torch"] if chosen else [False, True][: 1 + self.runner.outline["torch"]]
+        found = self._first_sure(sets, arrays, forms)
         if not found and not chosen and len(arrays) == 1 and self._best_grade() < Grade.LIKELY:
             # Code can use a tensor's methods without ever naming torch.
-            found = self._first_sure(sets, [True])
+            found = self._first_sure(sets, [True], forms)
         return found or self.likeliest(self.attempts)
 
     def likeliest(self, attempts: Sequence[Attempt]) -> Attempt | None:
@@ -80,12 +91,15 @@ class Smoke:
         A wrong value is what certification looks for, so being somewhat less wrong is no reason to rewire.
         """
         graded = [each for each in attempts if each.grade]
+        if any(each.exact for each in graded):
+            return max(graded, key=lambda each: each.exact)
         behaving = (each for each in graded if each.grade >= Grade.MONOTONE)
         graded = [each for each in behaving if each.sheet and each.sheet.has_a_right_figure] or graded
         if not graded:
             return None
-        chosen, plainest = max(graded, key=lambda each: each.grade), self.attempts[0]
-        if plainest.binding.canonical and plainest in graded and plainest.grade >= Grade.MONOTONE:
+        chosen = max(graded, key=lambda each: (any(one.behaves for one in each.matches.values()), each.grade))
+        plainest = self.attempts[0]
+        if plainest.binding.documented and plainest in graded and plainest.grade >= Grade.MONOTONE:
             chosen = plainest
         closest = min(graded, key=lambda each: (each.grade < Grade.LIKELY, each.error))
         very_close = closest.grade >= Grade.LIKELY and closest.error < min(_CLOSE, chosen.error / 5)
@@ -96,20 +110,24 @@ class Smoke:
         first, *others = (*examples.ordinary, examples.perfect)
         tried = []
         for wiring in binding.wirings(form, tensors):
-            tried.append(Attempt(binding, form, tensors, examples, wiring, self.ask(wiring, first)))
-            if (
-                self._program
-                or _is_defined(tried[-1].reply)
-                or tried[-1].reply.status in ("adapter", "declined")
-            ):
+            reply = self.ask(wiring, first)
+            tried.append(Attempt(binding, form, tensors, examples, wiring, reply, without=examples.without))
+            if self.runner.is_program or _is_defined(reply) or reply.status in ("adapter", "declined"):
                 break
         made = tried[-1] if _is_defined(tried[-1].reply) else tried[0]
         # The likeliest form gets a second chance, as a bug may strike on just one example.
         if made.reply.status == "value" or not self.attempts:
             replies = [made.reply, *(self.ask(made.wiring, case) for case in others)]
-            for reply in (each for each in replies if each.status == "value"):
-                made = replace(made, reply=reply, sheet=Sheet(self.question, form, examples, replies))
-                break
+            # Added axes mislead only code that also takes the plain form.
+            for reply in [each for each in replies if each.status == "value"][:1]:
+                sheet = Sheet(
+                    self.question,
+                    examples,
+                    replies,
+                    self._labels,
+                    form.mimics if self._takes_plain_input() else None,
+                )
+                made = replace(made, reply=reply, sheet=sheet)
         self.attempts.append(made)
         return made
 
@@ -131,7 +149,7 @@ class Smoke:
             lost = [each for each in self._losses if each.status == status]
             if len(lost) >= (1 if status == "timeout" and self._seconds == FIRST_SECONDS else most):
                 return lost[-1]
-        reply = self._runner.run([Job(wiring.request(Call([case])))], self._seconds)[0]
+        (reply,) = self.runner.run([Job(wiring.request(Call([case])))], self._seconds)
         if reply.status == "value":
             self._seconds = LATER_SECONDS
         elif reply.status in _MOST_LOSSES:
@@ -140,36 +158,49 @@ class Smoke:
             self._has_torch = False
         return reply
 
-    def matches(self, made: Attempt, case: Case, reply: Reply | None = None) -> int:
+    def errors(self, made: Attempt, case: Case, reply: Reply | None = None) -> list[float | None]:
+        """How far each of its metrics is from a known value on one more case."""
+        reply, mimicked = reply or self.ask(made.wiring, case), made.sheet.mimicked if made.sheet else None
+        return [
+            self.question.error(case, reply, key, each.pick, mimicked) for key, each in made.matches.items()
+        ]
+
+    def known(self, made: Attempt, case: Case, reply: Reply | None = None) -> int:
         """How many of its metrics have a known value on one more case."""
-        reply = reply or self.ask(made.wiring, case)
-        errors = (
-            self.question.error(case, reply, key, fit.pick, made.form) for key, fit in made.fits.items()
-        )
-        return sum(error is not None and error <= SAME for error in errors)
+        return sum(error is not None and error <= SAME for error in self.errors(made, case, reply))
 
     def forms(self, examples: Examples) -> list[Form]:
         over, two = self.question.overrides, examples.fixed.get("num_classes") == 2
         forms = [each for each in self.question.forms.forms if two or not each.binary]
-        if self._program or self.binding.frame.compute:
-            forms = [each for each in forms if each.files == self._program]
+        if self.runner.is_program or self.binding.frame.compute:
+            forms = [each for each in forms if each.files == self.runner.is_program]
         if over.batch and examples.several:
             forms = [each for each in forms if each.one_image == (over.batch == "no")]
         if over.form:
             return [each for each in forms if each.name == over.form]
         return [each for each in forms if self.binding.allows(each)]
 
-    def _is_nameless(self) -> bool:
-        """No metric was asked for, and the result names none of this family. No other form will mend that."""
-        sheet = next((each.sheet for each in self.attempts if each.sheet), None)
-        return bool(sheet and not self.question.metrics and not sheet.names_a_metric)
+    def _takes_plain_input(self) -> bool:
+        plain = (each for each in self.attempts if not each.form.mimics and not each.examples.without)
+        return any(each.grade >= Grade.MONOTONE and each.form.name != "points" for each in plain)
+
+    def _is_hopeless(self) -> bool:
+        first = next((each for each in self.attempts if each.sheet), None)
+        return bool(
+            not self._patient and first and first.sheet and not (first.sheet.names_a_metric or first.grade)
+        )
 
     def _would_excuse(self, form: Form) -> bool:
         """Code with the documented names that runs on the documented layout is held to it.
 
         The same data laid out otherwise would only make up for a wrong reshape or a wrong axis.
         """
-        if not self.attempts or not self.binding.canonical or self.question.overrides.form or self._program:
+        if (
+            not self.attempts
+            or not self.binding.documented
+            or self.question.overrides.form
+            or self.runner.is_program
+        ):
             return False
         plainest = self.attempts[0]
         # `pred` may also be planes or scores, on which label maps give nonsense without an error.
@@ -181,21 +212,30 @@ class Smoke:
     def _best_grade(self) -> Grade:
         return max((each.grade for each in self.attempts), default=Grade.NONE)
 
-    def _first_sure(self, sets: Sequence[Examples], arrays: Sequence[bool]) -> Attempt | None:
-        for made in self._attempts(sets, arrays):
+    def _first_sure(
+        self, sets: Sequence[Examples], arrays: Sequence[bool], forms: int | None
+    ) -> Attempt | None:
+        for made in self._attempts(sets, arrays, forms):
             # The documented interface needs no search for a form that happens to come closer.
-            documented = made.binding.canonical and made is self.attempts[0] and made.error < _CLOSE
-            if made.grade == Grade.EXACT or (documented and made.grade == Grade.LIKELY):
+            documented = made.binding.documented and made is self.attempts[0] and made.error < _CLOSE
+            if (made.exact and made.exact == len(made.matches)) or (
+                documented and made.grade == Grade.LIKELY
+            ):
                 return made
         return None
 
-    def _attempts(self, sets: Sequence[Examples], arrays: Sequence[bool]) -> Iterator[Attempt]:
+    def _attempts(
+        self, sets: Sequence[Examples], arrays: Sequence[bool], most: int | None
+    ) -> Iterator[Attempt]:
         orders = [self.binding] if self.binding.named else [self.binding, self.binding.swapped()]
-        rounds = [(each, tensors, form) for each in sets for tensors in arrays for form in self.forms(each)]
+        rounds = [
+            (each, tensors, form) for each in sets for tensors in arrays for form in self.forms(each)[:most]
+        ]
         # Torch code for a batch of binary masks also fits planes that are laid out as torch rarely has them.
         rounds.sort(key=lambda each: each[1] and (each[2].one_image or "channels_last" in each[2].pred))
         for examples, tensors, form in rounds:
-            if self._is_nameless():
+            # Code that behaves on planes is not for volumes alone, however well it does on them.
+            if self._is_hopeless() or (examples.without and self._takes_plain_input()):
                 return
             if not self._would_excuse(form) and (not tensors or (self._has_torch and not form.files)):
                 yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
@@ -204,3 +244,13 @@ class Smoke:
 def _is_defined(reply: Reply) -> bool:
     result = reply.result
     return reply.status == "value" and result is not None and result == result
+
+
+def _labels(frame: Wiring, returns: dict[str, list[str]]) -> dict[Path, str]:
+    """The variables that the code returns, by their place in the result."""
+    methods = re.findall(r"metric\.(\w+)", frame.compute or frame.callee) or ["__call__"]
+    found: dict[Path, str] = {}
+    for method in methods:
+        start, variables = (method,) * frame.compute.startswith("{"), returns.get(method, [])
+        found |= {(*start, *[number] * (len(variables) > 1)): each for number, each in enumerate(variables)}
+    return found

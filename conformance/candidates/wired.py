@@ -66,19 +66,29 @@ class Wired:
         if reply.status != "value":
             return replace(answer, status="memory") if reply.killed and call.zoom != (1, 1) else answer
         try:
-            values = {key: pick.read(reply.result, self._classes(call)) for key, pick in self._picks.items()}
+            values = {key: self._pick(key, call).read(reply.result, self._classes(call)) for key in self.keys}
         except ValueError as error:
             return replace(answer, status="unreadable", error=one_line(str(error)))
         return replace(answer, values=values)
 
     def script(self, calls: Sequence[Call], key: str) -> str:
         described = [
-            scripts.Replayed(call, self._classes(call), call.stored() in self._fatal) for call in calls
+            scripts.Replayed(call, self._pick(key, call), self._classes(call), call.stored() in self._fatal)
+            for call in calls
         ]
-        return scripts.reproducer(self._target, self._plan, self._picks[key], described, bool(self.shims))
+        return scripts.reproducer(self._target, self._plan, described, bool(self.shims))
 
     def close(self) -> None:
         self._runner.close()
+
+    def _pick(self, key: str, call: Call) -> Pick:
+        pick = self._picks[key]
+        if not (pick.per_class and self.limits.takes is not None and call.batches):
+            return pick
+        if "num_classes" in {*self.limits.takes, *self.limits.fixed}:
+            return pick
+        present = tuple(map(any, zip(*map(self._forms.present, call.batches), strict=False)))
+        return pick if all(present) else replace(pick, present=present)
 
     def _classes(self, call: Call) -> Sequence[int]:
         cases = [*call.batches, *call.earlier]

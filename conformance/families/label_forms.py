@@ -11,20 +11,30 @@ from segcert.fixtures.cases import Case
 
 Labels = NDArray[np.int64]
 
+
+def _partly_ignored(case: Case) -> Case:
+    truth = case["truth"]
+    every_seventh = np.arange(truth.size).reshape(truth.shape) % 7 == 3
+    return case | {"truth": np.where(every_seventh, case["ignore_index"], truth)}
+
+
 NUM_CLASSES = Setting(
     "num_classes",
     names(
         "num_classes n_classes nb_classes num_class n_class num_cls n_cls n_cl class_num classes_num "
         "class_count number_of_classes no_of_classes n_labels num_labels num_categories n_categories "
-        "total_classes num_seg_classes classes labels class_ids class_list class_labels label_list nc n c k m"
+        "nr_labels nr_classes total_classes num_seg_classes"
     ),
     neutral=2,
     spellings=("num_classes", "list(range(num_classes))"),
+    hints=r"[ncklm]|nc|num|labels|class(es|ids|list|labels)|labellist"
+    r"|(n|nb|nr|num|number).*(cl|lab|cat).*|(cl|lab|cat).*(n|num|nums|number|count)",
 )
+_CLASS_TO_IGNORE = "class_to_ignore(ignore_index, num_classes, truth, {pred})"
 IGNORE_INDEX = Setting(
     "ignore_index",
     names(
-        "ignore_index ignore ignore_label ignore_idx ignore_id ignore_value ignore_class ignore_lb "
+        "ignore_index ignore ignore_label ignore_idx ignore_id ignore_value ignore_class ignore_lb lb_ignore "
         "ignored_label ignored_index ignored_class ignore_indices ignore_labels ignore_classes "
         "void void_label void_class void_index void_id void_value void_code nodata unlabeled unlabelled"
     ),
@@ -33,7 +43,18 @@ IGNORE_INDEX = Setting(
         "max(255, num_classes) if ignore_index is None else ignore_index",
         "[] if ignore_index is None else [ignore_index]",
     ),
+    limited=(f"min({_CLASS_TO_IGNORE}, default=None)", _CLASS_TO_IGNORE),
+    by_default=lambda number: ["last_to_ignore(ignore_index, num_classes)"] * (1 < (number or 0) < 250),
+    hints=r".*(ignor|void|invalid).*",
+    shown=_partly_ignored,
 )
+EXTRAS = {
+    "class(id|idx|index)|cls(id)?|labelid|poslabel": ("1",),
+    "(class|label|category)names|name(s|classes)": ("[str(each) for each in range(num_classes)]",),
+    "(img|image|target|label|input|output|out)?(size|shape)": ("truth.shape[-2:]",),
+    "mode|task": ("'multiclass'", "'binary'"),
+    "beta": ("1",),
+}
 
 
 def label_pair(classes: int, images: int, wrong: float) -> tuple[Labels, Labels]:
@@ -67,17 +88,31 @@ def label_examples(case: Callable[[Labels, Labels, int], Case], classes: int | N
 
     truth, pred = label_pair(many, 1, 0.3)
     settings = {"num_classes": many, "ignore_index": _void(many)}
-    partly_ignored = np.where(np.arange(truth.size).reshape(truth.shape) % 7 == 3, _void(many), truth)
     return Examples(
         ordinary=[made(many, 1, 0.2), made(many, 1, 0.6), made(few, 1, 0.35)],
         perfect=made(many, 1, 0),
         several=made(many, 5 if many == 3 else 3, 0.4),
         lopsided=[
-            case(partly_ignored, pred, many) | settings,
+            _partly_ignored(case(truth, pred, many) | settings),
             case(truth, np.minimum(pred, many - 2), many) | settings,
         ],
         fixed={"num_classes": classes} if classes else {},
     )
+
+
+def uneven(examples: Examples) -> Examples:
+    """The examples as two images that are not square, for code that crashes on every square or single one."""
+
+    def changed(case: Case) -> Case:
+        arrays = {name: each for name, each in case.items() if isinstance(each, np.ndarray)}
+        return case | {name: np.concatenate([each[..., :-1]] * 2) for name, each in arrays.items()}
+
+    return Examples([changed(each) for each in examples.ordinary], changed(examples.perfect))
+
+
+def present(case: Case) -> list[bool]:
+    found = np.union1d(case["truth"], case["pred"]) if "pred" in case else range(case["num_classes"])
+    return list(map(bool, np.isin(np.arange(case["num_classes"]), found)))
 
 
 def _void(classes: int) -> int:

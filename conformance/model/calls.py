@@ -35,6 +35,10 @@ class CannotWire(InputError):
     """No way to call the target was confirmed to give the metric."""
 
 
+class NoMetric(CannotWire):
+    """It can be called, and what it returns is not confirmed to be the metric."""
+
+
 @dataclass(frozen=True)
 class Call:
     """One question. A class is built anew, gets `update` for each batch, then `compute`."""

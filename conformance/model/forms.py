@@ -70,6 +70,7 @@ class Setting:
 
     name: str
     aliases: frozenset[str]
+    """Names that can mean nothing else."""
     neutral: Any = None
     """Its value for a case that lacks it."""
     spellings: Sequence[str] = ()
@@ -78,6 +79,16 @@ class Setting:
     """Spellings that are never None. They come first for a parameter whose default is not None."""
     tensor: bool = False
     """It is a tensor when the data are."""
+    limited: Sequence[str] = ()
+    """Spellings that decline some cases, for code that takes no other."""
+    by_default: Callable[[int | None], Sequence[str]] = lambda number: ()
+    """Spellings that come first for a parameter with this whole number as its default."""
+    hints: str = ""
+    """A pattern of squashed names that may mean it. An optional parameter is given it only if that shows."""
+    shown: Callable[[Case], Case] | None = None
+    """An ordinary example, changed so that the setting moves the value."""
+    keys: frozenset[str] | None = None
+    """The only metrics for which it has a meaning."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +120,7 @@ class Forms:
     """The further change that shows on several images only."""
     examples: Examples
     narrower: Sequence[Examples] = ()
-    """For code that cannot take `examples`."""
+    """For code that cannot take `examples`. If it crashes on those by mistake, `without` does not hold."""
     with_classes: Callable[[int], Examples] | None = None
     """Examples with so many classes, in a family that has a class count."""
     class_counts: Sequence[int] = ()
@@ -119,6 +130,14 @@ class Forms:
     settings: Sequence[Setting]
     aliases: Mapping[str, frozenset[str]]
     """Other names of a metric key. A mean shares the names of its per-class key."""
+    vague: frozenset[str] = frozenset()
+    """Names that other quantities have too, so that a value under one counts only if it is a known one."""
+    extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Expressions for other parameters that have no default, by the pattern of their squashed names."""
+    counts: Callable[[Case], Mapping[str, Any]] | None = None
+    """What code may count in a case and leave to its caller to divide, as `picking.divided` names it."""
+    present: Callable[[Case], Sequence[bool]] = lambda case: ()
+    """Which classes occur in a case. Code that is not told their number may list only those."""
     classes: Callable[[Case], Sequence[int]] | None = None
     """The ids along a per-class value; None if a candidate answers for one object."""
     order: Sequence[str] = ()

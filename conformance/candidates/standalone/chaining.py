@@ -16,4 +16,5 @@ def chained(first: Any, second: Any) -> Any:
         result = first(*args, **kwargs)
         return second(*result[:needed]) if needed > 1 else second(result)
 
+    vars(both)["last"] = second
     return both

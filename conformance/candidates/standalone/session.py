@@ -5,6 +5,7 @@ Arguments arrive as Python expressions over the case, so a reproducer prints the
 
 from __future__ import annotations
 
+import dis
 import os
 import time
 import warnings
@@ -25,7 +26,9 @@ def plain(value: Any, depth: int = 6) -> Any:
         return plain(value._asdict(), depth)
     if hasattr(value, "to_dict"):
         return plain(value.to_dict(), depth)
-    if hasattr(value, "tolist") and np.prod(getattr(value, "shape", 1)) <= 100_000:
+    shape = tuple(getattr(value, "shape", ()))
+    # A large square may be a confusion matrix.
+    if hasattr(value, "tolist") and np.prod(shape) <= (2**21 if shape == shape[:1] * 2 else 100_000):
         value = value.tolist()
     elif hasattr(value, "numpy") and not hasattr(value, "tolist"):
         value = value.numpy().tolist()
@@ -52,7 +55,23 @@ def failure(status: str, error: BaseException) -> dict[str, Any]:
     elif isinstance(error, ImportError):
         status = "adapter"
     missing = (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
-    return {"status": status, "error": f"{name}: {text}" if text else name, "missing": missing}
+    reply = {"status": status, "error": f"{name}: {text}" if text else name, "missing": missing}
+    return {**reply, "cause": _cause(error)}
+
+
+def _cause(error: BaseException) -> str:
+    """Whether the candidate meant to refuse, may have met a shape that it is not for, or slipped."""
+    trace: Any = error.__traceback__
+    while trace.tb_next:
+        trace = trace.tb_next
+    code = trace.tb_frame.f_code
+    if (
+        dis.opname[code.co_code[trace.tb_lasti]] == "RAISE_VARARGS"
+        and "site-packages" not in code.co_filename
+    ):
+        return "refusal"
+    slips = (NameError, AttributeError, ArithmeticError, KeyError)
+    return "slip" if isinstance(error, slips) and not isinstance(error, UnboundLocalError) else "shape"
 
 
 def fingerprint(value: Any) -> Any:

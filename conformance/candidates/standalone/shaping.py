@@ -71,6 +71,27 @@ def one_hot(labels: Any, num_classes: int, dtype: Any = None) -> Any:
     return (labels[:, None] == classes).astype(dtype or labels.dtype)
 
 
+def with_void_plane(labels: Any, num_classes: int) -> Any:
+    """(N, H, W, C + 1) planes. The last is for the ignore label, and stays empty."""
+    return channels_last(np.pad(one_hot(labels, num_classes, np.float32), [(0, 0), (0, 1), (0, 0), (0, 0)]))
+
+
+def class_to_ignore(ignore_index: Any, num_classes: int, *maps: Any) -> list[int]:
+    """For code that can ignore only one of its classes: that class, if there is one."""
+    if ignore_index is not None and 0 <= ignore_index < num_classes:
+        return [ignore_index]
+    if any((each == ignore_index).any() for each in maps):
+        raise CannotAsk("it can ignore only one of its classes")
+    return []
+
+
+def last_to_ignore(ignore_index: Any, num_classes: int) -> Any:
+    """For code whose ignore label comes after the classes that it scores."""
+    if ignore_index is not None and ignore_index < num_classes - 1:
+        raise CannotAsk("its ignore label comes after the classes")
+    return max(255, num_classes) if ignore_index is None else ignore_index
+
+
 def mask(labels: Any, dtype: Any) -> Any:
     if ((labels != 0) & (labels != 1)).any():
         raise CannotAsk("a binary mask holds only 0 and 1")

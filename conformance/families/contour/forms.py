@@ -18,9 +18,13 @@ _STEPS = "(1.0,) * truth.ndim if spacing is None else tuple(spacing)"
 
 
 def _evaluate(
-    truth: NDArray[np.bool_], pred: NDArray[np.bool_], spacing: Any, protocol: ContourProtocol
+    truth: NDArray[np.bool_],
+    pred: NDArray[np.bool_],
+    spacing: Any,
+    protocol: ContourProtocol,
+    **settings: Any,
 ) -> Result:
-    return contour.evaluate([truth], [pred], spacing=spacing, protocol=protocol)
+    return contour.evaluate([truth], [pred], spacing=spacing, protocol=protocol.updated(settings))
 
 
 def _ball(side: int, centre: tuple[float, ...], radii: tuple[float, ...]) -> NDArray[np.bool_]:
@@ -63,6 +67,11 @@ def _arrays() -> Iterator[Form]:
     ]
     yield from masks
     yield Form("binary", "masks of 0 and 255").wrapped("", "({}.astype(np.uint8) * 255)")
+    grey = Form(
+        "binary", "a mask of 0 and 255, and logits", "(truth.astype(np.uint8) * 255)", "certain(pred)"
+    )
+    masks += [grey, Form("binary", "a float mask and logits", "truth.astype(np.float32)", "certain(pred)")]
+    yield grey
     stacked = [
         *(form.wrapped(" with a batch axis", "{}[None]") for form in masks),
         *(form.wrapped(" with batch and channel axes", "{}[None, None]") for form in masks),
@@ -75,8 +84,10 @@ def _arrays() -> Iterator[Form]:
 
 SPACING = Setting(
     "spacing",
-    names("voxelspacing voxel_size pixel_size pixel_spacing spacing_mm sampling pixdim zooms resolution"),
+    names("voxelspacing voxel_size pixel_size pixel_spacing spacing_mm sampling pixdim zooms"),
     spellings=(_STEPS, f"np.array({_STEPS})"),
+    hints=".*(spacing|resolution|voxel).*",
+    shown=lambda case: case | {"spacing": (1.5, 0.5, 2.0)[: case["truth"].ndim]},
 )
 
 FORMS = Forms(
@@ -108,14 +119,23 @@ FORMS = Forms(
             "tolerance",
             names("tol tau tolerance_mm distance_threshold dist_threshold"),
             neutral=_STANDARD.tolerance,
+            hints=".*(thresh|toler).*|thr?|margin",
+            shown=lambda case: case | {"tolerance": 1.5},
         ),
-        Setting("dilation_ratio", names("ratio band_ratio"), neutral=_STANDARD.dilation_ratio),
+        Setting(
+            "dilation_ratio",
+            names("band_ratio"),
+            neutral=_STANDARD.dilation_ratio,
+            hints=".*ratio",
+            shown=lambda case: case | {"dilation_ratio": 0.09},
+        ),
     ),
     aliases={
         "boundary_iou": names("biou"),
-        "hausdorff": names("hd hd100 hausdorff_distance"),
-        "hd95": names("hausdorff95 hausdorff_distance_95 95hd robust_hausdorff"),
+        "hausdorff": names("hd hd100 hausdorff_distance hausdorff_dist"),
+        "hd95": names("hausdorff95 hausdorff_distance_95 95hd 95_hausdorff hd_95 robust_hausdorff"),
         "assd": names("asd msd masd surface_distance average_symmetric_surface_distance"),
         "nsd": names("surface_dice sdsc normalized_surface_dice normalised_surface_dice"),
     },
+    vague=names("asd msd surface_distance"),
 )

@@ -56,6 +56,13 @@ FORMS = Forms(
         file_form("json", "COCO JSON files", "json_file({}, {})"),
         Form("pycocotools", "objects of pycocotools", "coco_objects(truth)", "coco_objects(truth, pred)"),
         Form("pycocotools", "a COCO object and a list of results", "coco_objects(truth)"),
+        Form(
+            "pycocotools",
+            "a COCO object and a results file",
+            "coco_objects(truth)",
+            "json_file(pred, 'pred')",
+        ),
+        Form("json", "a COCO JSON file and a list of results", "json_file(truth, 'truth')"),
         Form("lists", "lists of annotations and of results", "truth['annotations']"),
     ],
     settings=(

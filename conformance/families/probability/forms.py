@@ -1,11 +1,19 @@
 """The ways in which code takes true labels with a score for each class."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 
 import numpy as np
 
-from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, Labels, label_examples
+from segcert.conformance.families.label_forms import (
+    EXTRAS,
+    IGNORE_INDEX,
+    NUM_CLASSES,
+    Labels,
+    label_examples,
+    uneven,
+)
 from segcert.conformance.model.forms import Form, Forms, Setting, file_form, names
 from segcert.fixtures.cases import Case
 from segcert.reference.probability import evaluate
@@ -39,6 +47,14 @@ def _arrays(role: str) -> Iterator[Form]:
     yield Form("binary", f"integer labels and the {name} of class 1", "truth", _FOREGROUND[role], binary=True)
     yield binary
     yield binary.wrapped(" with a channel axis", "{}[:, None]")
+    yield binary.wrapped(f", the {name} with a channel axis", "{}", "{}[:, None]")
+    yield replace(
+        planes,
+        phrase=f"{name}, and true planes with channels last and a plane for void",
+        truth="with_void_plane(truth, num_classes)",
+    )
+    yield planes.wrapped(" as volumes of one slice", "{}[:, :, None]")
+    yield form.wrapped(" as volumes of one slice", "{}[:, None]", "{}[:, :, None]")
 
 
 def _flat(role: str) -> Iterator[Form]:
@@ -92,6 +108,7 @@ FORMS = Forms(
     ],
     by_image={"averaging": "classes-then-images"},
     examples=_examples(None),
+    narrower=[uneven(_examples(None))],
     with_classes=_examples,
     class_counts=(3, 5),
     forms=[
@@ -104,16 +121,22 @@ FORMS = Forms(
         IGNORE_INDEX,
         Setting(
             "class_weights",
-            names("class_weights class_weight weights weight cls_weights w"),
+            names("class_weight cls_weights"),
             spellings=(f"None if class_weights is None else {_WEIGHTS}",),
             filled=(f"np.ones(num_classes, {{pred}}.dtype) if class_weights is None else {_WEIGHTS}",),
             tensor=True,
+            hints="w|weights?",
+            shown=lambda case: case | {"class_weights": [1.0 + each for each in range(case["num_classes"])]},
+            keys=frozenset({"loss"}),
         ),
     ),
     aliases={
         "pixel_ap": names("ap average_precision auprc pr_auc"),
         "loss": names("ce cross_entropy ce_loss cross_entropy_loss log_loss nll bce"),
-        "soft_dice": names("dice"),
+        "soft_dice": names("dice dice_loss soft_dice_loss"),
     },
+    # A loss may be summed, scaled or weighted in any way.
+    vague=names("ap loss ce cross_entropy ce_loss cross_entropy_loss log_loss nll bce"),
+    extras=EXTRAS,
     classes=lambda case: range(case["num_classes"]),
 )

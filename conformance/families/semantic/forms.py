@@ -3,9 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from typing import Any
 
-from segcert.conformance.families.label_forms import IGNORE_INDEX, NUM_CLASSES, label_examples
+import numpy as np
+
+from segcert.conformance.families.label_forms import (
+    EXTRAS,
+    IGNORE_INDEX,
+    NUM_CLASSES,
+    label_examples,
+    present,
+    uneven,
+)
 from segcert.conformance.model.forms import Form, Forms, file_form, names
+from segcert.fixtures.cases import Case
 from segcert.reference.semantic import evaluate
 
 _INDEX = Form("index", "integer label maps")
@@ -27,6 +38,9 @@ def _planes() -> Iterator[Form]:
     logits = Form("logits", "one-hot planes and logits").wrapped("", _FLOAT_PLANES, _SCORES["logits"])
     yield logits
     yield logits.wrapped(" with channels last", "channels_last({})")
+    yield logits.wrapped(", the truth with channels last", "channels_last({})", "{}")
+    phrase = "logits, and true planes with channels last and a plane for void"
+    yield Form("logits", phrase, "with_void_plane(truth, num_classes)", logits.pred)
 
 
 def _binary() -> Iterator[Form]:
@@ -36,11 +50,35 @@ def _binary() -> Iterator[Form]:
         ("float masks", real, None),
         ("a float mask and logits", real, "certain(mask({}, bool))"),
         ("masks of 0 and 255", "(mask({}, np.uint8) * 255)", None),
+        ("a mask of 0 and 255, and logits", "(mask({}, np.uint8) * 255)", "certain(mask({}, bool))"),
     ):
         form = Form("binary", phrase, binary=True).wrapped("", truth, pred)
         yield form
         yield form.wrapped(" with a channel axis", "{}[:, None]")
         yield form.wrapped(" with a last channel axis", "{}[..., None]")
+        if pred:
+            yield form.wrapped(", the logits with a channel axis", "{}", "{}[:, None]")
+
+
+def _volumes() -> Iterator[Form]:
+    """Each image is a volume of one slice."""
+    yield Form("one-hot", "one-hot volumes").wrapped("", _FLOAT_PLANES + "[:, :, None]")
+    for name, scores in _SCORES.items():
+        pred = scores.format("pred") + "[:, :, None]"
+        yield Form(name, f"true label volumes and predicted {name}", "truth[:, None]", pred, scored=True)
+
+
+def _counts(case: Case) -> dict[str, Any]:
+    classes = case["num_classes"]
+    cells = np.bincount((case["truth"] * classes + case["pred"]).ravel(), minlength=classes**2)
+    table = cells.reshape(classes, classes)
+    tp, true, predicted, total = table.diagonal(), table.sum(1), table.sum(0), table.sum()
+    union = true + predicted - tp
+    return {
+        **{"matrix": table, "transposed": table.T, "correct": tp.sum(), "total": total},
+        **{"tp": tp, "fp": predicted - tp, "fn": true - tp, "tn": total - union},
+        **{"true": true, "predicted": predicted, "union": union, "both": true + predicted},
+    }
 
 
 _ARRAYS = [
@@ -60,6 +98,7 @@ _FLAT = [
 ]
 _LISTS = [
     Form("lists", "a list of label maps").wrapped("", "list({})"),
+    Form("lists", "a list of batches of label maps").wrapped("", "[{}]"),
     Form("lists", "flat lists of labels").wrapped("", "{}.ravel().tolist()"),
     replace(Form("lists", "a list of rows").wrapped("", "{}[0].tolist()"), one_image=True),
 ]
@@ -86,12 +125,13 @@ FORMS = Forms(
     ],
     by_image={"averaging": "classes-then-images"},
     examples=_examples(None),
+    narrower=[uneven(_examples(None))],
     with_classes=_examples,
     class_counts=(3, 5, 6, 7, 8, 11, 12, 13, 19, 20, 21, 150, 200),
-    forms=[*_ARRAYS, *map(Form.without_batch_axis, _ARRAYS), *_FLAT, *_LISTS, *_FILES],
+    forms=[*_ARRAYS, *map(Form.without_batch_axis, _ARRAYS), *_FLAT, *_LISTS, *_volumes(), *_FILES],
     settings=(NUM_CLASSES, IGNORE_INDEX),
     aliases={
-        "iou": names("jaccard jaccard_index jac iu intersection_over_union"),
+        "iou": names("jaccard jaccard_index jac jacc js iu intersection_over_union"),
         "dice": names("dsc dc"),
         "f1": names("fscore f_measure"),
         "precision": names("prec ppv"),
@@ -102,9 +142,20 @@ FORMS = Forms(
         | names("balanced_accuracy"),
         "pixel_accuracy": names("acc accuracy aacc pa pacc oa pix_acc pixel_acc overall_acc overall_accuracy")
         | names("global_acc global_accuracy all_acc"),
-        "fwiou": names("fwavacc freqw_acc fw_iu weighted_iou frequency_weighted_iou freq_weighted_iou")
+        "fwiou": names(
+            "fwavacc freqw_acc fw_iu fw_miou weighted_iou frequency_weighted_iou freq_weighted_iou"
+        )
         | names("frequency_weighted_intersection_over_union"),
         "micro_iou": names("iou jaccard overall_iou global_iou iou_micro"),
     },
+    vague=names("acc accuracy fscore f_measure"),
+    extras=EXTRAS
+    | {
+        r"(png|img|image|file)?(name|id)(s|list)|(img|image|file)list": tuple(
+            f"['%04d{suffix}' % each for each in range(len(truth))]" for suffix in ("", ".png")
+        )
+    },
+    counts=_counts,
+    present=present,
     classes=lambda case: range(case["num_classes"]),
 )
