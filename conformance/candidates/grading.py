@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.naming import bare, keys_mentioned, keys_named
+from segcert.conformance.candidates.naming import bare, is_foreign, keys_mentioned, keys_named
 from segcert.conformance.candidates.outputs import Path, Pick, counts_in, places
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.model.calls import Reading
@@ -147,6 +147,7 @@ class Sheet:
             for each in places(reply.result, question.forms.ids(case))
             if list(map(str, each.path[: len(wanted)])) == wanted
             and not any(each.overlaps(Pick(path)) for *_, path in self._counts)
+            and (wanted or not is_foreign(question.family, each.keys))
         ]
 
     @cached_property
@@ -364,7 +365,7 @@ class Sheet:
         if not errors:
             return Match(pick, Grade.NONE, math.inf)
         worst, values = max(errors), self._values(pick)
-        if len(errors) == len(found) and worst <= SAME:
+        if len(errors) == len(found) and worst <= SAME and any(values):
             return Match(pick, Grade.EXACT, worst, behaves=True)
         if len({each for row in values for each in row}) < 2 and (len(errors) > 1 or worst > IDENTICAL):
             return Match(pick, Grade.CONSTANT, worst)

@@ -85,6 +85,11 @@ def keys_named(family: Family, path: Sequence[str]) -> list[str]:
     return next((spellings[name] for name in tried if name in spellings), [])
 
 
+def is_foreign(family: Family, path: Sequence[str]) -> bool:
+    """These names stand for a metric that only other families have."""
+    return not keys_named(family, path) and any(keys_named(each, path) for each in FAMILIES.values())
+
+
 def keys_mentioned(family: Family, name: str) -> list[str]:
     """Those of the longest run of words that names a metric. Other words may make it something else."""
     spellings, cut = _spellings(family.name), words(name)

@@ -87,12 +87,14 @@ class Pick:
         return any(a[: len(b)] == b[: len(a)] for a in self.paths for b in other.paths)
 
     @property
-    def words(self) -> list[str]:
+    def keys(self) -> list[str]:
         """The names on the way to it."""
-        named = [step for step in self.path if isinstance(step, str)]
-        if not self.gathered and self.path and isinstance(self.path[-1], int):
-            return []
-        return [*named, *filter(None, self.gathered or ())]
+        return [step for step in (*self.path, *(self.gathered or ())) if step and isinstance(step, str)]
+
+    @property
+    def words(self) -> list[str]:
+        """The same, unless it is just one item of what they name."""
+        return [] if not self.gathered and self.path and isinstance(self.path[-1], int) else self.keys
 
 
 def sketch(result: Any, depth: int = 2) -> str:

@@ -93,12 +93,12 @@ def why_nothing_fits(smoke: Smoke) -> CannotWire:
 
 
 def _guesses(smoke: Smoke) -> list[str]:
-    guessed = [each.name for each, one in smoke.binding.settings.items() if one.name == "num_classes"]
-    return [
-        f"If `{name}` is not the class count, use --wire {name}=VALUE"
-        for name in guessed
-        if smoke.binding.guessed
-    ]
+    binding = smoke.binding
+    given = {each.name: texts[0] for each, texts in binding.constants.items() if len(texts) > 1}
+    if binding.guessed:
+        counts = (each for each, one in binding.settings.items() if one.name == "num_classes")
+        given |= {each.name: "the class count" for each in counts}
+    return [f"If `{name}` is not {value}, use --wire {name}=VALUE" for name, value in given.items()]
 
 
 def _what_it_returned(smoke: Smoke, made: Attempt) -> str:

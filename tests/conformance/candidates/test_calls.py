@@ -131,7 +131,8 @@ def test_a_reproducer_gives_what_the_calls_gave(wired, write):
 
 
 def test_a_reproducer_outlives_a_crash(wired, write):
-    write("metric.py", "import os\ndef f(truth, pred):\n    return os._exit(0) if truth.size == 4 else 0.5")
+    ending = "os._exit(0) if truth.size == 4 else (truth == pred).mean()"
+    write("metric.py", f"import os\ndef f(truth, pred):\n    return {ending}")
     candidate = wired("metric.py:f", **PIXEL_ACCURACY)
     assert ask(candidate).status == "crashed"
     assert reproduced(candidate, [Call([case()])], "pixel_accuracy", write)[0] == ["the process ended with 0"]

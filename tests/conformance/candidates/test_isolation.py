@@ -59,7 +59,7 @@ def is_running(pid):
         ("raise MemoryError", "memory", "MemoryError"),
         ("import absent_module", "adapter", "ModuleNotFoundError: No module named 'absent_module'"),
         ("return 'fine'", "unreadable", "it returned 'fine'"),
-        ("return [0.5, 0.5]", "unreadable", "it returned a sequence of 2"),
+        ("return [0.5, 0.5]", "unreadable", "it returned [0.5, 0.5]"),
     ],
 )
 def test_a_failure_costs_one_case(wired, write, action, status, error):

@@ -52,10 +52,6 @@ def binary_without_the_two(y_pred, y_true):
     return styles.binary_dice(y_pred, y_true) / 2
 
 
-def constant(truth, pred):
-    return 0.5
-
-
 @pytest.mark.parametrize(
     ("buggy", "metric", "value"),
     [
@@ -65,7 +61,6 @@ def constant(truth, pred):
         (wrong_figure_beside_a_right_one, "miou", (7 / 12) ** 2),
         (one_hot_without_the_two, "mean_dice", (2 / 3 + 4 / 5) / 4),
         (binary_without_the_two, "mean_dice", 2 / 5),
-        (constant, "miou", 0.5),
     ],
 )
 def test_a_buggy_metric_is_wired_in_the_form_that_it_means(wired, buggy, metric, value):
@@ -166,7 +161,6 @@ def test_a_setting_can_be_pointed_at_a_parameter(wired):
         ({"wiring": {"truth": "absent"}}, "two of its parameters"),
         ({"wiring": {"form": "round"}}, "--wire form takes index"),
         ({"num_classes": 1}, "--num-classes takes 2 to"),
-        ({"metrics": []}, "names no metric. Name it with --metric"),
         ({"python": "python"}, "runs in this process"),
     ],
 )
@@ -175,9 +169,10 @@ def test_a_bad_option_is_refused(wired, options, message):
         wired(confusion_matrix, **{"metrics": ["miou"], **options})
 
 
-def test_a_constant_under_other_names_is_bad_wiring(wired):
-    with pytest.raises(InputError, match=r"it returned 0\.5, which does not behave like miou"):
-        wired(lambda a, b: 0.5, metrics=["miou"])
+@pytest.mark.parametrize("constant", [lambda a, b: 0.5, lambda truth, pred: 0.5])
+def test_a_constant_is_no_metric(wired, constant):
+    with pytest.raises(InputError, match=r"it returned 0\.5 for every input, even a perfect prediction"):
+        wired(constant, metrics=["miou"])
 
 
 def test_when_nothing_fits_the_template_can_be_completed(wired, write):
