@@ -35,7 +35,7 @@ class Grid:
     def by_unit(self) -> Reals:
         """Each unit's mean over the classes."""
         sums, counts = _totals(self.values, self.unit, self.units)
-        for value in np.unique(self.fill[~np.isnan(self.fill)]):
+        for value in sorted(set(self.fill[~np.isnan(self.fill)].tolist())):
             filled = self.fill == value
             missing = filled.sum() - np.bincount(self.unit[filled[self.label]], minlength=self.units)
             sums += np.where(missing > 0, value, 0.0) * missing

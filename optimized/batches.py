@@ -16,7 +16,7 @@ Array: TypeAlias = NDArray[Any]
 
 def numbers(value: Any, side: Side) -> Array:
     """An array of booleans, integers or floats, without a copy if `value` can give one."""
-    if np.ma.is_masked(value):
+    if type(value) is not np.ndarray and np.ma.is_masked(value):  # `np.ma` is slow to import.
         raise SideError(side, "is a masked array. Fill its masked pixels first.")
     try:
         array = np.asarray(_in_memory(value))

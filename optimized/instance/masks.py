@@ -114,8 +114,10 @@ def _add_shared(first: Spans, rows: Integers, second: Spans, partners: Integers,
             continue
         total = 0
         while i < i_stop and j < j_stop:
-            ours, theirs = first[i, 1], second[j, 1]
-            total += max(0, min(ours, theirs) - max(first[i, 0], second[j, 0]))
+            # Unsigned indices spare Numba its test for negative ones.
+            here, there = np.uint64(i), np.uint64(j)
+            ours, theirs = first[here, 1], second[there, 1]
+            total += max(0, min(ours, theirs) - max(first[here, 0], second[there, 0]))
             # Which span ends first cannot be predicted, so this has no branch.
             i += ours <= theirs
             j += theirs <= ours

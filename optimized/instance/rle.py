@@ -77,16 +77,16 @@ def _decode(text: NDArray[np.uint8], pixels: int, edges: NDArray[np.int32]) -> i
         code = int(character) - _ZERO
         if not 0 <= code < 2 * _MORE or bits == _MOST_BITS:
             return _NOT_A_STRING
-        if code & _MORE:
-            value |= (code & _DIGIT) << bits
-            bits += 5
-            continue
-        run = value + (((code ^ _SIGN) - _SIGN) << bits) + (before_last if count > 2 else 0)
+        # Where a number ends cannot be predicted, so masks stand in for a branch: all ones at an end.
+        ends = (code >> 5) - 1
+        value |= (code & _DIGIT) << bits
+        run = (value - ((code & _SIGN) << (bits + 1)) + (before_last if count > 2 else 0)) & ends
         position += run
         if run < 0 or position > pixels:
             return _NEGATIVE if run < 0 else _TOO_LONG
-        edges[count] = position
-        count, value, bits, last, before_last = count + 1, 0, 0, run, last
+        edges[np.uint64(count)] = position
+        count, value, bits = count - ends, value & ~ends, (bits + 5) & ~ends
+        last, before_last = run | (last & ~ends), before_last ^ ((last ^ before_last) & ends)
     if bits:
         return _NOT_A_STRING
     return count // 2 if position == pixels else _TOO_SHORT

@@ -38,7 +38,7 @@ def test_a_small_job_loads_only_the_libraries_that_it_needs(tmp_path, flags):
     packages = {name.partition(".")[0] for name in loaded if not name.startswith(("_", "cython"))}
     needed = {"segcert", "click", "numpy", "msgspec", "imagecodecs"}
     assert packages - sys.stdlib_module_names - {"typing_extensions"} == needed
-    assert not loaded & {"multiprocessing", "asyncio", "numpy.random", "importlib.metadata"}
+    assert not loaded & {"multiprocessing", "asyncio", "numpy.ma", "numpy.random", "importlib.metadata"}
     others = ("candidates", "engine", "audit", "gate", "scan", "explain")
     assert not loaded & {f"segcert.conformance.{name}" for name in others}
 
