@@ -97,6 +97,19 @@ WORKS = {
         ),
         images=2,
     ),
+    **{
+        name: Work(
+            f"Matching {count} cells on {side} × {side} in memory",
+            function=f"objects:segcert_{name}",
+            peers=(Peer("StarDist", "stardist", f"objects:stardist_{name}", tolerance=1e-6),),
+        )
+        for name, count, side in (("cells", "8 × 1,000", 1024), ("tissue", "8,000", 2896))
+    },
+    "lesions": Work(
+        "Lesion-wise Dice and HD95 of a 240 × 240 × 155 case in memory",
+        function="objects:segcert_lesions",
+        peers=(Peer("SciPy and surface-distance", "surface-distance", "objects:scipy_lesions", slow=True),),
+    ),
     "small": Work(
         "`score semantic`",
         "semantic",

@@ -1,6 +1,6 @@
 """What a family tells `score`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -50,6 +50,8 @@ class Scoring:
     """What the page shows besides metrics, classes, counts, worst images, warnings and protocol."""
     remark: Callable[[Scores], str] = lambda scores: ""
     """A sentence for the terminal, under the metrics."""
+    inapplicable: Callable[[Mapping[str, Any]], Collection[str]] = lambda protocol: ()
+    """The metrics that have no value under a protocol, whatever the data, and so are not shown."""
     unlisted: Callable[[Any], int] = lambda protocol: 0
     """How many classes, from the first, the document leaves out under a protocol."""
     only_warns: Callable[[Result], bool] = lambda result: False

@@ -15,6 +15,7 @@ from segcert.optimized.labels import MAX_CLASSES, Labels
 from segcert.optimized.objects.runs import Runs
 from segcert.optimized.objects.scenes import Scene, by_ids, by_pieces, cautions, tally
 from segcert.optimized.objects.tallies import COLUMNS, COUNTS, by_class, figures
+from segcert.optimized.presets import classes_of
 from segcert.optimized.regions import RegionMaps, has_channels
 from segcert.optimized.sums import all_defined, defined, exact_mean
 from segcert.reference.errors import InputError
@@ -48,8 +49,9 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
         spacing: Any = None,
         *,
         regions: Any = None,
-        protocol: ObjectsProtocol | None = None,
+        protocol: ObjectsProtocol | str | None = None,
     ) -> None:
+        regions = classes_of(protocol, num_classes, None, regions)[1]
         self._labels, self._spacing = Labels.of(num_classes, ignore_index), checked_spacing(spacing)
         self._regions = regions_of(regions, self._labels.ignore_index, self._labels.num_classes)
         settings = {"spacing": self._spacing, "regions": region_settings(self._regions)}
@@ -76,7 +78,7 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
         diagonal = math.hypot(*np.multiply(shape, steps))
         self._add([Scene(name, math.prod(shape), diagonal, classes, pieces)], [name])
 
-    def compute(self, protocol: ObjectsProtocol | None = None, *, details: bool = True) -> Result:
+    def compute(self, protocol: ObjectsProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or another that has the same objects.
 
         `details` adds the drill-down data.

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _OTHER_FORMS = (
 # Slicer keeps its segmentation beside the scan, and nnU-Net its probabilities beside the labels.
 _RANKS = {".seg.nrrd": -1, ".npz": 2}
 _UNREADABLE = 3
+_MASK_OF = re.compile(r"(.+?)(?:_cp)?[-_.](?:masks?|labels?|seg|segmentation|gt)", re.IGNORECASE)
 _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
 
@@ -78,6 +80,10 @@ def pair_up(truth: Listing, pred: Listing, *, subset: bool = False) -> Pairing:
     truths, preds = _entries(truth, pred.path), _entries(pred, truth.path)
     if all(side.path and not side.path.is_dir() for side in (truth, pred)):
         return Pairing([Pair(truths[0].name, truths[0].item, preds[0].item)], [], [])
+    (truths, true_photos), (preds, other_photos) = (
+        _without_photos(truths, preds),
+        _without_photos(preds, truths),
+    )
     (wanted, unused_truths), (offered, unused_preds) = _chosen(truths), _chosen(preds)
     partners = _partners(wanted, offered)
     if not partners and not _needs_cityscapes(wanted[0], pred):
@@ -104,6 +110,8 @@ def pair_up(truth: Listing, pred: Listing, *, subset: bool = False) -> Pairing:
     unused_preds = [entry for entry in unused_preds if entry.name not in expected]
     if unused := [entry for entry in unused_truths + unused_preds if entry.rank == _UNREADABLE]:
         warnings.append(f"Files were passed over for a readable one of the same name: {_files(unused)}.")
+    if photos := true_photos + other_photos:
+        warnings.append(f"Files beside a mask of their name were taken for photos: {_files(photos)}.")
     pairs = [
         Pair(entry.name, entry.item, partners[entry.name].item) for entry in wanted if entry.name in partners
     ]
@@ -176,6 +184,16 @@ def _file_entry(path: Path, root: Path, side: Listing) -> _Entry | None:
     name = naming.image_name(relative[: -len(form)])
     return _Entry(
         unicodedata.normalize("NFC", name), File(path), rank if form in side.forms else _UNREADABLE, relative
+    )
+
+
+def _without_photos(entries: list[_Entry], others: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
+    """Roboflow and Cellpose keep NAME beside NAME_mask. A label map that has a partner is no photo."""
+    masked = {found[1] for entry in entries if (found := _MASK_OF.fullmatch(entry.name))}
+    paired = {entry.name for entry in others} if masked else set()
+    is_photo = [e.name in masked and (e.rank == _UNREADABLE or e.name not in paired) for e in entries]
+    return [e for e, photo in zip(entries, is_photo, strict=True) if not photo], list(
+        compress(entries, is_photo)
     )
 
 

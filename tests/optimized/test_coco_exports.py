@@ -110,6 +110,13 @@ def test_categories_that_do_not_line_up_get_the_map_that_mends_them(used, listed
     assert (mended.metrics, mended.warnings) == (score("instance", truth, right).metrics, [])
 
 
+def test_a_map_that_does_not_mend_the_categories_is_corrected_and_not_asked_for_again():
+    pred = [each | {"category_id": each["category_id"] + 10} for each in PRED]
+    (advice,) = score("instance", TRUTH, pred, pred_label_map="11=2,12=3,13=1").warnings
+    assert "--pred-label-map" not in advice
+    assert score("instance", TRUTH, pred, pred_label_map=advice.split()[-1][:-1]).metrics == RIGHT.metrics
+
+
 @pytest.mark.parametrize("right", [0.0, 0.3, 0.6])
 def test_a_model_that_guesses_its_categories_is_not_told_to_renumber_them(right):
     for seed in range(12):
@@ -165,10 +172,11 @@ def test_a_file_that_means_something_else_gets_one_warning_with_the_cause(truth,
 
 @pytest.mark.parametrize("area", [0, 1, 0.04, 1e6])
 def test_placeholder_areas_are_named_and_leaving_them_out_gives_the_right_sizes(area):
-    truth = edited(lambda each: {"area": area})
-    (warning,) = score("instance", truth, PRED).warnings
+    truth, sizes = edited(lambda each: {"area": area}), {"area_limits": "400,700"}
+    (warning,) = score("instance", truth, PRED, set=sizes).warnings
     assert re.search("placeholder.*leave it out", warning)
-    assert score("instance", edited(lambda each: {"area": None}, truth), PRED).metrics == RIGHT.metrics
+    mended = score("instance", edited(lambda each: {"area": None}, truth), PRED, set=sizes)
+    assert mended.metrics == score("instance", TRUTH, PRED, set=sizes).metrics
 
 
 @pytest.mark.parametrize(

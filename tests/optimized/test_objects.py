@@ -154,3 +154,16 @@ def test_compare_fails_a_model_that_loses_cells():
     truth, pred = zip(*(cells(seed, (40, 40), count=12, jitter=1) for seed in range(8)), strict=True)
     base, worse = (score("objects", truth, each) for each in (pred, [ids * (ids % 2) for ids in pred]))
     assert (compare(base, base).verdict, compare(base, worse).verdict) == ("pass", "fail")
+
+
+@pytest.mark.parametrize(
+    ("photo", "truth", "pred"),
+    [("a.jpg", "a_mask.png", "a_mask.png"), ("a.tif", "a_masks.tif", "a_cp_masks.png")],
+)
+def test_a_photo_beside_its_mask_is_passed_over_and_named(photo, truth, pred, tmp_path):
+    ids = np.array([[0, 1, 1, 2]], np.uint8)
+    for path in (f"gt/{truth}", f"pred/{pred}", f"gt/b{truth[1:]}", f"pred/b{pred[1:]}"):
+        save(tmp_path / path, ids)
+    (tmp_path / "gt" / photo).write_bytes(b"never read")
+    found = score("objects", tmp_path / "gt", tmp_path / "pred")
+    assert (found.metrics["pq"], photo in found.warnings[-1]) == (1, True)

@@ -1,5 +1,6 @@
 """How `score` reads COCO files, and shows their precision-recall curves."""
 
+from segcert.conformance.families.instance import LVIS_KEYS
 from segcert.conformance.families.plots import curves_section
 from segcert.conformance.model.scoring import Request, Scoring
 from segcert.optimized.instance.exports import ONLY_CROWDS
@@ -26,5 +27,6 @@ SCORING = Scoring(
     open=_open,
     options=frozenset({"skip_unknown_categories", "pred_label_map"}),
     sections=lambda scores: [curves_section(scores, "ap", _NOTE)],
+    inapplicable=lambda protocol: () if protocol.get("rules") == "lvis" else LVIS_KEYS,
     only_warns=lambda result: ONLY_CROWDS in result.warnings,
 )

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from segcert.conformance.families.objects import LESION_KEYS
 from segcert.conformance.families.objects.resampling import case_values
+from segcert.conformance.families.plots import new_plot
 from segcert.conformance.model.scores import Scores
 from segcert.conformance.model.scoring import Scoring, Section
 from segcert.optimized.readers.label_sources import LABEL_OPTIONS
@@ -16,16 +18,21 @@ def _totals(scores: Scores) -> list[int]:
 def _sections(scores: Scores) -> Iterator[Section]:
     tp, fp, fn = _totals(scores)
     true, predicted = tp + fn, tp + fp
-    yield Section(
-        "Matches by IoU threshold",
+    rows = [
+        (threshold, n, predicted - n, true - n, 2 * n / (true + predicted), n / (true + predicted - n))
+        for threshold, n in scores.details["matches_by_threshold"].items()
+    ]
+    plot = new_plot(7, 3)
+    axes = plot.subplots()
+    axes.plot([float(row[0]) for row in rows], [row[4] for row in rows], "o-", clip_on=False)
+    axes.set(xlabel="IoU threshold", ylabel="F1", ylim=(0, 1))
+    axes.grid(alpha=0.3)
+    note = (
         "Pooled over all images and classes. Cellpose calls the last column average precision, and StarDist "
-        "calls it accuracy.",
-        header=("threshold", "TP", "FP", "FN", "F1", "TP / (TP + FP + FN)"),
-        rows=[
-            (threshold, n, predicted - n, true - n, 2 * n / (true + predicted), n / (true + predicted - n))
-            for threshold, n in scores.details["matches_by_threshold"].items()
-        ],
+        "calls it accuracy."
     )
+    header = ("threshold", "TP", "FP", "FN", "F1", "TP / (TP + FP + FN)")
+    yield Section("Matches by IoU threshold", note, plot, header, rows)
 
 
 def _remark(scores: Scores) -> str:
@@ -44,4 +51,5 @@ SCORING = Scoring(
     remark=_remark,
     by_case=case_values,
     featured=("pq", "lesion_dice", "lesion_hd95"),
+    inapplicable=lambda protocol: () if protocol["objects"] == "components" else LESION_KEYS,
 )

@@ -13,6 +13,7 @@ from segcert.conformance.families.objects.edge_cases import TRAITS
 from segcert.conformance.families.objects.faults import FAULTS
 from segcert.conformance.families.objects.laws import LAWS
 from segcert.conformance.families.oracles import scipy_objects
+from segcert.conformance.families.realistic import mosaic, realistic
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
 from segcert.fixtures.cases import Case
@@ -35,6 +36,15 @@ def _many_objects(limits: Limits) -> Case:
         truth[0, 2 * row, 4 * column : 4 * column + 3] = number + 1
         pred[0, 2 * row, 4 * column : 4 * column + 3 - number // 120] = 300 - number
     return {"truth": truth, "pred": pred}
+
+
+def _nuclei(limits: Limits) -> Case:
+    """Cells of a mosaic, with every third one background. The prediction numbers them in another order."""
+    rng = np.random.default_rng(0)
+    truth, pred = mosaic(rng, (64, 64), rng.uniform(0.8, 1.2, 120).tolist())
+    ids = np.arange(120) * (np.arange(120) % 3 > 0)
+    found = np.where(rng.random(120) < 0.9, (120 - ids) % 120, 0)
+    return {"truth": generate.renumbered(ids[truth])[None], "pred": generate.renumbered(found[pred])[None]}
 
 
 def _ids_as(dtype: type[np.integer]) -> Callable[[Case], Case | None]:
@@ -84,6 +94,9 @@ SUITE = Suite(
             },
             zoom=(173, 173),
             keys=(*MATCH_KEYS, "aji"),
+        ),
+        realistic(
+            "nuclei", "a tile of 512 × 512 with 80 crowded nuclei", _nuclei, (8, 8), (*MATCH_KEYS, "aji")
         ),
     ],
     invalid=[
