@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.conventions import changes
 from segcert.conformance.model.scores import ClassInfo, Scores, Spread, scored_classes
@@ -31,6 +33,16 @@ class SummaryLine(NamedTuple):
         return "-" if low is None else f"{figure(low)} to {figure(high)}"
 
 
+def applicable(scores: Scores) -> Scores:
+    """Without the metrics that the protocol gives no value. JSON and CSV keep them, for a fixed layout."""
+    hidden = FAMILIES[scores.family].scoring.inapplicable(scores.protocol)
+    return msgspec.structs.replace(
+        scores,
+        metrics={key: value for key, value in scores.metrics.items() if key not in hidden},
+        per_class={key: values for key, values in scores.per_class.items() if key not in hidden},
+    )
+
+
 def overall_lines(scores: Scores) -> Iterator[SummaryLine]:
     for key, value in scores.metrics.items():
         yield SummaryLine(key, None, value, scores.spread.get(key, _NO_SPREAD), scores.units.get(key, ""))
@@ -38,7 +50,7 @@ def overall_lines(scores: Scores) -> Iterator[SummaryLine]:
 
 def class_lines(scores: Scores, keys: Collection[str]) -> Iterator[SummaryLine]:
     scored = scored_classes(scores)
-    for key in keys:
+    for key in filter(scores.per_class.__contains__, keys):
         for at in scored:
             spread = scores.class_spread[key][at] if key in scores.class_spread else _NO_SPREAD
             yield SummaryLine(

@@ -40,6 +40,7 @@ def page(scored: Sequence[tuple[Scores, Overlays]]) -> str:
 def _part(scores: Scores, overlays: Overlays) -> dict[str, Any]:
     family = FAMILIES[scores.family]
     cases = by_case(scores, family) if scores.spread else {}
+    scores = summary.applicable(scores)
     worst = _worst_first(scores, family)
     sections = [_classes(scores), *_summaries(scores), *_spread_plots(scores, family, cases)]
     sections += family.scoring.sections(scores)
@@ -132,7 +133,7 @@ def _worst_first(scores: Scores, family: Family) -> list[int]:
 
 def _worst_images(scores: Scores, family: Family, cases: dict[str, Reals], worst: list[int]) -> Section:
     first, shown = family.image_metric, worst[:_MOST_IMAGES]
-    others = [key for key in family.metrics if key in cases and key != first]
+    others = [key for key in scores.metrics if key in cases and key != first]
     return Section(
         "Worst images",
         f"By {first} on the image alone: {len(shown)} of the {len(worst):,} that have a value.",

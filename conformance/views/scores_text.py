@@ -12,7 +12,7 @@ _MOST_CLASSES_WITH_SPREAD = 8
 
 def show(all_scores: Iterable[Scores]) -> None:
     with_spread, warnings = False, []
-    for place, scores in enumerate(all_scores):
+    for place, scores in enumerate(map(summary.applicable, all_scores)):
         say(f"{chr(10) if place else ''}{scores.family}: {summary.headline(scores)}\n", "bold")
         _classes(scores)
         say()

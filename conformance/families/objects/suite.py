@@ -44,7 +44,7 @@ def _nuclei(limits: Limits) -> Case:
     truth, pred = mosaic(rng, (64, 64), rng.uniform(0.8, 1.2, 120).tolist())
     ids = np.arange(120) * (np.arange(120) % 3 > 0)
     found = np.where(rng.random(120) < 0.9, (120 - ids) % 120, 0)
-    return {"truth": generate.renumbered(ids[truth])[None], "pred": generate.renumbered(found[pred])[None]}
+    return {"truth": cases.renumbered(ids[truth])[None], "pred": cases.renumbered(found[pred])[None]}
 
 
 def _ids_as(dtype: type[np.integer]) -> Callable[[Case], Case | None]:
