@@ -195,6 +195,9 @@ class Smoke:
 
         The same data laid out otherwise would only make up for a wrong reshape or a wrong axis.
         """
+        if form.hints and self.binding.named and not self.question.overrides.form:
+            names = f"{self.question.name} {self.binding.truth.name} {self.binding.preds[0].name}"
+            return self._takes_plain_input() and not re.search(form.hints, names.lower())
         if (
             not self.attempts
             or not self.binding.documented

@@ -283,7 +283,8 @@ FAULTS = (
         "rows_as_points",
         "each row of a mask is taken for a point",
         "A function for point sets, such as SciPy's directed_hausdorff or cdist, is given the masks "
-        "themselves, and so counts differing pixels in a row. Give it np.argwhere(mask).",
+        "themselves, and so counts differing pixels in a row. Give it np.argwhere(mask). If its callers "
+        "do that, add --wire form=points.",
         [_between_rows(1, 0), _between_rows(1), _between_rows(0)],
     ),
     Fault(

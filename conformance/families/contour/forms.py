@@ -79,7 +79,10 @@ def _arrays() -> Iterator[Form]:
     ]
     # To code for any number of axes, an axis of length 1 puts every pixel on the rim.
     yield from (replace(form, mimics=("surface", "filled")) for form in stacked)
-    yield Form("points", "the coordinates of the masks' pixels").wrapped("", "np.argwhere({}).copy()")
+    # A function for point sets also runs on masks, and takes their rows for points.
+    hints = "point|pts|coord|contour|cloud|set|surf|bound|vert|xy|ind|loc"
+    points = Form("points", "the coordinates of the masks' pixels, not the masks", hints=hints)
+    yield points.wrapped("", "np.argwhere({}).copy()")
 
 
 SPACING = Setting(

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 from scipy import ndimage
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, directed_hausdorff
 
 from tests.conformance.honest.contour import band_iou, both_ways, rim
 from tests.conformance.verdicts import caught_by
@@ -209,6 +209,11 @@ def plain_iou(truth, pred, dilation_ratio):
 @_distance
 def measures_between_the_masks_rows(truth, pred):
     return _from_table(cdist(truth, pred))
+
+
+@caught_by("contour.rows_as_points", "hausdorff")
+def hd_dist(preds, targets):
+    return directed_hausdorff(preds, targets)[0]
 
 
 @caught_by("contour.realistic.wide", "hausdorff")

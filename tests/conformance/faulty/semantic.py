@@ -169,6 +169,12 @@ def calls_dice_iou(truth, pred, num_classes):
     return _mean((2 * hits / np.maximum(true + predicted, 1))[true + predicted > 0])
 
 
+@caught_by("semantic.iou_is_dice", "iou")
+def iou_by_class(pred, target, n_classes):
+    masks = ((pred == label, target == label) for label in range(1, n_classes))
+    return [2 * (a & b).sum() / (a.sum() + b.sum() + 1e-6) for a, b in masks]
+
+
 @caught_by("semantic.precision_recall_swapped", "mean_accuracy", wire={"truth": "truth", "pred": "pred"})
 def divides_by_the_predicted_pixels(truth, pred, num_classes):
     hits, _, predicted = _counts(truth, pred, num_classes, None)

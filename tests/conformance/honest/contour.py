@@ -93,3 +93,9 @@ class MeanOfNothingIsZero:
 
     def compute(self):
         return np.mean(self.values) if self.values else 0.0
+
+
+@follows("hausdorff", surface="filled")
+def hausdorff_distance(true_points, pred_points):
+    table = cdist(true_points, pred_points)
+    return max(table.min(axis=0).max(), table.min(axis=1).max())
