@@ -12,14 +12,17 @@ from typing import Any
 import msgspec
 
 from segcert.conformance.api import project
-from segcert.conformance.candidates.connect import connect
+from segcert.conformance.candidates.connect import connect_all
 from segcert.conformance.engine.examine import examine_candidate
 from segcert.conformance.engine.harness import Effort
 from segcert.conformance.explain.own_cases import OwnCases
 from segcert.conformance.explain.trial import trial
-from segcert.conformance.gate.baseline import baseline_text, read_baseline
+from segcert.conformance.families import FAMILIES
+from segcert.conformance.gate.baseline import Baseline, baseline_text, read_baseline
 from segcert.conformance.gate.replay import Replay, updated
+from segcert.conformance.model.calls import Candidate
 from segcert.conformance.model.documents import StrPath, digest, write_files
+from segcert.conformance.model.family import Family
 from segcert.conformance.model.report import Report
 from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.terminal import progress
@@ -53,31 +56,39 @@ def certify(
 
     `target` is "file.py:name", "package.module:name", a built-in adapter, a name listed in pyproject.toml,
     or a callable. The keywords are the command's flags. No report is written unless `out` is given.
+    Without `metric`, every metric that it gives is judged; those of a further family are in `others`.
     `on` is a truth and a prediction on which to run it too, read with `score`'s options in `inputs`.
     """
-    withdraw_verdict("certify", out, [baseline])
+    for folder in [] if out is None else [out, *(Path(out, name) for name in FAMILIES)]:
+        withdraw_verdict("certify", folder, [baseline])
     given = project.resolved(dict(locals()))
     _check(given)
     started, clock = datetime.now(UTC), time.monotonic()
     if given["target"] is None and given["command"] is None:
         from segcert.conformance.engine.self_check import certify_itself
 
-        report = certify_itself(_options(given), progress)
+        reports = {"": certify_itself(_options(given), progress)}
     else:
-        report = _certify_candidate(given)
+        reports = _certify_candidate(given)
     places = {name: given[name] for name in ("target", "python", "command", "baseline")}
     run = {
         name: os.fspath(each) if isinstance(each, str | os.PathLike) else None
         for name, each in places.items()
     }
     timing = {"started": started.isoformat(timespec="seconds"), "seconds": round(time.monotonic() - clock, 1)}
-    report = msgspec.structs.replace(
-        report, digest=digest(report), run=run | timing | {"host": platform.platform()}
-    )
+
+    def signed(report: Report, **more: str) -> Report:
+        facts = run | timing | {"host": platform.platform(), **more}
+        return msgspec.structs.replace(report, digest=digest(report), run=facts)
+
+    first, *rest = sorted(reports, key=lambda name: reports[name].verdict == "pass")
+    others = [signed(reports[name], folder=name) for name in rest]
+    report = signed(msgspec.structs.replace(reports[first], others=others))
     if out is not None:
         from segcert.conformance.views.certification_files import write_report
 
-        write_report(report, Path(out), _inputs(given, "baseline"))
+        for each in (*others, report):
+            write_report(each, Path(out, each.run.get("folder", "")), _inputs(given, "baseline"))
     return report
 
 
@@ -120,7 +131,8 @@ def _options(given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _certify_candidate(given: Mapping[str, Any]) -> Report:
+def _certify_candidate(given: Mapping[str, Any]) -> dict[str, Report]:
+    """A report for each family of metrics that it gives."""
     path, options = given["baseline"], _options(given)
     if path and not given["update_baseline"] and not Path(path).exists():
         raise InputError(f"{path} does not exist. Write it with --update-baseline.")
@@ -128,7 +140,7 @@ def _certify_candidate(given: Mapping[str, Any]) -> Report:
     if earlier:
         options["seed"] = earlier.seed if given["seed"] is None else given["seed"]
         options["thorough"] |= earlier.thorough and not given["update_baseline"]
-    family, candidate = connect(
+    connected = connect_all(
         given["target"],
         metrics=options["metric"],
         num_classes=options["num_classes"],
@@ -137,17 +149,56 @@ def _certify_candidate(given: Mapping[str, Any]) -> Report:
         wiring=options["wire"],
         scratch=given["out"],
     )
-    with closing(candidate):
-        # Each question to a command starts a program, so it is asked fewer.
-        effort = Effort(cases=40, shrinks=40) if given["command"] else Effort()
-        reading = Options(**given["inputs"] | {"num_classes": options["num_classes"]})
-        files = given["on"] and OwnCases(family, candidate.limits, *given["on"], reading, given["protocol"])
-        report = examine_candidate(family, candidate, options, progress, effort)
-        if files:
-            report = msgspec.structs.replace(report, on=trial(family, candidate, report, files))
-        replay = Replay(report, earlier, family, candidate) if earlier else None
-    if given["update_baseline"]:
-        report, accepting = updated(report, replay)
+    reports, baselines = {}, []
+    with closing(connected[0][1]):
+        connected = [each for each in connected if _has_protocol(each[0], options)] or connected
+        stored = _paired(earlier, connected, strict=not given["update_baseline"])
+        for family, candidate in connected:
+            report, before = _examined(family, candidate, options, given), stored.get(family.name)
+            replay = Replay(report, before, family, candidate) if before else None
+            if given["update_baseline"]:
+                reports[family.name], accepting = updated(report, replay)
+                baselines.append(accepting)
+            else:
+                reports[family.name] = replay.judged() if replay else report
+    if baselines:
+        accepting = msgspec.structs.replace(baselines[0], others=baselines[1:])
         write_files({Path(path): baseline_text(accepting)}, _inputs(given))
-        return report
-    return replay.judged() if replay else report
+    return reports
+
+
+def _has_protocol(family: Family, options: Mapping[str, Any]) -> bool:
+    try:
+        family.protocol(options["protocol"], options["set"])
+    except InputError:
+        return False
+    return True
+
+
+def _paired(
+    earlier: Baseline | None, connected: Sequence[tuple[Family, Candidate]], strict: bool
+) -> dict[str, Baseline]:
+    """The part of a baseline that each family is held to."""
+    if earlier and not earlier.others and len(connected) == 1:
+        return {connected[0][0].name: earlier}
+    paired = {}
+    for part in [earlier, *earlier.others] if earlier else []:
+        homes = [family.name for family, candidate in connected if {*part.metrics} & {*candidate.keys}]
+        paired |= dict.fromkeys(homes[:1], part)
+        if strict and not homes:
+            raise InputError(
+                f"The baseline holds {', '.join(part.metrics)}, which this run does not find in "
+                f"{part.target}. If that is meant, accept it with --update-baseline."
+            )
+    return paired
+
+
+def _examined(
+    family: Family, candidate: Candidate, options: dict[str, Any], given: Mapping[str, Any]
+) -> Report:
+    # Each question to a command starts a program, so it is asked fewer.
+    effort = Effort(cases=40, shrinks=40) if given["command"] else Effort()
+    reading = Options(**given["inputs"] | {"num_classes": options["num_classes"]})
+    files = given["on"] and OwnCases(family, candidate.limits, *given["on"], reading, given["protocol"])
+    report = examine_candidate(family, candidate, options, progress, effort)
+    return msgspec.structs.replace(report, on=trial(family, candidate, report, files)) if files else report

@@ -16,7 +16,8 @@ def certify(
         str | None, flags.Argument(help="file.py:name, package.module:name, an adapter, or a listed name.")
     ] = None,
     metric: Annotated[
-        list[str] | None, flags.Option(metavar="KEY", help="What it returns, such as miou.")
+        list[str] | None,
+        flags.Option(metavar="KEY", help="Judge only this, such as miou.  [default: all that it gives]"),
     ] = None,
     protocol: ProtocolName = None,
     settings: Settings = None,
@@ -52,6 +53,7 @@ def certify(
     """Name metric code's conventions and prove its bugs. Without a target, certify segcert itself."""
     from segcert.conformance.api.certify import certify
     from segcert.conformance.api.project import listed_targets
+    from segcert.conformance.model.report import Report
     from segcert.conformance.views.certification import show
 
     run = partial(
@@ -71,9 +73,14 @@ def certify(
         on=on,
         **inputs,
     )
+
+    def show_each(report: Report, folder: Path) -> None:
+        for each in (*report.others, report):
+            show(each, folder / each.run.get("folder", ""))
+
     if not every:
         report = run(target, out=out)
-        finish(report, as_json, lambda each: show(each, out), report.verdict == "pass")
+        finish(report, as_json, lambda each: show_each(each, out), report.verdict == "pass")
     if target or command or baseline or not listed_targets():
         raise InputError(
             "--all runs the targets under [tool.segcert.targets] in ./pyproject.toml. It needs at least one, "
@@ -85,6 +92,6 @@ def certify(
 
     def show_all(_: object) -> None:
         for name, each in reports.items():
-            show(each, out / name)
+            show_each(each, out / name)
 
     finish(document, as_json, show_all, passed)

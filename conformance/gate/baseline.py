@@ -49,6 +49,8 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
     """Those that segcert had, and could not run. A check in neither list is new."""
     findings: list[Accepted]
     versions: dict[str, str]
+    others: list["Baseline"] = []
+    """One for each further family of metrics that the target gives."""
 
 
 def read_baseline(path: StrPath) -> Baseline:

@@ -44,6 +44,8 @@ def to_json(document: Any) -> str:
 def digest(document: Any) -> str:
     """A fingerprint of all but `digest`, and what depends on the machine: `run` and the sizes `reached`."""
     content = {key: value for key, value in plain(document).items() if key not in ("digest", "run")}
+    if "others" in content:
+        content["others"] = [each["digest"] for each in content["others"]]
     for check in content.get("results", ()):
         check.pop("reached", None)
     return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()

@@ -181,6 +181,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     deviations: list[Deviation]
     gate: Gate | None = None
     on: Trial | None = None
+    others: list["Report"] = []
+    """A report for each further family of metrics that the target gives. If one fails, so does this one."""
     versions: dict[str, str]
     seed: int
     digest: str = ""
