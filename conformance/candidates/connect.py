@@ -198,7 +198,7 @@ def _leaves_room(made: Attempt, question: Question, mentioned: bool) -> bool:
         return not made.exact or not question.metrics
     rest = [
         each
-        for each in made.sheet.places
+        for each in made.sheet.everywhere
         if not any(each.overlaps(one.pick) for one in made.matches.values())
     ]
     return any(not each.per_class for each in rest) or (mentioned and made.wiring.callee != "candidate")

@@ -142,13 +142,16 @@ class Sheet:
         case, reply = next(row for row in self._rows if row[1].status == "value")
         self._counts = self._found_counts()
         wanted = question.overrides.pick.split(".") if question.overrides.pick else []
-        self.places = [
+        self.everywhere = [
             each
             for each in places(reply.result, question.forms.ids(case))
             if list(map(str, each.path[: len(wanted)])) == wanted
             and not any(each.overlaps(Pick(path)) for *_, path in self._counts)
-            and (wanted or not is_foreign(question.family, each.keys))
         ]
+        self.places = [
+            each for each in self.everywhere if wanted or not is_foreign(question.family, each.keys)
+        ]
+        """Without those that are named for another family's metric."""
 
     @cached_property
     def matches(self) -> dict[str, Match]:
