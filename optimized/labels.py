@@ -120,7 +120,12 @@ def _integers(labels: Array, side: Side) -> Array:
             whole = labels.astype(np.int64)
         changed = labels[(whole != labels) | (labels >= np.uint64(1 << 63))]
         if changed.size:
-            raise SideError(side, f"holds {changed[0]}, which is no label. Give scores as probs= or logits=.")
+            way_out = (
+                "Give scores as probs= or logits=."
+                if side == "pred"
+                else "Give a soft mask a threshold, and multiply labels that ToTensor has divided by 255."
+            )
+            raise SideError(side, f"holds {changed[0]}, which is no label. {way_out}")
         return flat(whole)
     return flat(labels, np.uint8 if np.can_cast(labels.dtype, np.uint8) else np.int64)
 

@@ -132,6 +132,15 @@ def channel_count(volume: Array, classes: int | None) -> int | None:
     return None
 
 
+def are_class_planes(volume: Array, classes: int | None) -> bool:
+    """Whether its slices are masks by class without the background's: several, and none overlaps another."""
+    count = None if classes == 2 else channel_count(volume, classes)
+    if count is None or not _is_binary(volume):
+        return False
+    planes = volume if len(volume) == count else np.moveaxis(volume, -1, 0)
+    return np.count_nonzero(planes.any(axis=(1, 2))) > 1 and np.count_nonzero(planes, axis=0).max() == 1
+
+
 def is_picture(array: Array) -> bool:
     """Whether a last axis of three or four holds colours, or one grey repeated, and not slices or classes."""
     if array.ndim != 3 or min(array.shape[:2]) < _NARROWEST_PICTURE:
@@ -165,7 +174,36 @@ def is_soft(labels: Array) -> bool:
     pixels, within = (np.bincount(each.ravel(), minlength=256) for each in (levels, levels[inner]))
     thin = (2 * within < pixels)[16:255].sum()
     broad = np.count_nonzero(pixels[16:255]) - thin
-    return bool(thin >= 3 and thin > broad and 2 * pixels[16:240].sum() < levels.size)
+    # The best JPEG leaves only specks next to black and to white.
+    specked = thin and not broad and pixels[1] and pixels[255] > pixels[254] > 0 and not pixels[16:240].any()
+    return bool((specked or thin >= 3) and thin > broad and 2 * pixels[16:240].sum() < levels.size)
+
+
+def ramp_share(labels: Array) -> float:
+    """The share of the steps along some rows that are part of a ramp, as interpolation leaves at an edge.
+
+    Noise is no ramp, since it goes down as often as it goes on up, and nor is a thin class or two.
+
+    >>> [ramp_share(np.array([row] * 16)) for row in ([0, 0, 1, 2, 3, 4, 4], [0, 0, 4, 1, 3, 0, 0])]
+    [0.75, 0.0]
+    """
+    rows = labels[(*sample_grid(labels.shape[:-1], 64), slice(None))]
+    before, at, after = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
+    lone = (before != at) & (at != after)
+    ramps = at[lone & ((before < at) == (at < after))]
+    if ramps.size < max(32, 0.75 * np.count_nonzero(lone)) or len(set(ramps.tolist())) < 3:
+        return 0.0
+    return ramps.size / int(np.count_nonzero(before != at))
+
+
+def are_logits(low: float, high: float) -> bool:
+    """Whether values reach further below 0 than interpolation takes a mask."""
+    return low < -max(1, high / 4)
+
+
+def as_logit(threshold: float) -> float:
+    """A threshold between 0 and 1 is a probability."""
+    return math.log(threshold / (1 - threshold)) if 0 < threshold < 1 else threshold
 
 
 def cutoff(threshold: float, samples: Iterable[Array], ignore_index: int | None) -> float | None:
@@ -174,13 +212,15 @@ def cutoff(threshold: float, samples: Iterable[Array], ignore_index: int | None)
     Files are judged together, since in a single one, 255 may be the foreground or the ignore label.
 
     >>> [cutoff(0.5, [np.array(each)], 255) for each in ([0, 1, 255], [0, 255], [0.1, 0.9], [-4.0, 7.5])]
-    [None, 127.5, 0.5, 0.5]
+    [None, 127.5, 0.5, 0.0]
     """
     seen: set[int] = set()
     for values in samples:
         if values.dtype.kind == "f" and np.any(values % 1):
-            grey = values.min() > -_BYTE / 4 and values.max() > _BYTE / 2
-            return _share(threshold, _BYTE if grey else 1)
+            low, high = values.min(), values.max()
+            if low > -_BYTE / 4 and high > _BYTE / 2:
+                return _share(threshold, _BYTE)
+            return as_logit(threshold) if are_logits(low, high) else threshold
         seen.update(np.unique(values).tolist())
         if not seen <= {0, 1, ignore_index}:
             break

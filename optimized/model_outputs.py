@@ -10,7 +10,9 @@ from segcert.optimized.batches import Array, images, numbers, paired
 from segcert.optimized.errors import Side, SideError
 from segcert.optimized.labels import Labels
 from segcert.optimized.lookalikes import (
+    are_class_planes,
     are_scores,
+    as_logit,
     channel_count,
     cutoff,
     extra_axis,
@@ -85,7 +87,11 @@ class Outputs:
             return truth, pred
         if pred.ndim > 2 and len(pred) == self.masks:
             truth = truth[0] if len(truth) == 1 < self.masks and truth.ndim == pred.ndim else truth
-            return truth, self._foreground(pred, kind) if kind != "pred" or are_scores(pred) else pred
+            scored = kind != "pred" or are_scores(pred) or (pred.dtype.kind == "f" and pred.min() < 0)
+            pred = self._foreground(pred, kind) if scored else pred
+            if truth.shape == pred.shape and _are_thin_masks(truth) and _are_thin_masks(pred):
+                return truth > 0, pred > 0
+            return truth, pred
         if truth.ndim > 2 and len(truth) != self.masks:
             truth = self._truth_map(truth, pred, kind)
         axis = extra_axis(pred.shape, truth.shape)
@@ -101,7 +107,32 @@ class Outputs:
         if self.labels.num_classes is None:
             _check_hard(truth, "truth")
             _check_hard(pred, "pred")
+        if not self.masks and truth.ndim == 3 and are_class_planes(truth, self.labels.num_classes):
+            raise SideError(
+                "truth",
+                "has planes of which no two mark the same pixel, like a mask for each class but the "
+                "background. To score such masks, name each in order as a region (--region NAME, or "
+                "regions=). If they are the slices of a volume, give 2 as the number of classes.",
+            )
         return truth, pred
+
+    def is_batch(self, truth: Array, pred: Array) -> bool:
+        """Whether both run over images first, and one of them over channels next, as in (N, C, H, W)."""
+        if max(truth.ndim, pred.ndim) < 4 or min(truth.ndim, pred.ndim) < 3 or len(truth) != len(pred):
+            return False
+        if max(truth.ndim, pred.ndim) > 4:
+            return True
+        if truth.ndim != pred.ndim:
+            more, fewer = (truth, pred) if truth.ndim > pred.ndim else (pred, truth)
+            if more.shape[1:] == fewer.shape and len(more) > 1:
+                raise InputError(
+                    f"Truth {truth.shape} and pred {pred.shape} may be a batch or one volume. For a batch, "
+                    "give both a channel axis, as in (N, 1, H, W). For a volume, give label maps."
+                )
+            return more.shape[2:] == fewer.shape[1:]
+        if self.masks:
+            return len(truth) != self.masks and self.masks in (truth.shape[1], pred.shape[1])
+        return truth.shape[1] == 1 or (is_one_hot(truth, 1) and not is_one_hot(truth, 0))
 
     def doubts(self, truth: Array) -> list[str]:
         """The warnings about a map that was scored as it came."""
@@ -168,9 +199,7 @@ class Outputs:
                 "pred", f"holds {low if low < 0 else high:g}, which is no probability. Use logits=."
             )
         cut = 0.5 if threshold is None else threshold
-        if kind == "logits" and 0 < cut < 1:
-            cut = math.log(cut / (1 - cut))
-        mask: Array = scores > cut
+        mask: Array = scores > (as_logit(cut) if kind == "logits" else cut)
         return mask
 
     def _hardened(self, values: Array, may_ignore: bool) -> Array:
@@ -180,6 +209,12 @@ class Outputs:
         if cut is None or (may_ignore and np.all((values == 0) | (values == ignored))):
             return values
         return values > cut
+
+
+def _are_thin_masks(array: Array) -> bool:
+    """Whether three axes of 0 and 1 are masks of a plane. As a volume, they would lack most labels."""
+    thin = array.ndim == 3 and channel_count(array, len(array)) == len(array)
+    return thin and bool(np.all((array == 0) | (array == 1)))
 
 
 def _is_by_class(pred: Array, axis: int, kind: Kind) -> bool:

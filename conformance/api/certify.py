@@ -96,9 +96,9 @@ def _check(given: Mapping[str, Any]) -> None:
     if given["atol"] is not None and not 0 < given["atol"] < 0.1:
         raise InputError(f"--atol must lie above 0 and under 0.1, not at {given['atol']}.")
     for name in Options(**given["inputs"]).given() if given["on"] is None else ():
-        raise InputError(
-            f"--{name.replace('_', '-')} says how to read the files of --on TRUTH PRED. Give both."
-        )
+        if name != "regions" or not (given["target"] or given["command"]):
+            flag = "region" if name == "regions" else name.replace("_", "-")
+            raise InputError(f"--{flag} says how to read the files of --on TRUTH PRED. Give both.")
     if given["update_baseline"] and not given["baseline"]:
         raise InputError("--update-baseline needs --baseline FILE.")
     if given["out"] is not None and Path(given["out"]).is_file():

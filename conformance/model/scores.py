@@ -63,7 +63,15 @@ class Scores(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_scores(path: StrPath) -> Scores:
     """A stored scores.json, or the one in a folder."""
-    scores = read_document(Path(path, "scores.json") if os.path.isdir(path) else path, Scores, FORMAT)
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(
+            f"Scores or their file are needed, not a {type(path).__name__}. "
+            "For an accumulator, give segcert.scores_of(accumulator)."
+        )
+    file = Path(path, "scores.json") if os.path.isdir(path) else path
+    if not os.path.exists(file) and (several := sorted(Path(path).glob("scores-*.json"))):
+        raise InputError(f"{path} holds the scores of several families. Name one file, such as {several[0]}.")
+    scores = read_document(file, Scores, FORMAT)
     if any(len(values) != len(scores.classes) for values in scores.per_class.values()):
         raise InputError(f"{path} is damaged: per_class lacks one value for each class. Write it again.")
     return scores

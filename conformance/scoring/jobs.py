@@ -41,7 +41,9 @@ def open_jobs(
         others = {name for each in families for name in each.scoring.options} - family.scoring.options
         own = replace(options, **{name: getattr(Options(), name) for name in others})
         lacking = f"{family.name} has no preset {preset if isinstance(preset, str) else 'of that kind'}"
-        warnings = [] if family in with_preset else [f"{lacking}, and follows the conventions of standard."]
+        warnings = (
+            [] if family in with_preset else [f"{lacking}, so it was scored by its default conventions."]
+        )
         jobs.append(Job(family, protocol, open_source(family, truth, pred, own, preset, protocol), warnings))
     return jobs
 

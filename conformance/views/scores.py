@@ -76,7 +76,8 @@ def _protocol_name(scores: Scores) -> str:
     name = scores.run.get("preset")
     if name not in changed:
         name = min(changed, key=lambda name: len(changed[name]))
-    return f"conventions of {name}" + (f" with {', '.join(changed[name])}" if changed[name] else "")
+    told = "default conventions" if name == "standard" else f"--protocol {name}"
+    return told + (f" with {', '.join(changed[name])}" if changed[name] else "")
 
 
 def unscored_note(scores: Scores) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.averaging import named_images
 from segcert.optimized.bands import band_width
-from segcert.optimized.batches import Array, check_maps, checked_threshold, numbers
+from segcert.optimized.batches import Array, check_maps, checked_threshold, numbers, paired
 from segcert.optimized.boxes import class_boxes
 from segcert.optimized.contour.cases import Cases, Measured
 from segcert.optimized.contour.measures import Measures, measure
@@ -88,26 +88,32 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
     ) -> None:
         """Add one 2-D or 3-D pair of label maps or boolean masks, with its own `spacing` if it has one.
 
-        As for `SemanticAccumulator`, there may be a channel axis, and the prediction may be scores.
+        As for `SemanticAccumulator`, there may be a channel axis, and the prediction may be scores. A batch
+        is told from a volume by that axis, as in (N, 1, H, W), and `image_id` then lists its ids.
         """
         kind, given = only_one(pred, probs, logits)
         truth, pred = numbers(truth, "truth"), numbers(given, "pred")
-        if pred.ndim == 4 and truth.shape == pred.shape[:1] + pred.shape[2:] and len(pred) > 1:
-            raise InputError(
-                f"Truth {truth.shape} and pred {pred.shape} look like a batch, but contours are measured one "
-                "image at a time. Call update for each, or give label maps if they are one volume."
-            )
-        truth, pred = self._outputs.label_maps(truth, pred, kind)
+        batched = self._outputs.is_batch(truth, pred)
+        pairs = paired(list(truth), list(pred)) if batched else [(truth, pred)]
+        maps = [self._outputs.label_maps(*pair, kind) for pair in pairs]
+        if batched and not self._regions:
+            maps = [
+                (true[0], other[0]) if len(true) == 1 < true.ndim - 1 else (true, other)
+                for true, other in maps
+            ]
+        names = image_names(image_id, len(maps))
+        parts = [self._part(name, *pair, spacing) for name, pair in zip(names, maps, strict=True)]
+        if "raise" in (self.protocol.one_empty, self.protocol.both_empty):
+            self._cases(parts).refuse_empty(self.protocol)
+        self._add(parts, names)
+        self._doubts.update(doubt for true, _ in maps for doubt in self._outputs.doubts(true))
+
+    def _part(self, name: str | None, truth: Array, pred: Array, spacing: Any) -> Measured:
         shape, present, masks = self._classes_in(truth, pred)
         steps = checked_spacing(spacing) or self._spacing or (1.0,) * len(shape)
         if len(steps) != len(shape):
             raise InputError(f"spacing {steps} does not fit shape {shape}. Give one length for each axis.")
-        (name,) = image_names(image_id, 1)
-        part = self._measure(name, shape, present, masks, steps)
-        if "raise" in (self.protocol.one_empty, self.protocol.both_empty):
-            self._cases([part]).refuse_empty(self.protocol)
-        self._add([part], [name])
-        self._doubts.update(self._outputs.doubts(truth))
+        return self._measure(name, shape, present, masks, steps)
 
     def compute(self, protocol: ContourProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or another that measures the same contours.

@@ -56,6 +56,10 @@ def _from_data(name: str, data: Any) -> list[ClassRow]:
                 _entry(f"{name}, entry {at}", *parts)
                 for at, parts in enumerate(zip(names, colours, strict=True))
             ]
+        if "regions_class_order" in data and isinstance(data.get("labels"), Mapping):
+            raise InputError(
+                f"{name} lists regions, not classes. In its place, give {_flags(data['labels'])}."
+            )
         for key in _WRAPPERS:
             if isinstance(data.get(key), Mapping | list) and _colour(data[key]) is None:
                 return _from_data(name, data[key])
@@ -63,6 +67,21 @@ def _from_data(name: str, data: Any) -> list[ClassRow]:
     if not isinstance(data, Sequence):
         raise InputError(f"{name} is no table. Give a list of classes, or a mapping from their ids.")
     return [_entry(f"{name}, entry {position}", value) for position, value in enumerate(data)]
+
+
+def _flags(labels: Mapping[str, Any]) -> str:
+    """For the labels of nnU-Net's dataset.json.
+
+    >>> _flags({"background": 0, "whole tumor": [1, 2], "core": 2, "ignore": 3})
+    "--region 'whole tumor=1,2' --region core=2 --ignore-index 3"
+    """
+    from shlex import quote
+
+    listed = {name: re.sub(r"[][ ]", "", str(own)) for name, own in labels.items() if own != 0}
+    return " ".join(
+        f"--ignore-index {quote(own)}" if name == "ignore" else f"--region {quote(f'{name}={own}')}"
+        for name, own in listed.items()
+    )
 
 
 def _entry(where: str, *parts: Any) -> ClassRow:

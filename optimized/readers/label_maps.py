@@ -14,6 +14,7 @@ from segcert.optimized.formats.files import File, decoding
 from segcert.optimized.formats.limits import LABELS, check_pixels, shape_text
 from segcert.optimized.lookalikes import (
     DARK,
+    are_logits,
     are_scores,
     extra_axis,
     highest_along,
@@ -193,15 +194,20 @@ def _region_masks(found: LabelMap, hints: Hints) -> LabelMap | None:
     if hints.cutoff is None and (soft or low < 0 or np.any((values != 0) & (values != high))):
         raise SoftMaskError(
             f"{found.name} holds more than two values, but the channels of regions are masks.",
-            _for_fractions(low, high) if soft else "For a label map, give --region NAME=1,2,3.",
+            _for_fractions(values) if soft else "For a label map, give --region NAME=1,2,3.",
         )
     return replace(found, labels=values > (hints.cutoff or 0), has_regions=True)
 
 
 def _as_picture(name: object, values: NDArray[Any], colours: Colours | None, hints: Hints) -> Picture:
     """An array does not say whether an axis of three or four holds colours or slices."""
-    if colours is not None and values.ndim == 3 and len(values) == 3 and values.shape[-1] > 4:
-        values = np.moveaxis(values, 0, -1) if values.max() > max(colours.values()) else values
+    if values.ndim == 3 and len(values) == 3 and values.shape[-1] > 4:
+        last = np.moveaxis(values, 0, -1)
+        if colours is not None:
+            values = last if values.max() > max(colours.values()) else values
+        elif values.shape != hints.shape and not hints.regions and hints.channel is None and is_picture(last):
+            # Three equal slices are a volume, unless the other side is a plane.
+            values = last if values.shape[1:] == hints.shape or np.any(values != values[0]) else values
     coloured = values.ndim >= 3 and values.shape[-1] in (3, 4)
     if colours is None and values.ndim >= 3 and values.shape[-1] == len(hints.regions):
         coloured = False
@@ -396,15 +402,21 @@ def _whole(name: object, values: NDArray[Any]) -> NDArray[Any]:
     if values.dtype.kind == "f" and np.any(wrong := labels != values):
         raise SoftMaskError(
             f"{name} holds the value {values.flat[wrong.argmax()]!s}, but labels are whole numbers.",
-            _for_fractions(low, high),
+            _for_fractions(values),
         )
     return labels
 
 
-def _for_fractions(low: float, high: float) -> str:
-    # Interpolation overshoots a little.
-    if low < -max(1, high / 4):
+def _for_fractions(values: NDArray[Any]) -> str:
+    low, high = values.min(), values.max()
+    if are_logits(low, high):
         return "If these are the logits of a foreground, add --threshold 0."
+    if (
+        low >= 0
+        and (high < 0.5 or values.shape[-1] == 3)
+        and np.allclose(values * 255, np.rint(values * 255))
+    ):
+        return "They seem to have been divided by 255, as ToTensor does: multiply them, and round."
     if high < 2 or high > 255 / 2:
         return "If it is a soft mask, or the probability of a foreground, add --threshold 0.5."
     return "If resizing blended the labels, resize them by nearest neighbour."

@@ -11,7 +11,7 @@ from segcert.optimized.errors import Side, SideError
 from segcert.optimized.formats.files import File
 from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.labels import MAX_CLASSES
-from segcert.optimized.lookalikes import BRIGHT, is_soft, sample_grid
+from segcert.optimized.lookalikes import BRIGHT, is_soft, ramp_share, sample_grid
 from segcert.optimized.readers import grids, palettes, segments, volumes
 from segcert.optimized.readers.alignment import Misalignment, count_cells
 from segcert.optimized.readers.digests import checksum
@@ -19,13 +19,14 @@ from segcert.optimized.readers.label_maps import Hints, Item, LabelMap, SoftMask
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import Pair
 from segcert.optimized.readers.picture import Place
-from segcert.optimized.readers.recoding import relabelled
-from segcert.optimized.readers.surveys import PairSurvey, Survey
+from segcert.optimized.readers.recoding import distinct, relabelled
+from segcert.optimized.readers.surveys import BLENDED, PairSurvey, Survey
 from segcert.optimized.sources import Batch, Overlay, Shard
 from segcert.reference.datasets import CITYSCAPES_CLASSES
 from segcert.reference.errors import InputError
 
 _LAST_LABEL_ID = 33
+_MANY_RAMPS = 0.3
 _SAMPLED_AN_IMAGE, _SAMPLED_A_VOLUME, _SAMPLED_A_SET = 1 << 10, 1 << 14, 1 << 17
 
 
@@ -83,7 +84,8 @@ class PairShard(Shard):
         try:
             stored = self._stored(item, hints)
             survey = Survey.of(item, stored, palettes.legend_of(stored), bool(table))
-            self._check_hard(stored, survey.highest, table)
+            if other is None or len(stored.shape) <= len(other.shape):
+                self._check_hard(stored, survey.highest, table)
         except SoftMaskError as error:
             if "threshold" not in numbering.stated:
                 raise
@@ -147,6 +149,11 @@ class PairShard(Shard):
                 f"The {whose} of {{}} declares channels, which were scored as the slices of a volume. If "
                 "they are channels, read one of them, counting from 0: for the first, add --channel 0."
             )
+        if side == "truth" and tags.hides_pixels:
+            yield (
+                "The truth of {} has a mask page that marks pixels as nodata, but they were scored. If they "
+                "have no label, give them the ignore label in the file."
+            )
         if side == "truth" and tags.nodata in range(256) and self.numbering.hints[side].cutoff is None:
             nodata = int(tags.nodata)
             decided = nodata == self.numbering.ignore_index or nodata in self.numbering.maps[side]
@@ -179,10 +186,15 @@ class PairShard(Shard):
         no_preset = not numbering.preset_maps and not mapped
         if count == len(CITYSCAPES_CLASSES) and no_preset and count < label <= _LAST_LABEL_ID:
             return cause + "If these are Cityscapes label ids, not train ids, add --protocol cityscapes."
+        if facts.blended == side:
+            return f"{cause}It has {BLENDED}"
         if count == 2 and label in (255, 65535):
             cause += f"If {label} is the foreground, {numbering.renumbering(side, {label: 1})}. "
         elif (found := Misalignment.of([facts.cells], numbering)) and label in found.moves_of(side):
             return cause + found.message(side, facts.sides)
+        elif numbering.regions and label == count and (name := numbering.names.get(label - 1)):
+            way_out = numbering.renumbering(side, {label: label - 1})
+            cause += f"If it stands for {name}, as in an earlier numbering, {way_out}. "
         cause += f"If it marks pixels to ignore, {numbering.ignoring(side, label)}."
         if count and 0 < label < 255 and not numbering.names:
             cause += f" If it is a class, {numbering.advice('num_classes', label + 1)} or more."
@@ -193,6 +205,9 @@ class PairShard(Shard):
 
 @dataclass(frozen=True)
 class SemanticShard(PairShard):
+    probed: bool = field(default=False, kw_only=True)
+    """It is one of the few that are looked at for what all files of a side would share."""
+
     def _read_pair(self) -> tuple[ReadMap, ReadMap, ReadMap]:
         """The truth as it is stored, and the two sides as they are compared."""
         truth = self._read_map("truth")
@@ -232,7 +247,20 @@ class SemanticShard(PairShard):
             fit_unmapped = np.count_nonzero(
                 (pred.stored.labels[grid] == true) & (true != self.numbering.ignore_index)
             )
-        return replace(facts, cells=count_cells(true, pred.classes[grid]), fit_unmapped=fit_unmapped)
+        return replace(
+            facts,
+            cells=count_cells(true, pred.classes[grid]),
+            fit_unmapped=fit_unmapped,
+            blended=_blended(truth, pred) if self.probed else None,
+            present=self._present(truth) | self._present(pred) if self.numbering.regions else frozenset(),
+        )
+
+    def _present(self, side: ReadMap) -> frozenset[int]:
+        """Its labels. Where the regions hold all up to the highest, the search for gaps is spared."""
+        possible = frozenset(range(side.survey.highest + 1))
+        if not side.survey.mapped and possible <= {0}.union(*self.numbering.regions.values()):
+            return possible
+        return frozenset(distinct(side.classes))
 
     def _arguments(self, truth: ReadMap, pred: ReadMap) -> dict[str, Any]:
         return {"truth": [truth.classes], "pred": [pred.classes], "image_ids": [self.pair.name]}
@@ -302,7 +330,21 @@ class ContourShard(SemanticShard):
     def _remarks(self, truth: ReadMap, pred: ReadMap) -> list[str]:
         grid = truth.stored.grid or pred.stored.grid
         own = volumes.distance_remarks(grid, self.spacing_stated) if grid else []
+        declared = (truth.stored.tags.spacing or pred.stored.tags.spacing)[-len(truth.stored.shape) :]
+        if not (grid or self.spacing_stated) and len(declared) == len(truth.stored.shape):
+            own.append(
+                "The TIFF of {} declares the size of its pixels, but distances were measured in pixels. "
+                f"To use that size, add --spacing {','.join(f'{each:.6g}' for each in declared)}."
+            )
         return super()._remarks(truth, pred) + own
+
+
+def _blended(truth: ReadMap, pred: ReadMap) -> Side | None:
+    """Thin layers in the order of their labels make ramps too, but on both sides."""
+    true, predicted = ramp_share(truth.stored.labels), ramp_share(pred.stored.labels)
+    if min(true, predicted) or max(true, predicted) < _MANY_RAMPS:
+        return None
+    return "truth" if true else "pred"
 
 
 def _elsewhere(ours: Place, theirs: Place, shape: tuple[int, ...]) -> bool:

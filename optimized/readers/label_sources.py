@@ -31,7 +31,7 @@ LABEL_OPTIONS = frozenset(
     {"num_classes", "ignore_index", "label_map", "colours", "threshold", "channel", "class_names", "subset"}
 )
 _BACKGROUND = ("background", "bg", "backgroundclass")
-_FILES_FOR_A_CUTOFF = 32
+_FILES_FOR_A_CUTOFF, _PROBED = 32, 8
 
 
 class _LabelSource(Source):
@@ -88,6 +88,13 @@ class _LabelSource(Source):
             if stated is not None and len(stated) == found.truth.ndim
             else found
         )
+
+    def _shards(self, kind: type[SemanticShard], *own: Any) -> list[SemanticShard]:
+        count = len(self._pairs)
+        return [
+            kind(pair, self._numbering, *own, pairs=count, probed=at % math.ceil(count / _PROBED) == 0)
+            for at, pair in enumerate(self._pairs)
+        ]
 
     def _inside(self, side: ReadMap, class_id: int | str) -> NDArray[Any]:
         regions = self._numbering.regions
@@ -150,7 +157,7 @@ class _LabelSource(Source):
 
 class SemanticSource(_LabelSource):
     def shards(self) -> Sequence[Shard]:
-        return [SemanticShard(pair, self._numbering, pairs=len(self._pairs)) for pair in self._pairs]
+        return self._shards(SemanticShard)
 
     def accumulator(self, protocol: Any) -> Accumulator[Any, Any]:
         numbering = self._numbering
@@ -164,10 +171,7 @@ class ContourSource(_LabelSource):
     _image_axes = (2, 3)
 
     def shards(self) -> Sequence[Shard]:
-        return [
-            ContourShard(pair, self._numbering, self._options.spacing is not None, pairs=len(self._pairs))
-            for pair in self._pairs
-        ]
+        return self._shards(ContourShard, self._options.spacing is not None)
 
     def accumulator(self, protocol: Any) -> Accumulator[Any, Any]:
         self._check_background(protocol)

@@ -21,12 +21,14 @@ _MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "nm": 1e-6} | dict.
 _TO_RAS = {"ras": (1, 1, 1), "las": (-1, 1, 1), "lps": LPS}
 
 
-def read_nrrd(file: File) -> tuple[NDArray[Any], Grid]:
+def read_nrrd(file: File) -> tuple[NDArray[Any], Grid | None]:
     """The axes are in the file's order, as in NIfTI, but one of channels or layers comes last."""
     with decoding(file, "NRRD"), open(file, "rb") as stream:
         header = nrrd.read_header(stream)
         check_pixels(file, header["sizes"].tolist())
         values = nrrd.read_data(header, stream, os.fspath(file))
+        if not (header.keys() & {"space directions", "spacings", "kinds"} or _segments(header)):
+            return values, None
         steps = _steps(header, values.ndim)
         spatial = [axis for axis, step in enumerate(steps) if step is not None]
         order = spatial + [axis for axis in range(values.ndim) if axis not in spatial]

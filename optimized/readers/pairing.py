@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +27,7 @@ _OTHER_FORMS = (
 # Slicer keeps its segmentation beside the scan, and nnU-Net its probabilities beside the labels.
 _RANKS = {".seg.nrrd": -1, ".npz": 2}
 _UNREADABLE = 3
-_MASK_OF = re.compile(r"(.+?)(?:_cp)?[-_.](?:masks?|labels?|seg|segmentation|gt)", re.IGNORECASE)
+_MASK_OF = re.compile(r"(.+?)(?:_cp)?[-_./](?:masks?|labels?|seg|segmentation|gt|pred)", re.IGNORECASE)
 _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
 
@@ -80,10 +79,8 @@ def pair_up(truth: Listing, pred: Listing, *, subset: bool = False) -> Pairing:
     truths, preds = _entries(truth, pred.path), _entries(pred, truth.path)
     if all(side.path and not side.path.is_dir() for side in (truth, pred)):
         return Pairing([Pair(truths[0].name, truths[0].item, preds[0].item)], [], [])
-    (truths, true_photos), (preds, other_photos) = (
-        _without_photos(truths, preds),
-        _without_photos(preds, truths),
-    )
+    true_photos, other_photos = _photos(truths, preds), _photos(preds, truths)
+    truths, preds = _without(truths, true_photos), _without(preds, other_photos)
     (wanted, unused_truths), (offered, unused_preds) = _chosen(truths), _chosen(preds)
     partners = _partners(wanted, offered)
     if not partners and not _needs_cityscapes(wanted[0], pred):
@@ -187,14 +184,28 @@ def _file_entry(path: Path, root: Path, side: Listing) -> _Entry | None:
     )
 
 
-def _without_photos(entries: list[_Entry], others: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:
-    """Roboflow and Cellpose keep NAME beside NAME_mask. A label map that has a partner is no photo."""
-    masked = {found[1] for entry in entries if (found := _MASK_OF.fullmatch(entry.name))}
-    paired = {entry.name for entry in others} if masked else set()
-    is_photo = [e.name in masked and (e.rank == _UNREADABLE or e.name not in paired) for e in entries]
-    return [e for e, photo in zip(entries, is_photo, strict=True) if not photo], list(
-        compress(entries, is_photo)
-    )
+def _photos(entries: list[_Entry], others: list[_Entry]) -> list[_Entry]:
+    """Roboflow keeps NAME beside NAME_mask, and BraTS NAME_flair beside NAME_seg.
+
+    Files that pair as they are, together with their mask, are label maps too.
+    """
+    masks = {found[1]: each.name for each in entries if (found := _MASK_OF.fullmatch(each.name))}
+    paired = {each.name for each in others}
+
+    def is_photo(entry: _Entry) -> bool:
+        name = entry.name
+        unpaired = entry.rank == _UNREADABLE or name not in paired
+        if name in masks:
+            return unpaired or masks[name] not in paired
+        cases = (name[: cut.start()] for cut in re.finditer("[-_./]", name))
+        return unpaired and not _MASK_OF.match(name) and any(case in masks for case in cases)
+
+    return [*filter(is_photo, entries)] if masks else []
+
+
+def _without(entries: list[_Entry], gone: list[_Entry]) -> list[_Entry]:
+    ids = set(map(id, gone))
+    return [entry for entry in entries if id(entry) not in ids]
 
 
 def _chosen(entries: list[_Entry]) -> tuple[list[_Entry], list[_Entry]]:

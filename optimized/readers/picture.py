@@ -21,6 +21,10 @@ class Tags:
     may_be_slices: bool = False
     """Its writer declares the slices of a volume as channels, unless it is told otherwise."""
     nodata: float | None = None
+    hides_pixels: bool = False
+    """A mask page, as GDAL writes it, marks some pixels as nodata."""
+    spacing: tuple[float, ...] = ()
+    """The size of a pixel that ImageJ or OME gives: between slices if known, between rows, and columns."""
     place: Place = ()
     turned: bool = False
     """The pixels were stored mirrored or rotated, and are now upright."""

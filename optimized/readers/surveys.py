@@ -19,6 +19,11 @@ from segcert.reference.errors import InputError
 _WHITE = 255
 _VISIBLE_STEP = 16
 _WHAT = {"truth": "truth", "pred": "predictions"}
+_LOWEST_MARK = 99
+BLENDED = (
+    "edges that pass through the values between two labels, as after smoothing or bilinear resizing. Resize "
+    "label maps by nearest neighbour. For a soft mask, give --threshold its background's highest value."
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,9 @@ class PairSurvey:
     """The confusion of a grid of sampled pixels."""
     fit_unmapped: int = 0
     """How many of those pixels would be right without the preset's map for the predictions."""
+    blended: Side | None = None
+    present: frozenset[int] = frozenset()
+    """With regions, the labels that either side may hold."""
 
 
 def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[str]:
@@ -85,6 +93,8 @@ def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[st
         warnings += _nothing_above_threshold(side, surveys, numbering)
         if side in numbering.preset_maps:
             warnings += _already_renumbered(side, pairs, numbering)
+    if blended := next((pair for pair in pairs if pair.blended), None):
+        warnings.append(f"{blended.sides[blended.blended or 'pred'].name} has {BLENDED}")
     if numbering.ignore_index == _WHITE:
         unmapped = {side: surveys for side, surveys in sides.items() if _WHITE not in numbering.maps[side]}
         warnings += _black_and_white(unmapped, numbering.num_classes or highest + 1, numbering)
@@ -94,7 +104,41 @@ def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[st
     if not warnings and (found := Misalignment.of((pair.cells for pair in pairs), numbering)):
         blamed: Side = "truth" if "pred" not in sides or sides["truth"][0].white_is_zero else "pred"
         warnings.append(found.message(blamed, sides))
-    return warnings + _remarks(pairs)
+    return (warnings or _unplaced_labels(pairs, numbering)) + _remarks(pairs)
+
+
+def _unplaced_labels(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[str]:
+    """Labels that are scored as something which they do not seem to be."""
+    if numbering.regions:
+        listed = set[int]().union(*numbering.regions.values())
+        present = set[int]().union(*(pair.present for pair in pairs)) - {0, numbering.ignore_index}
+        lacking, outside = sorted(listed - present - {0}), sorted(present - listed)
+        if lacking and outside:
+            way_out = numbering.renumbering("truth", {outside[-1]: lacking[-1]})
+            return [
+                f"The regions list label {lacking[-1]}, which no file holds, and lack label {outside[-1]}, "
+                f"which occurs. If the two are one class, {way_out}."
+            ]
+        return []
+    named = [label for label, name in numbering.names.items() if name.lower() == "ignore"]
+    if named and not numbering.ignore_stated and named[0] != numbering.ignore_index:
+        way_out = numbering.advice("ignore_index", named[0])
+        return [f"Class {named[0]} is named ignore, but was scored. To ignore its pixels, {way_out}."]
+    stray = max(pair.sides["truth"].highest for pair in pairs)
+    if numbering.num_classes or stray < _LOWEST_MARK or stray in numbering.maps["truth"]:
+        return []
+    others = _sampled_labels(pairs) - {stray, numbering.ignore_index}
+    last = max(*others, *(pair.sides["pred"].highest for pair in pairs), 0)
+    if not 0 < 2 * last < stray or len(others) < 0.75 * (last + 1):
+        return []
+    return [
+        f"The true label {stray} lies far beyond the other classes (up to {last}) and is never predicted, "
+        f"but was scored. If it marks pixels to ignore, {numbering.ignoring('truth', stray)}."
+    ]
+
+
+def _sampled_labels(pairs: Sequence[PairSurvey]) -> set[int]:
+    return set(np.vstack([pair.cells[:, :2] for pair in pairs]).ravel().tolist())
 
 
 def _nothing_above_threshold(side: Side, surveys: list[Survey], numbering: Numbering) -> list[str]:
@@ -110,10 +154,10 @@ def _nothing_above_threshold(side: Side, surveys: list[Survey], numbering: Numbe
 def _white_among_classes(pairs: Sequence[PairSurvey], classes: int, numbering: Numbering) -> list[str]:
     """The default ignore label may be a class: one of very many, or the last of a few shades of grey."""
     if classes > _WHITE + 1:
-        return [
-            "Label 255 lies among the classes, and is ignored by default. "
-            "If it is a class, add --ignore-index none."
-        ]
+        near = classes <= 2 * _WHITE or not _sampled_labels(pairs).isdisjoint(range(_WHITE // 2, 2 * _WHITE))
+        cause = "Label 255 lies among the classes, and is ignored by default."
+        meant = _WHITE in numbering.maps["truth"].values()
+        return [f"{cause} If it is a class, add --ignore-index none."] if near and not meant else []
     if numbering.maps["truth"] or not any(pair.sides["truth"].white for pair in pairs):
         return []
     seen = {_WHITE, *(pair.sides["truth"].highest for pair in pairs)}

@@ -2,8 +2,10 @@
 
 import io
 import logging
+import re
 import struct
 import zlib
+from dataclasses import replace
 from typing import Any
 
 import imagecodecs
@@ -41,7 +43,21 @@ def decode_tiff(data: bytes, name: object, exact: bool) -> Picture:
         check_pixels(name, sizes if len(series) == 1 else [len(series), *sizes])
         slices = [each.asarray(maxworkers=1) for each in series]
         pixels = slices[0][None] if len(slices) == 1 else np.stack(slices)
-        return _picture(name, pixels, "Z" + first.axes, first.keyframe)
+        picture = _picture(name, pixels, "Z" + first.axes, first.keyframe)
+        hides = any(page.is_mask and not page.is_reduced and not page.asarray().all() for page in pages)
+        return replace(picture, tags=replace(picture.tags, hides_pixels=hides, spacing=_spacing(tiff)))
+
+
+def _spacing(tiff: TiffFile) -> tuple[float, ...]:
+    """Only where a microscope's software calibrated it. A plain resolution is mostly a printer's."""
+    sizes: list[Any] = []
+    if tiff.is_ome:
+        stated = dict(re.findall(r'PhysicalSize([XYZ])="([0-9]*\.?[0-9]+)"', tiff.ome_metadata or ""))
+        sizes = [stated.get(axis) for axis in "ZYX"]
+    elif (notes := tiff.imagej_metadata or {}).get("unit") not in (None, "pixel", "pixels", "inch"):
+        sizes = [notes.get("spacing"), *(each and 1 / each for each in tiff.pages.first.resolution[::-1])]
+    found = tuple(float(each) for each in sizes if each)
+    return found if set(found) - {1} else ()
 
 
 def _pages(tiff: TiffFile, name: object) -> list[TiffPage]:

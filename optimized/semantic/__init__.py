@@ -66,6 +66,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             protocol, **vars(self._labels), regions=region_settings(self._regions), threshold=threshold
         )
         self.workers = workers
+        self._ignores_by_default = ignore_index == "default" and self._labels.ignore_index == 255
         # By the rule for ignored pixels, so that trying many protocols sorts the tables only once.
         self._tallies: dict[str, tuple[int, Integers, Tally]] = {}
 
@@ -181,6 +182,11 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
                 f"Every pixel's truth is the ignore label {self._labels.ignore_index}, so none was counted."
             ]
         true, predicted, pixels = confusion.T
+        if self._ignores_by_default and not true.any() and self._has_ignored_truth():
+            return [
+                "The truth holds only 0 and 255, and 255 is the ignore label, so no foreground was counted. "
+                "If the masks are black and white, divide them by 255."
+            ]
         if missed := pixels[(predicted == IGNORED) & (true != IGNORED)].sum():
             hit = (
                 each for each in self._parts if ((each.table[:, :2] == IGNORED) == (False, True)).all(1).any()
@@ -191,6 +197,9 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
                 f"pixels{f', in {some(names)}' if names else ''}. Each is a miss of its true class."
             ]
         return []
+
+    def _has_ignored_truth(self) -> bool:
+        return any((each.table[:, 0] == IGNORED).any() for each in self._parts)
 
     def _images(self, tally: Tally, rules: ClassRules, protocol: SemanticProtocol) -> list[ImageStats]:
         if not self._names:

@@ -168,14 +168,14 @@ def test_what_has_no_single_meaning_is_refused(classes, truth, given, cause):
 
 
 def test_a_batch_is_not_taken_for_one_volume_of_contours():
-    with pytest.raises(InputError, match="one image at a time"):
+    with pytest.raises(InputError, match="a batch or one volume"):
         ContourAccumulator(3).update(TRUTH, LOGITS)
 
 
 @pytest.mark.parametrize(
     "arrays",
-    [LOGITS > 1, np.moveaxis(PLANES, 1, -1)[0] * 128, PLANES[:, 1:], np.tile(LOGITS > 1, (1, 2, 1, 1))],
-    ids=["overlapping masks", "one picture", "no background", "one for each of six classes"],
+    [LOGITS > 1, np.moveaxis(PLANES, 1, -1)[0] * 128, np.tile(LOGITS > 1, (1, 2, 1, 1))],
+    ids=["overlapping masks", "one picture", "one for each of six classes"],
 )
 def test_channels_that_were_scored_as_slices_are_warned_of_after_any_journey(arrays):
     accumulator = filled(SemanticAccumulator(6 if len(arrays[0]) == 6 else None), arrays, arrays)
@@ -245,3 +245,41 @@ def test_every_familys_result_can_be_saved():
         saved, right = scores_of(filled(accumulator, *data)), score(family, *data, **options)
         assert (saved.classes, saved.per_class) == (right.classes, right.per_class)
         assert compare(right, saved).verdict == "pass"
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize(
+    ("truth", "pred"),
+    [(TRUTH[:, None], LOGITS), (TRUTH, LOGITS), (TRUTH[:, None], PRED[:, None]), (PLANES, HARD)],
+    ids=["channel", "plain truth", "labels", "one-hot"],
+)
+def test_contours_of_a_batch_are_those_of_its_images(truth, pred, count):
+    accumulator = ContourAccumulator(3)
+    accumulator.update(truth[:count], pred[:count], image_id=range(count))
+    assert accumulator.compute().metrics == score("contour", [*TRUTH[:count]], [*PRED[:count]]).metrics
+
+
+@pytest.mark.parametrize("logits", [False, True])
+def test_float_masks_of_regions_are_no_volume_of_labels(logits):
+    truth, pred = (np.stack([each > 0, each > 1], axis=1) * 1.0 for each in (TRUTH, PRED))
+    regions, accumulators = {"whole": [1, 2], "core": [2]}, []
+    for sides in ((truth, pred * 8 - 4 if logits else pred), (TRUTH, PRED)):
+        accumulators.append(SemanticAccumulator(regions=regions))
+        accumulators[-1].update(*sides)
+    assert accumulators[0].compute().per_class == accumulators[1].compute().per_class
+
+
+def test_a_truth_of_0_and_255_is_warned_of_unless_255_is_said_to_be_ignored():
+    for accumulator, warnings in ((SemanticAccumulator(2), 1), (SemanticAccumulator(2, 255), 0)):
+        accumulator.update(MASK[:, None] * 255, LOGIT)
+        assert sum("only 0 and 255" in each for each in accumulator.compute().warnings) == warnings
+
+
+def test_masks_by_class_without_the_background_are_refused():
+    with pytest.raises(InputError, match="as a region"):
+        SemanticAccumulator(3).update(PLANES[:, 1:], HARD[:, 1:])
+
+
+def test_compare_says_how_to_give_it_an_accumulator():
+    with pytest.raises(InputError, match="scores_of"):
+        compare(SemanticAccumulator(2), SemanticAccumulator(2))

@@ -72,7 +72,7 @@ def test_a_preset_or_convention_goes_to_the_families_that_have_it():
     semantic, contour = score(["semantic", "contour"], TRUTH, PRED, protocol="nnunet", set=changes)
     assert (semantic.protocol["averaging"], contour.protocol["averaging"]) == ("images-then-classes", "flat")
     assert semantic.protocol["background"] == contour.protocol["background"] == "include"
-    assert contour.warnings == ["contour has no preset nnunet, and follows the conventions of standard."]
+    assert contour.warnings == ["contour has no preset nnunet, so it was scored by its default conventions."]
 
 
 @pytest.mark.parametrize(

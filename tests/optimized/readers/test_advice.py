@@ -91,6 +91,15 @@ def soft(mask, white=255):
     return ndimage.gaussian_filter(mask * float(white), 0.7)
 
 
+def specked(mask):
+    specks = np.random.default_rng(0).random(mask.shape) < 0.05
+    return np.where(mask, mask - specks, specks).astype(np.uint8)
+
+
+def doubled(labels, resample):
+    return np.asarray(Image.fromarray(labels).resize([2 * size for size in labels.shape[::-1]], resample))
+
+
 def holed(labels, value, dtype):
     found = labels.astype(dtype)
     found[:12, :9] = value
@@ -117,6 +126,8 @@ BINARY, THREE, FOUR, SIX, MANY = (
     miou(*each) for each in ((T2, P2), (T3, P3), (T4, P4), (T6, P6), (T19, P19))
 )
 WITH_HOLE = miou(HOLED, P3)
+BRATS, BRATS_2021 = {"WT": [1, 2, 3], "TC": [1, 3], "ET": [3]}, [as_labels([0, 1, 2, 4], e) for e in (T4, P4)]
+NESTED = np.mean([miou(*(np.isin(each, own) for each in (T4, P4)), first=1) for own in BRATS.values()])
 
 MISTAKES = {
     "predictions from 1": (T6, P6 + 1, {}, "taking 1", SIX),
@@ -207,6 +218,18 @@ MISTAKES = {
         "declares channels",
         BINARY,
     ),
+    "the best JPEG, saved again": (specked(T2 * 255), P2 * 255, {"label_map": "255=1"}, "soft edges", BINARY),
+    "250 for unlabelled": (holed(T3, 250, np.uint8), P3, {}, "never predicted", WITH_HOLE),
+    "999 for unlabelled": (png(holed(T3, 999, np.uint16)), P3, {}, "never predicted", WITH_HOLE),
+    "a class named ignore": (
+        holed(T3, 3, np.uint8),
+        P3,
+        {"class_names": "background,a,b,ignore"},
+        "named ignore",
+        WITH_HOLE,
+    ),
+    "BraTS 2021 under the preset of 2023": (*BRATS_2021, {"protocol": "brats2023"}, "enhancing", NESTED),
+    "BraTS 2021 with the regions of 2023": (*BRATS_2021, {"regions": BRATS}, "no file holds", NESTED),
     "nodata among the classes": (tiff(holed(T3 + 1, 0, np.uint8), "0"), P3 + 1, {}, "nodata", WITH_HOLE),
     "nodata and no ignore label": (
         tiff(holed(T3, -9999, np.int16), "-9999"),
@@ -261,6 +284,7 @@ def test_a_background_that_is_not_class_0_is_refused_only_where_class_0_is_left_
     assert score("semantic", truth, pred, **options).warnings == []
 
 
+LAYERS = np.tile(np.array([0, 0, 1, 2, 3, 4, 5, 5], np.uint8), (40, 4))
 READ_AT_ONCE = {
     "one-hot planes": (planes(T6), planes(P6), SIX),
     "one-hot planes last": (planes(T3, -1), planes(P3, -1) > 0, THREE),
@@ -271,6 +295,8 @@ READ_AT_ONCE = {
     "one-hot OME channels": (tiff(planes(T3) * 255, ome=True, metadata={"axes": "CYX"}), P3, THREE),
     "logits by class": (T6, planes(P6) * 3.5 - 1.25, SIX),
     "probabilities by class, last": (planes(T3), planes(P3, -1) * 0.7 + 0.1, THREE),
+    "grey repeated on the first axis": (T3, np.stack([P3] * 3), THREE),
+    "thin layers on both sides": (LAYERS, LAYERS, 1),
     "grey repeated in an array": (np.dstack([T3] * 3), np.dstack([P3] * 3), THREE),
     "nodata -9999": (tiff(holed(T3, -9999, np.int16), "-9999"), P3, WITH_HOLE),
     "nodata NaN": (tiff(holed(T3, np.nan, np.float32), "nan"), P3, WITH_HOLE),
@@ -301,6 +327,12 @@ def test_what_has_one_meaning_is_read_without_a_word(tmp_path, form):
     [
         (ISPRS[T6], ISPRS[P6], "--colours"),
         (ISPRS[T6] // 2, P6, "--colours"),
+        (np.moveaxis(ISPRS[T6], -1, 0), np.moveaxis(ISPRS[P6], -1, 0), "--colours"),
+        (planes(T4)[1:], planes(P4)[1:], "name each in order as a region"),
+        (planes(T4, -1)[..., 1:], planes(P4, -1)[..., 1:], "name each in order as a region"),
+        (T4 / 255, P4, "divided by 255"),
+        (T2, soft(P2, 100).round().astype(np.uint8), "pred.png has edges that pass through"),
+        (doubled(T4 * 4, Image.BILINEAR), doubled(P4 * 4, Image.NEAREST), "truth.png has edges that pass"),
         (T3, planes(P3) * 0.5 + 0.4, "sigmoid for each class"),
         (T3, np.stack([P3 > 0, P3 > 1]), "neither one-hot"),
         (tiff(T3, tags=GEO), tiff(P3, tags=[(33550, "d", 3, (11, 10, 0)), GEO[1]]), "same place"),
@@ -339,3 +371,36 @@ def test_a_threshold_that_nothing_reaches_is_warned_of():
 def test_a_thin_volume_with_an_empty_truth_stays_a_volume():
     pred = np.dstack([P2, P2, 0 * P2])
     assert score("semantic", [0 * pred], [pred]).counts["fp"] == [0, 2 * P2.sum()]
+
+
+def test_masks_by_class_without_a_background_are_scored_as_regions():
+    found = score("semantic", [planes(T4)[1:]], [planes(P4)[1:]], regions=["a", "b", "c"])
+    assert (found.metrics["miou"], found.warnings) == (pytest.approx(miou(T4, P4, first=1)), [])
+
+
+def test_the_regions_of_a_dataset_json_are_spelled_as_flags():
+    described = {"labels": {"background": 0, "all": [1, 2], "core": [2]}, "regions_class_order": [1, 2]}
+    with pytest.raises(InputError, match="give --region all=1,2 --region core=2"):
+        score("semantic", T3, P3, class_names=described)
+
+
+def test_a_threshold_on_logits_is_a_probability():
+    found = score("semantic", T2, 6.0 * P2 - 5.75, threshold=0.5)
+    assert found.metrics["miou"] == pytest.approx(BINARY)
+
+
+@pytest.mark.parametrize(
+    "calibration",
+    [
+        {"imagej": True, "resolution": (2, 4), "metadata": {"spacing": 3, "unit": "um", "axes": "ZYX"}},
+        {
+            "ome": True,
+            "metadata": {"PhysicalSizeX": 0.5, "PhysicalSizeY": 0.25, "PhysicalSizeZ": 3, "axes": "ZYX"},
+        },
+    ],
+)
+def test_a_microscopes_calibration_is_offered_as_the_spacing(tmp_path, calibration):
+    truth, pred = (np.stack([each] * 6) for each in (T2, P2))
+    files = write(tmp_path / "truth", tiff(truth, **calibration)), write(tmp_path / "pred", pred)
+    assert "add --spacing 3,0.25,0.5." in said("contour", files, {})[1]
+    assert said("contour", files, {"spacing": (3, 0.25, 0.5)})[1] == said("semantic", files, {})[1] == ""

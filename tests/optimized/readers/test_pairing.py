@@ -117,3 +117,19 @@ def test_a_pipe_among_the_files_is_refused_and_not_waited_for(paired, tmp_path):
     os.mkfifo(tmp_path / "gt" / "a.png")
     with pytest.raises(InputError, match=r"a\.png is a pipe"):
         paired("pred/a.png")
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred", "beside"),
+    [
+        ("p#/p#_frame01_gt.nii", "p#_frame01.nii", "gt/p#/p#_frame01.nii"),
+        ("b_#/b_#_seg.nii", "b_#.nii", "gt/b_#/b_#_flair.nii gt/b_#/b_#_t1.nii"),
+        ("case#/segmentation.nii", "case#.nii", "gt/case#/imaging.nii"),
+        ("a#.png", "a#_pred.png", "pred/a#_overlay.png"),
+        ("sub-#/anat/sub-#_T2w_label.nii", "sub-#_T2w_pred.nii", ""),
+        ("a#_1stHO.png", "a#_epoch20.png", ""),
+    ],
+)
+def test_data_sets_pair_as_they_are_shipped(paired, truth, pred, beside):
+    pairs, _ = paired(" ".join(f"gt/{truth} pred/{pred} {beside}".replace("#", case) for case in "12"))
+    assert pairs == {f"gt/{truth}".replace("#", case): f"pred/{pred}".replace("#", case) for case in "12"}
