@@ -9,7 +9,7 @@ from functools import lru_cache
 _ACCURACY = r"acc(?:u|uracy|uracies)?"
 # The first that matches wins, so the longer names come first. Digits are words of their own.
 _METRICS = {
-    "pixel accuracy": rf"(?:a|all|o|p|pix|pixel|overall|global|total) ?{_ACCURACY}"
+    "pixel accuracy": rf"(?:a|all|o|p|pix|pixel|point|overall|global|total) ?{_ACCURACY}"
     "|oa|global(?: avg| average)?",
     "ap": r"ap (?:iou )?(?:0 )?50? (?:0 0?5 )?(?:0 )?95",
     "ap50": r"ap (?:iou )?(?:50|0 50?|5)",
@@ -42,8 +42,8 @@ _MEAN = re.compile(r"\b(?:mean|avg|ave|average|averaged|macro)\b|平均值?")
 _WHOLE = re.compile(r"\b(?:all|overall|total|sum|summary)\b")
 _PART = re.compile(r"\b(?:things?|stuff|th|st)\b")
 _FILLER = re.compile(
-    r"\b(?:scores?|values?|results?|coefficient|coeff?|index|per categor\w+|per|wise"
-    r"|class|classes|cls|metrics?|of|is)\b"
+    r"\b(?:(?:on |over )?\d+ samples|scores?|values?|results?|coefficient|coeff?|index"
+    r"|per categor\w+|per|wise|class|classes|cls|metrics?|of|is)\b"
 )
 # Neither a class nor one of the metrics above, even where one of their names is part of the label.
 _OTHER = re.compile(
@@ -58,7 +58,8 @@ _OTHER = re.compile(
     )\b""",
     re.VERBOSE,
 )
-_PLAIN_REST = re.compile(r"(?:(?:[*†‡]|\d+|val|valid|validation|eval|evaluation|test|set|final) ?)*")
+_OF_ONE = re.compile(r" (?:of|for) (?!val|test|train|eval|all|class|epoch)[^\W\d]+")
+_PLAIN_REST = re.compile(r"(?:(?:[*†‡]|\d+|val|valid|validation|eval|evaluation|test|set|final|point) ?)*")
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ def read_heading(text: str) -> Heading:
         ((name, hit) for name, each in _PATTERNS if (hit := each.search(label))), (None, None)
     )
     other = bool(_OTHER.search(label)) and not (metric or "").startswith("ar")
+    # "mIoU of Airplane" is that class's, though it be a mean over its images or parts.
+    of_one = bool(found and _OF_ONE.fullmatch(label, found.end()))
     if found:
         label = f"{label[: found.start()]} {found.groupdict().get('part') or ''} {label[found.end() :]}"
     part = _PART.search(label)
@@ -111,7 +114,7 @@ def read_heading(text: str) -> Heading:
         rest = pattern.sub(" ", rest)
     return Heading(
         metric,
-        mean=bool(_MEAN.search(label) or (found and found["mean"])),
+        mean=bool(_MEAN.search(label) or (found and found["mean"])) and not of_one,
         whole=bool(_WHOLE.search(label)),
         part=part and ("things" if part[0].startswith("th") else "stuff"),
         rest=" ".join(rest.split()),

@@ -284,32 +284,42 @@ class _Case:
         return self._check(way, "inconsistent", self._basis(way))
 
 
+def _averaged(pair: Pair) -> Hashable:
+    """Shared by the means that compete for the same figures."""
+    first = pair.series[0]
+    series = first.heading.metric, first.measured.block, first.measured.repeat
+    return series, pair.mean.heading.part, pair.link == "beside"
+
+
+def _columns(pairs: list[Pair]) -> list[_Column]:
+    return [
+        column
+        for rivals in grouped(pairs, _averaged)
+        for column in _chosen([_Column(each) for each in grouped(rivals, lambda pair: pair.column)])
+    ]
+
+
+def _are_discordant(columns: list[_Column]) -> bool:
+    return is_systematic(vote for column in columns for vote in column.votes)
+
+
 def check_means(facts: list[Fact]) -> Iterator[Check]:
-    pairs = list(find_pairs(facts))
-    owners = {
-        sheet[0].sheet: len({fact.owner for fact in sheet}) for sheet in grouped(facts, lambda f: f.sheet)
-    }
+    owners = Counter(owned[0].sheet for owned in grouped(facts, lambda fact: fact.owner))
 
     def listing(pair: Pair) -> Hashable:
         # The evaluations of a log are witnesses for one another, as the rows of a table are.
         first = pair.series[0]
-        return pair.names, None if first.table.logged and owners[first.sheet] == 1 else first.sheet
+        return None if first.table.logged and owners[first.sheet] == 1 else first.sheet
 
-    def averaged(pair: Pair) -> Hashable:
-        first = pair.series[0]
-        series = first.heading.metric, first.measured.block, first.measured.repeat
-        return series, pair.mean.heading.part, pair.link == "beside"
-
-    for same_classes in grouped(pairs, listing):
-        columns = [
-            column
-            for rivals in grouped(same_classes, averaged)
-            for column in _chosen([_Column(each) for each in grouped(rivals, lambda pair: pair.column)])
-        ]
-        witnessed = _shows_all_classes(columns)
-        discordant = is_systematic(vote for column in columns for vote in column.votes)
-        for column in columns:
-            differs = discordant or is_systematic(column.votes)
-            yield from filter(
-                None, (_Case(pair, column, witnessed, differs).judge() for pair in column.pairs)
-            )
+    for same_classes in grouped(find_pairs(facts), lambda pair: pair.names):
+        tables = [_columns(pairs) for pairs in grouped(same_classes, listing)]
+        everywhere = [column for columns in tables for column in columns]
+        all_shown, all_differ = _shows_all_classes(everywhere), _are_discordant(everywhere)
+        for columns in tables:
+            shown, differ = _shows_all_classes(columns), _are_discordant(columns)
+            for column in columns:
+                # Other tables of these classes count only where this column's own rows lean their way.
+                witnessed = shown or (all_shown and column.agreeing > 0)
+                differs = differ or _are_discordant([column]) or (all_differ and not column.agreeing)
+                checks = (_Case(pair, column, witnessed, differs).judge() for pair in column.pairs)
+                yield from filter(None, checks)

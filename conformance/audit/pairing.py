@@ -1,6 +1,7 @@
 """Find, for each list of class values, the printed figures that may be its mean."""
 
 import statistics
+from bisect import bisect
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -82,6 +83,8 @@ class Pair:
     series: list[Fact]
     mean: Fact
     link: Link
+    leading: int = 0
+    """How many of the classes stand before the mean in its row."""
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -107,6 +110,8 @@ class Pair:
             return
         yield Way(ALL, listed)
         yield Way("with further classes", self.series)
+        if not known and self.leading > 1:
+            yield Way("before the mean", self.series[: self.leading])
         for title, dropped in known.subsets.items() if known else ():
             members = self._except(listed, dropped)
             stated = str(len(members)) in self.mean.heading.rest.split()
@@ -214,6 +219,7 @@ def find_pairs(facts: list[Fact]) -> Iterator[Pair]:
         beside: dict[Hashable, list[Fact]] = {}
         for mean in means:
             beside.setdefault(_group(mean, repeated), []).append(mean)
+        order = {fact: at for at, fact in enumerate(owned)}
         kinds = {mean.heading.metric for mean in means if _may_average(mean, mean)}
         for series in grouped(classes, lambda f: (f.heading.metric, f.measured.block, f.measured.repeat)):
             first = series[0]
@@ -228,7 +234,8 @@ def find_pairs(facts: list[Fact]) -> Iterator[Pair]:
                 found = [
                     (mean, "elsewhere") for mean in _elsewhere(first, summaries, alone=alone[first.sheet])
                 ]
-            pairs = (Pair(series, mean, link) for mean, link in found)
+            places = [order[fact] for fact in series]
+            pairs = (Pair(series, mean, link, bisect(places, order.get(mean, -1))) for mean, link in found)
             yield from (pair for pair in pairs if ALL in pair.ways)
 
 

@@ -19,6 +19,7 @@ _BAR = re.compile(r"[|│┃║]")
 _BORDER = re.compile(r"[\s|:+=~_*\u2500-\u257f-]++")
 _STROKE = re.compile(r"[=\u2500-\u257f-]{3}")
 _RULED = re.compile(r" *+=++(?: ++=++)++ *+")
+_KEYED = re.compile(r"[:=] ?\d+\.\d+,")
 _MMSEG_COLUMNS = {"IoU", "Acc", "Dice", "Fscore", "Precision", "Recall"}
 _SEPARATORS = "\t;,|"
 
@@ -132,7 +133,8 @@ def _aligned_cells(line: str) -> list[str] | None:
     at = len(tokens)
     while at and (parse_figure(tokens[at - 1]) or is_undefined(tokens[at - 1]) or tokens[at - 1] == "-"):
         at -= 1
-    return [" ".join(tokens[:at]).rstrip(" :"), *tokens[at:]] if at < len(tokens) else None
+    label = " ".join(tokens[:at]).rstrip(" :")
+    return [label, *tokens[at:]] if at < len(tokens) and not _KEYED.search(label) else None
 
 
 def _aligned_header(line: str, figures: int) -> list[str] | None:

@@ -72,13 +72,16 @@ def _pairs(line: str) -> list[Pair]:
     pairs: list[Pair] = []
     end = 0
     for value in _VALUE.finditer(line):
-        key = line[end : value.start()].strip(" \t:=,;|*>-")
+        key = line[end : value.start()].removeprefix("# =").strip(" \t:=,;|*>-")
         key = key[banner.end() :].strip() if (banner := _BANNER.match(key)) else key
         # In "road: IoU 0.9, Acc 0.95" the class is named once.
         if pairs and read_heading(key).plain and not read_heading(key).rest:
             first = read_heading(pairs[0][0])
             name = f"class {first.rest}" if first.rest.isdigit() and not first.summarises else first.rest
-            key = f"{name} {key}".strip() if first.metric and not first.other else key
+            if first.other and pairs[0][0].lower().startswith("class "):
+                key = f"{pairs[0][0].rpartition(' ')[0]} {key}"
+            elif first.metric and not first.other:
+                key = f"{name} {key}".strip()
         pairs.append((key, value[0]))
         end = value.end()
     # A key before a run of figures names them all, and not the first.
@@ -159,6 +162,6 @@ def read_pairs(lines: list[str]) -> list[Table]:
     for block in _blocks(found):
         headings = [read_heading(key) for line in block for key, _ in line.pairs]
         named = sum(bool(each.metric) or is_class_name(each.rest) for each in headings)
-        if len(block) > 2 or named > 1 or any(each.plain for each in headings):
+        if len(block) > 2 or named > 1 or any(each.plain or (each.metric and each.mean) for each in headings):
             tables.append(_table(block, lines))
     return tables

@@ -142,11 +142,10 @@ class Frame:
         return max(last.right, last.middle + pitch / 2)
 
     def _nearest(self, word: Word, start: int = 0) -> int:
-        def distance(at: int) -> float:
+        def distance(at: int) -> tuple[bool, float]:
             column = self._columns[at]
-            return (
-                max(-overlap(word, column), 0) if at < len(self._labels) else abs(word.middle - column.middle)
-            )
+            gap = max(-overlap(word, column), 0)
+            return gap > 0, gap if at < len(self._labels) else abs(word.middle - column.middle)
 
         return min(range(start, len(self._columns)), key=distance)
 
@@ -264,6 +263,8 @@ class Frame:
             apart = [phrase(group) for _, group in groupby(words, key=self._nearest)]
             exact = all(self._is_over(each, self._columns[self._nearest(each)], 0.1) for each in apart)
             several = self._is_row_of_headings(words) and (lowest or exact or len(apart) > 4)
+            # The heading of the labels may touch that of the first figures.
+            several |= lowest and self._nearest(apart[0]) < len(self._labels) <= self._nearest(apart[-1])
             pieces += apart if several else [phrase(words)]
         return pieces
 

@@ -123,6 +123,8 @@ def read_words(page: Any) -> list[Word]:
         if glyph is None:
             spaced = True
             continue
+        # Crowded cells touch, as in 34.6(2.1)0.49(0.1).
+        spaced = spaced or (words[-1][-1].text in ")%" and glyph.text.isdigit())
         if not spaced and abs(glyph.angle - words[-1][0].angle) < 2:
             gap, rise = _offset(words[-1][0], words[-1][-1], glyph)
             smaller = glyph.size < 0.9 * words[-1][0].size
