@@ -31,18 +31,24 @@ def resize(source: Path, target: Path, count: int) -> None:
             ("gt.json", truth),
             ("pred.json", json.loads((source / "pred.json").read_bytes())),
         ):
-            (target / name).write_text(json.dumps(_repeated(document, order)))
+            with (target / name).open("w") as stream:
+                stream.writelines(_repeated(document, order))
 
 
-def _repeated(document: Any, order: list[int]) -> Any:
-    """A COCO data set or results list whose n-th image is the old image `order[n - 1]`."""
+def _repeated(document: Any, order: list[int]) -> Iterator[str]:
+    """The text of a COCO data set or results list whose n-th image is the old image `order[n - 1]`."""
     if isinstance(document, list):
-        return list(_records(document, "image_id", order))
-    annotations = enumerate(_records(document["annotations"], "image_id", order), start=1)
-    return document | {
-        "images": list(_records(document["images"], "id", order)),
-        "annotations": [record | {"id": number} for number, record in annotations],
-    }
+        yield "["
+        for number, record in enumerate(_records(document, "image_id", order)):
+            yield ", " * bool(number) + json.dumps(record)
+        yield "]"
+    else:
+        annotations = enumerate(_records(document["annotations"], "image_id", order), start=1)
+        lists = {
+            "images": list(_records(document["images"], "id", order)),
+            "annotations": [record | {"id": number} for number, record in annotations],
+        }
+        yield json.dumps(document | lists)
 
 
 def _records(records: list[Any], key: str, order: list[int]) -> Iterator[Any]:

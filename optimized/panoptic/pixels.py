@@ -15,9 +15,11 @@ _Columns: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[np.int64]]
 
 _PIXELS_AT_ONCE = 2**21
 _SECONDS_SAVED_A_BYTE = 4e-9
-# A run is one number, which holds a true id, a predicted id and a length.
-_ID_BITS, _LENGTH_BITS = 24, 15
-_LONGEST_RUN = 2**_LENGTH_BITS - 1
+# A pair is one number, which holds a true id and a predicted id.
+_ID_BITS = 24
+_SLOT_BITS = 10
+_SLOTS = 2**_SLOT_BITS
+_SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio.
 
 
 def ids_of(colours: NDArray[np.uint8]) -> NDArray[np.int64]:
@@ -45,62 +47,65 @@ def shared_pixels(truth: NDArray[Any], pred: NDArray[Any]) -> Shared:
 def _count_colours(truth: NDArray[np.uint8], pred: NDArray[np.uint8]) -> _Columns:
     if not repays(len(truth) * _SECONDS_SAVED_A_BYTE):
         return _count_ids(*(ids_of(side.reshape(-1, 3)) for side in (truth, pred)))
-    runs = np.empty(len(truth) // 3, np.int64)
+    counts = np.empty((_SLOTS + len(truth) // 3, 2), np.int64)
+    counts[:_SLOTS] = 0
     true_words, found_words = (side[: len(side) // 8 * 8].view(np.uint64) for side in (truth, pred))
-    return _totals(runs[: _colour_runs(truth, pred, true_words, found_words, runs)])
+    counts = counts[: _count_pairs(truth, pred, true_words, found_words, counts)]
+    return _totals(*counts[counts[:, 1] > 0].T)
 
 
 def _count_ids(truth: NDArray[Any], pred: NDArray[Any]) -> _Columns:
-    changed = np.append(True, (truth[1:] != truth[:-1]) | (pred[1:] != pred[:-1]))
-    changed[::_LONGEST_RUN] = True
-    starts = np.flatnonzero(changed)
+    starts = np.flatnonzero(np.append(True, (truth[1:] != truth[:-1]) | (pred[1:] != pred[:-1])))
     true_ids, true = np.unique(truth[starts], return_inverse=True)
     found_ids, found = np.unique(pred[starts], return_inverse=True)
-    lengths = np.diff(starts, append=len(truth))
-    true, found, pixels = _totals((true << _ID_BITS | found) << _LENGTH_BITS | lengths)
+    true, found, pixels = _totals(true << _ID_BITS | found, np.diff(starts, append=len(truth)))
     return true_ids[true], found_ids[found], pixels
 
 
-def _totals(runs: NDArray[np.int64]) -> _Columns:
-    runs = np.sort(runs)
-    pairs = runs >> _LENGTH_BITS
+def _totals(pairs: NDArray[np.int64], pixels: NDArray[np.int64]) -> _Columns:
+    order = pairs.argsort()
+    pairs = pairs[order]
     firsts = np.append(0, np.flatnonzero(pairs[1:] != pairs[:-1]) + 1)
     true, found = np.divmod(pairs[firsts], 2**_ID_BITS)
-    return true, found, np.add.reduceat(runs & _LONGEST_RUN, firsts)
+    return true, found, np.add.reduceat(pixels[order], firsts)
 
 
 @kernel
-def _colour_runs(
+def _count_pairs(
     truth: NDArray[np.uint8],
     pred: NDArray[np.uint8],
     true_words: NDArray[np.uint64],
     found_words: NDArray[np.uint64],
-    runs: NDArray[np.int64],
+    counts: NDArray[np.int64],
 ) -> int:
-    """Eight pixels are three words. They are skipped if each repeats the pixel before it."""
-    count, pair, length = 0, 0, 0
-    for first in range(0, len(runs), 8):
-        word = first // 8 * 3
-        if 0 < length <= _LONGEST_RUN - 8 and first + 8 <= len(runs):
+    """Fill rows of a pair and its pixels, and give their number. A pair may have several.
+
+    The first rows are a hash table. A pair that loses its slot there moves to the end.
+    """
+    rows, slot, pixels = _SLOTS, np.uint64(0), len(truth) // 3
+    for first in range(0, pixels, 8):
+        # Eight pixels are three words. They need no closer look if each repeats the pixel before it.
+        if 0 < first <= pixels - 8:
             change = np.uint64(0)
-            for at in range(word, word + 3):
+            for word in range(3):
                 # Unsigned indices spare Numba its test for negative ones.
-                last, this = np.uint64(at - 1), np.uint64(at)
+                last, this = np.uint64(first // 8 * 3 + word - 1), np.uint64(first // 8 * 3 + word)
                 change |= _shifted(true_words[last], true_words[this]) ^ true_words[this]
                 change |= _shifted(found_words[last], found_words[this]) ^ found_words[this]
             if not change:
-                length += 8
+                counts[slot, 1] += 8
                 continue
-        for pixel in range(first, min(first + 8, len(runs))):
+        for pixel in range(first, min(first + 8, pixels)):
             red, green, blue = np.uint64(3 * pixel), np.uint64(3 * pixel + 1), np.uint64(3 * pixel + 2)
-            now = _spelled(truth[red], truth[green], truth[blue]) << _ID_BITS
-            now |= _spelled(pred[red], pred[green], pred[blue])
-            if length and (now != pair or length == _LONGEST_RUN):
-                runs[count] = pair << _LENGTH_BITS | length
-                count, length = count + 1, 0
-            pair, length = now, length + 1
-    runs[count] = pair << _LENGTH_BITS | length
-    return count + 1
+            pair = _spelled(truth[red], truth[green], truth[blue]) << _ID_BITS
+            pair |= _spelled(pred[red], pred[green], pred[blue])
+            slot = np.uint64(pair) * _SCATTER >> np.uint64(64 - _SLOT_BITS)
+            if counts[slot, 0] != pair:
+                counts[rows, 0], counts[rows, 1] = counts[slot, 0], counts[slot, 1]
+                counts[slot, 0], counts[slot, 1] = pair, 0
+                rows += 1
+            counts[slot, 1] += 1
+    return rows
 
 
 @kernel

@@ -44,6 +44,15 @@ def test_ids_and_colours_are_counted_pixel_for_pixel(shape, longest):
 
 
 @pytest.mark.usefixtures("either_way")
+def test_thousands_of_pairs_that_come_and_go_are_counted_apart():
+    rng = np.random.default_rng(0)
+    maps = rng.choice(rng.integers(2**24, size=80, dtype="<u4"), (2, 100, 200)).repeat([1, 19] * 100, axis=2)
+    expected = Counter(zip(*maps.reshape(2, -1).tolist(), strict=True))
+    assert len(expected) > 5000
+    assert shared_pixels(*maps[..., None].view(np.uint8)[..., :3]) == expected
+
+
+@pytest.mark.usefixtures("either_way")
 def test_a_map_of_several_blocks_is_counted_whole():
     truth, pred = np.ones((2, 3000, 1000), np.uint8)
     pred[2500:] = 2
