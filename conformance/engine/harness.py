@@ -1,17 +1,19 @@
 """One candidate under examination: the cases that it was given, its answers, and how they fit."""
 
+import math
 import time
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from random import Random
 from typing import Any
 
 from segcert import fixtures
-from segcert.conformance.engine.variants import Variant
+from segcert.conformance.engine.variants import Variant, separated
 from segcert.conformance.model.calls import Answer, Call, Candidate, Reading
+from segcert.conformance.model.dependence import ByConventions
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.readings import Readings, gap, readings_of
 from segcert.fixtures.cases import Case, encode
@@ -52,7 +54,8 @@ class Probe:
     case: Case
     traits: frozenset[str]
     size: int
-    _expected: dict[Variant, Readings | None] = field(default_factory=dict)
+    _expected: dict[frozenset[tuple[str, int]], ByConventions[Readings | None]] = field(default_factory=dict)
+    _weighed: dict[tuple[Variant, str], tuple[Fit, list[str]]] = field(default_factory=dict)
 
     @cached_property
     def call(self) -> Call:
@@ -74,14 +77,29 @@ class Probe:
     def observed(self, key: str) -> Reading:
         return self.answer.values.get(key)
 
+    def trivial(self, key: str) -> bool:
+        """Many protocols give such an answer, so it tells little."""
+        observed = self.observed(key)
+        return set(observed if isinstance(observed, list) else [observed]) <= {None, 0, 1, math.inf}
+
     def readings(self, variant: Variant) -> Readings | None:
         """What the variant gives; None if it refuses the case."""
-        if variant not in self._expected:
-            try:
-                self._expected[variant] = readings_of(variant.evaluate(self.harness.suite, self.case))
-            except InputError:
-                self._expected[variant] = None
-        return self._expected[variant]
+        return self._evaluated(variant)[0]
+
+    def _evaluated(self, variant: Variant) -> tuple[Readings | None, tuple[str, ...]]:
+        """Also the conventions that it read."""
+        case, protocol = separated(self.case, variant.protocol)
+        if variant.faults not in self._expected:
+            model = variant.model(self.harness.suite)
+
+            def readings(protocol: Any) -> Readings | None:
+                try:
+                    return readings_of(model(case, protocol))
+                except InputError:
+                    return None
+
+            self._expected[variant.faults] = ByConventions(readings)
+        return self._expected[variant.faults](protocol)
 
     def expected(self, variant: Variant, key: str) -> Reading:
         """What the variant gives for a key, without the left-out classes that the candidate omits."""
@@ -100,27 +118,50 @@ class Probe:
         )
 
     def settled(self, variant: Variant, key: str) -> bool:
-        if any(trait.name in self.traits and trait.touches(key) for trait in self.harness.unsettled):
-            return False
-        return self.harness.suite.settled(self.case, variant.protocol)
+        return not self._unsettling(key) and self._settled(variant.protocol)[0]
+
+    def _unsettling(self, key: str) -> bool:
+        return any(trait.name in self.traits and trait.touches(key) for trait in self.harness.unsettled)
+
+    @cached_property
+    def _settled(self) -> ByConventions[bool]:
+        return ByConventions(partial(self.harness.suite.settled, self.case))
 
     def fit(self, variant: Variant, key: str) -> Fit:
-        if self.readings(variant) is None:
-            return Fit.WRONG
+        return self.weigh(variant, key)[0]
+
+    def weigh(self, variant: Variant, key: str) -> tuple[Fit, list[str]]:
+        """How the answer fits, and the conventions on which that depends."""
+        if (variant, key) not in self._weighed:
+            self._weighed[variant, key] = self._weigh(variant, key)
+        return self._weighed[variant, key]
+
+    def _weigh(self, variant: Variant, key: str) -> tuple[Fit, list[str]]:
+        readings, reads = self._evaluated(variant)
+        if readings is None:
+            return Fit.WRONG, list(reads)
         expected, observed = self.expected(variant, key), self.observed(key)
-        if gap(expected, observed) <= self.harness.atol:
-            return Fit.EXACT
-        if self.harness.suite.ruled_out(self.case, key, observed):
-            return Fit.WRONG
-        unfilled = _unfilled(expected, observed, self.harness.suite.fillers(self.case, key))
-        lenient = gap(expected, unfilled) <= self.harness.atol or not self.settled(variant, key)
-        return Fit.LENIENT if lenient else Fit.WRONG
+        fit = Fit.EXACT
+        if gap(expected, observed) > self.harness.atol:
+            unfilled = _unfilled(expected, observed, self.harness.suite.fillers(self.case, key))
+            fit = Fit.LENIENT
+            if gap(expected, unfilled) > self.harness.atol and not self._unsettling(key):
+                settled, also = self._settled(variant.protocol)
+                fit, reads = Fit.WRONG if settled else fit, reads + also
+        unmoved = self.harness.unmoved[key]
+        return fit, [name for name in dict.fromkeys(reads) if name not in unmoved and name not in self.case]
 
 
 def _unfilled(expected: Any, observed: Any, fillers: Container[float]) -> Any:
     if isinstance(expected, list) and isinstance(observed, list) and len(expected) == len(observed):
         return [_unfilled(*pair, fillers) for pair in zip(expected, observed, strict=True)]
     return None if expected is None and observed in fillers else observed
+
+
+def _unmoved(family: Family, key: str) -> set[str]:
+    """The conventions that cannot move a key."""
+    mean = family.per_class[key.removesuffix("[]")] if key.endswith("[]") else key
+    return {name for name, moved in family.explaining.moves.items() if mean not in moved}
 
 
 class Harness:
@@ -130,6 +171,7 @@ class Harness:
         self.family, self.suite, self.candidate = family, family.suite, candidate
         self.atol, self.seed, self.effort = atol, seed, effort
         self.keys = sorted(candidate.keys, key=lambda key: key.endswith("[]"))
+        self.unmoved = {key: _unmoved(family, key) for key in self.keys}
         self.unsettled = [trait for trait in self.suite.traits if trait.unsettled]
         self.refusable = {t.name for t in self.suite.traits if t.refusable or t.refusal or t.unsettled}
         without = candidate.limits.without | self.suite.reserved

@@ -1,177 +1,151 @@
-"""Find the variant that explains a candidate's answers, without enumerating the product of conventions.
-
-It is a descent: change one thing while that explains more; when stuck, solve for a number or change two.
-"""
+"""Explain a candidate's answers: by a protocol that remains, or else by the nearest one and known faults."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
+from segcert.conformance.engine.elimination import Elimination, Evidence, Outcome
 from segcert.conformance.engine.harness import Fit, Harness, Probe
+from segcert.conformance.engine.numbers import solutions, with_tiny_numbers
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.conventions import conventions_of, usual_values
-from segcert.conformance.model.readings import gap
+from segcert.conformance.model.explaining import Changes
 
-# A wrong value costs from 1 to 2, by how far off it is, which gives the descent a slope when two unknown
-# conventions each spoil every case. An explanation must gain more than _PROGRESS, so that it cannot creep.
-_LENIENT = 0.05
-_FAULT = 0.02
-_PROGRESS = 0.01
-_SCAN = [10 ** (step / 2) for step in range(-7, 19)]
+_FAULT = "fault"
+_ENOUGH = 10
+"""So many wrong answers are enough to tell what is wrong."""
 
 
 @dataclass
 class Search:
+    """The evidence is the answer to each of the `probes` under each of the `keys`."""
+
     harness: Harness
-    probes: list[Probe]
+    probes: Sequence[Probe]
     keys: Sequence[str]
-    wary: bool = False
-    """A mismatch costs in full even where the protocol leaves the case unsettled."""
-
-    def best(self, starts: Sequence[Variant]) -> Variant:
-        """The best explanation. Where the answers allow, it keeps the values of the first start."""
-        # Wary at first, or a protocol would gain by leaving many cases unsettled rather than explaining them.
-        found = replace(self, wary=True)._descended(starts)
-        for _ in range(30):
-            self.probes.sort(key=lambda probe: (self._cost_of(probe, found) == 0, probe.size))
-            better = self._better(found, found.neighbours(self.harness.suite))
-            if not better and self.wrong(found):
-                better = self._better(found, self._solved(found)) or self._better(found, self._pairs(found))
-            if not better and found.faults:
-                # An unusual number can mimic a fault, as a tolerance of 1.5 mimics distances rounded down.
-                better = self._better(found, self._solved(found.faultless()))
-            if not better:
-                break
-            found = better
-        return self._refined(self._pruned(found, starts[0]))
-
-    def _descended(self, starts: Sequence[Variant]) -> Variant:
-        self.probes.sort(key=lambda probe: (self._cost_of(probe, starts[0]) == 0, probe.size))
-        # Another start must beat the best single change: one that is merely less wrong leads astray.
-        rivals = [*starts[1:], *starts[0].neighbours(self.harness.suite)]
-        found = self._better(starts[0], rivals) or starts[0]
-        while better := self._better(found, found.neighbours(self.harness.suite)):
-            found = better
-        return found
+    solved: dict[str, list[float]] = field(default_factory=dict)
+    """Unusual numbers that give some answers, by convention."""
 
     def wrong(self, variant: Variant) -> list[Probe]:
         return [p for p in self.probes if any(p.fit(variant, key) is Fit.WRONG for key in self.keys)]
 
-    def _cost_of(self, probe: Probe, variant: Variant) -> float:
-        cost = 0.0
-        for key in self.keys:
-            fit = probe.fit(variant, key)
-            excused = fit is Fit.LENIENT and not self.harness.suite.settled(probe.case, variant.protocol)
-            if fit is Fit.WRONG or (self.wary and excused):
-                off = min(max(gap(probe.expected(variant, key), probe.observed(key)), 1e-5), 1)
-                cost += 2 + math.log10(off) / 5
-            elif fit is Fit.LENIENT:
-                cost += _LENIENT
-        return cost
+    def survivors(self, start: Variant) -> list[Variant]:
+        """One for each block of the protocols that give every answer, with the start's faults."""
+        return [_changed(start, block.changes) for block in self._elimination(start).best()]
 
-    def _cost(self, variant: Variant, bound: float = math.inf) -> float:
-        """The cost, or anything from `bound` on once it is sure to be that high."""
-        total = _FAULT * len(variant.faults)
-        for probe in self.probes:
-            if total >= bound:
+    def honest(self, start: Variant) -> Variant | None:
+        """Of the protocols that give every answer, the nearest to the start."""
+        return next((_changed(start, block.changes) for block in self._elimination(start)), None)
+
+    def best(self, start: Variant) -> Variant:
+        """What explains the most answers. Numbers come before faults, since one can mimic a fault."""
+        claimed = [{_FAULT: (name, None)} for name in sorted(start.fault_names)]
+        found = self._nearest(start, [{}, *claimed, {_FAULT: None}])
+        while self.wrong(found):
+            kept = Variant.of(start.protocol).with_faults(found.faults)
+            better = self._nearest(kept, [{}]) if self._solve(found) else found
+            if self.wrong(better) and (suspects := self._suspects(better, kept)):
+                better = min(better, self._nearest(kept, suspects), key=lambda each: len(self.wrong(each)))
+            if len(self.wrong(better)) >= len(self.wrong(found)):
                 break
-            total += self._cost_of(probe, variant)
-        return total
+            found = better
+        return self._without_chance_fits(found, start)
 
-    def _better(self, current: Variant, others: Iterable[Variant]) -> Variant | None:
-        best, bound = None, self._cost(current) - _PROGRESS
-        for other in others:
-            if bound <= 0:
-                break
-            if (cost := self._cost(other, bound)) < bound:
-                best, bound = other, cost - _PROGRESS
-        return best
+    def _nearest(self, start: Variant, starts: Iterable[Changes]) -> Variant:
+        return _changed(start, next(iter(self._elimination(start, starts, tolerant=True))).changes)
 
-    def _pairs(self, current: Variant) -> Iterator[Variant]:
-        """Those two changes away that put some wrong answers right: a cheap test spares the full cost."""
-        suite, wrong = self.harness.suite, self.wrong(current)
-        witnesses = wrong[:: -(-len(wrong) // 3)]
-        far = {second: None for first in current.neighbours(suite) for second in first.neighbours(suite)}
-        for other in far:
-            if all(p.fit(other, key) is not Fit.WRONG for p in witnesses for key in self.keys):
-                yield other
+    def _elimination(
+        self, start: Variant, starts: Iterable[Changes] = ({},), *, tolerant: bool = False
+    ) -> Elimination:
+        choices = {name: self._values(start, name) for name in conventions_of(start.protocol)}
 
-    def _solved(self, current: Variant) -> Iterator[Variant]:
-        """With a number set to the roundest value that gives one of the wrong answers."""
-        for name, convention in conventions_of(current.protocol).items():
-            if not convention.number or convention.many or convention.whole:
-                continue
-            scan = [x for x in _SCAN if x <= convention.most]
-            for probe in self.wrong(current)[:4]:
-                key = next(key for key in self.keys if probe.fit(current, key) is Fit.WRONG)
-                if (root := self._root(current, name, probe, key, scan)) is not None:
-                    tries = (current.with_value(name, float(f"{root:.{digits}g}")) for digits in range(1, 8))
-                    yield from (each for each in tries if probe.fit(each, key) is Fit.EXACT)
+        def breadth(answer: tuple[Probe, str]) -> tuple[bool, int, int]:
+            """The order changes no outcome. Telling answers that read few conventions save the most work."""
+            probe, key = answer
+            reads = probe.weigh(start, key)[1]
+            return probe.trivial(key), math.prod(len(choices.get(name, "-")) for name in reads), probe.size
 
-    def _root(self, current: Variant, name: str, probe: Probe, key: str, scan: list[float]) -> float | None:
-        def excess(value: float) -> float:
-            both = (probe.expected(current.with_value(name, value), key), probe.observed(key))
-            expected, observed = (sum(filter(None, r)) if isinstance(r, list) else r for r in both)
-            difference = math.nan if expected is None or observed is None else expected - observed
-            return 0 if abs(difference) < self.harness.atol / 100 else difference
+        def weigh(probe: Probe, key: str, changes: Changes, doubt: float) -> Outcome:
+            fit, reads = probe.weigh(variant(changes), key)
+            return Outcome(None if fit is Fit.WRONG else doubt + (fit is Fit.LENIENT), reads)
 
-        if excess(scan[0]) == excess(scan[-1]):
-            return None
-        for low, high in pairwise(scan):
-            if excess(low) * excess(high) <= 0:
-                for _ in range(30):
-                    middle = (low + high) / 2
-                    if excess(middle) == 0:
-                        return middle
-                    low, high = (low, middle) if excess(low) * excess(middle) <= 0 else (middle, high)
-                return high
-        return None
+        def variant(changes: Changes) -> Variant:
+            if (items := tuple(changes.items())) not in variants:
+                variants[items] = _changed(start, changes)
+            return variants[items]
 
-    def _pruned(self, found: Variant, start: Variant) -> Variant:
-        """Without what only brings wrong answers closer."""
-        for name in sorted(found.fault_names):
-            if not self._borne_out(found, plain := found.with_fault(name, None)):
-                found = plain
-        for name in conventions_of(found.protocol):
-            plain = found.with_value(name, getattr(start.protocol, name))
-            if plain == found:
-                continue
-            if isinstance(getattr(found.protocol, name), float):
-                idle = not self._borne_out(found, plain)
-            else:
-                idle = self._cost(plain) <= self._cost(found) + _PROGRESS
-            found = plain if idle else found
+        variants: dict[Any, Variant] = {}
+        answers = sorted(((probe, key) for probe in self.probes for key in self.keys), key=breadth)
+        evidence: list[Evidence] = [partial(weigh, *answer) for answer in answers]
+        return Elimination(choices, evidence, starts, tolerant=tolerant)
+
+    def _values(self, start: Variant, name: str) -> list[Any]:
+        """Without the numbers that are too small to tell from 0."""
+        usual = [
+            value
+            for value in usual_values(start.protocol, name)
+            if not (isinstance(value, float) and 0 < value <= self.harness.atol)
+        ]
+        return list(dict.fromkeys([getattr(start.protocol, name), *usual, *self.solved.get(name, ())]))
+
+    def _solve(self, found: Variant) -> bool:
+        """Add the numbers that put wrong answers right. True if any is new."""
+        new = [
+            (name, value)
+            for name, value in dict.fromkeys(solutions(found, self.wrong(found), self.keys))
+            if value not in self._values(found, name)
+        ]
+        for name, value in new:
+            self.solved.setdefault(name, []).append(value)
+        return bool(new)
+
+    def _suspects(self, found: Variant, start: Variant) -> list[Changes]:
+        """The known faults that put a wrong answer right; all of them if most answers are wrong."""
+        wrong = self.wrong(found)
+        return [
+            {_FAULT: (fault.name, position)}
+            for fault in self.harness.suite.faults
+            for position in range(len(fault.models) or 1)
+            if (fault.name, position) not in start.faults
+            and (
+                2 * len(wrong) > len(self.probes)
+                or any(
+                    all(probe.fit(each.with_fault(fault.name, position), key) < Fit.WRONG for key in self.keys)
+                    for probe in wrong
+                    for each in (found, start)
+                )
+            )
+        ]
+
+    def _without_chance_fits(self, found: Variant, start: Variant) -> Variant:
+        """Beside other errors, a fault or a number gives a few answers by chance."""
+        for plain in _plainer(found, start):
+            simpler = _changed(found, plain)
+            wrong, wrong_without = self.wrong(found), self.wrong(simpler)
+            mended = sum(probe not in wrong for probe in wrong_without)
+            missed = sum(probe.tells_apart(found, simpler, self.keys) for probe in wrong)
+            if mended <= (max(missed, 1) if wrong else 0):
+                found = simpler
         return found
 
-    def _borne_out(self, found: Variant, plain: Variant) -> bool:
-        """Whether it gives the answers where the two differ. Beside other errors, a few fit by chance."""
-        wrong, wrong_without = self.wrong(found), self.wrong(plain)
-        mended = sum(probe not in wrong for probe in wrong_without)
-        missed = sum(probe.tells_apart(found, plain, self.keys) for probe in wrong)
-        return mended > (max(missed, 1) if wrong else 0)
 
-    def _refined(self, found: Variant) -> Variant:
-        """With an epsilon too small to fail a comparison, if it explains nearly all that is left over."""
-        exact = [(p, key) for p in self.probes for key in self.keys if p.fit(found, key) is Fit.EXACT]
+def _plainer(found: Variant, start: Variant) -> Iterator[Changes]:
+    yield from ({_FAULT: (name, None)} for name in sorted(found.fault_names))
+    for name in conventions_of(found.protocol):
+        value, first = getattr(found.protocol, name), getattr(start.protocol, name)
+        if isinstance(value, float) and value != first:
+            yield {name: first}
 
-        def residue(variant: Variant, bound: float = math.inf) -> float:
-            total = 0.0
-            for probe, key in exact:
-                total += gap(probe.expected(variant, key), probe.observed(key))
-                if total > bound:
-                    break
-            return total
 
-        bound = residue(found) / 5
-        for name, convention in conventions_of(found.protocol).items():
-            for value in usual_values(found.protocol, name) if convention.number and bound > 1e-10 else ():
-                if (
-                    isinstance(value, float)
-                    and (left := residue(found.with_value(name, value), bound)) < bound
-                ):
-                    found, bound = found.with_value(name, value), left / 5
-        return found
+def _changed(variant: Variant, changes: Changes) -> Variant:
+    for name, value in changes.items():
+        if name != _FAULT:
+            variant = variant.with_value(name, value)
+        else:
+            variant = variant.with_fault(*value) if value else variant.faultless()
+    return variant
 
 
 def explain(
@@ -182,23 +156,26 @@ def explain(
     One that fits all keys is preferred, but a library's metrics need not share their conventions.
     """
 
-    def confirmed(keys: Sequence[str], starts: list[Variant]) -> Variant:
-        search, fresh = Search(harness, list(chosen), keys), Search(harness, list(rest), keys)
-        found = search.best(starts)
-        for _ in range(3):
-            refuting = [probe for probe in fresh.wrong(found) if probe not in search.probes]
-            if not refuting or len(search.wrong(found)) > 10:
+    def confirmed(key: str, start: Variant) -> Variant:
+        search = Search(harness, list(chosen), [key])
+        found = search.best(start)
+        while refuting := [p for p in Search(harness, rest, [key]).wrong(found) if p not in search.probes]:
+            if len(search.wrong(found)) > _ENOUGH:
                 break
-            search.probes += sorted(refuting, key=lambda probe: probe.size)[:10]
-            found = search.best([starts[0], found])
+            search.probes = [*search.probes, *sorted(refuting, key=lambda probe: probe.size)[:_ENOUGH]]
+            found = search.best(start)
         return found
 
-    presets = [Variant.of(each) for each in dict.fromkeys(harness.family.presets.values())]
-    found: dict[str, Variant] = {}
-    known = [confirmed(harness.keys, [start, *presets])]
-    for key in harness.keys:
-        alone = Search(harness, [*chosen, *rest], [key])
-        if len(harness.keys) > 1 and all(alone.wrong(each) for each in known):
-            known.append(confirmed([key], [known[0], *known[1:], *presets]))
-        found[key] = min(known, key=lambda each: len(alone.wrong(each)))
-    return found
+    shared = len(harness.keys) > 1 and Search(harness, chosen, harness.keys).honest(start)
+    known, by_key = [shared] if shared else [], {}
+    alone = {key: Search(harness, [*chosen, *rest], [key]) for key in harness.keys}
+    for key, search in alone.items():
+        if all(map(search.wrong, known)):
+            known.append(confirmed(key, known[-1] if known else start))
+    for key, search in alone.items():
+        by_key[key] = min(reversed(known), key=lambda each: len(search.wrong(each)))  # noqa: B023
+    refined = {
+        variant: with_tiny_numbers(variant, chosen, [key for key in by_key if by_key[key] == variant])
+        for variant in dict.fromkeys(by_key.values())
+    }
+    return {key: refined[variant] for key, variant in by_key.items()}

@@ -1,11 +1,10 @@
 """What might explain a candidate's answers: a protocol, and the known faults that it has on top."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from segcert.conformance.model.conventions import conventions_of, usual_values
 from segcert.conformance.model.suite import Model, Suite
 from segcert.fixtures.cases import Case
 from segcert.reference.conventions import Protocol
@@ -21,7 +20,9 @@ def separated(case: Case, protocol: Protocol) -> tuple[Case, Protocol]:
     given = {name: value for name, value in case.items() if name in vars(protocol)}
     if not given:
         return case, protocol
-    return {name: case[name] for name in case if name not in given}, protocol.updated(given)
+    for name, value in given.items():
+        protocol = _updated(protocol, name, tuple(value) if isinstance(value, list) else value)
+    return {name: case[name] for name in case if name not in given}, protocol
 
 
 @dataclass(frozen=True)
@@ -43,37 +44,30 @@ class Variant:
 
     def with_fault(self, name: str, position: int | None) -> "Variant":
         """With this model of a fault, or with None, without the fault."""
-        faults = {each for each in self.faults if each[0] != name}
-        faults |= set() if position is None else {(name, position)}
-        protocol = self.protocol
+        others = [each for each in self.faults if each[0] != name]
+        return self.with_faults(others if position is None else [*others, (name, position)])
+
+    def with_faults(self, faults: Iterable[tuple[str, int]]) -> "Variant":
+        """With these faults and no others."""
+        protocol, chosen = self.protocol, frozenset(faults)
         if own := protocol.conventions().get("faults"):
-            protocol = _updated(protocol, "faults", tuple(name for name, _ in faults if name in own.words))
-        return Variant(protocol, frozenset(faults))
+            protocol = _updated(protocol, "faults", tuple(sorted(n for n, _ in chosen if n in own.words)))
+        return Variant(protocol, chosen)
 
     def faultless(self) -> "Variant":
-        found = self
-        for name, _ in self.faults:
-            found = found.with_fault(name, None)
-        return found
+        return self.with_faults(()) if self.faults else self
 
-    def neighbours(self, suite: Suite) -> Iterator["Variant"]:
-        """Those that differ in one convention or one fault."""
-        for name in conventions_of(self.protocol):
-            for value in usual_values(self.protocol, name):
-                if value != getattr(self.protocol, name):
-                    yield self.with_value(name, value)
-        for fault in suite.faults:
-            for position in (None, *range(len(fault.models) or 1)):
-                if (other := self.with_fault(fault.name, position)) != self:
-                    yield other
-
-    def evaluate(self, suite: Suite, case: Case) -> Result:
+    def model(self, suite: Suite) -> Model:
+        """The reference, making this variant's mistakes."""
         model = suite.reference
         for fault in suite.faults if self.faults else ():
             for position, wrap in enumerate(fault.models):
                 if (fault.name, position) in self.faults:
                     model = wrap(model)
-        return evaluate(model, case, self.protocol)
+        return model
+
+    def evaluate(self, suite: Suite, case: Case) -> Result:
+        return evaluate(self.model(suite), case, self.protocol)
 
 
 @lru_cache(maxsize=20_000)
