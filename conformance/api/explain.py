@@ -9,7 +9,7 @@ import msgspec
 
 from segcert.conformance.explain.batches import BatchSearch
 from segcert.conformance.explain.reported import Printed, Reported, read_reported
-from segcert.conformance.explain.search import Search
+from segcert.conformance.explain.search import FigureSearch
 from segcert.conformance.explain.space import Space
 from segcert.conformance.explain.values import Values
 from segcert.conformance.families import family_named
@@ -95,7 +95,7 @@ def _wanted(space: Space, keys: Sequence[str], searching: bool) -> Iterator[tupl
     if explaining.sampler:
         protocols.append(space.changed(space.start, explaining.sampler.fixed))
     if searching:
-        protocols += space.varied({}, [*explaining.separate, *explaining.measured])
+        protocols += space.combinations([*explaining.separate, *explaining.measured])
     return ((changes, key) for changes in protocols for key in keys)
 
 
@@ -119,7 +119,7 @@ def _findings(
     """The matches of each set of figures, and the counts of the first one's search."""
     found: dict[str, Any] = {"matches": [], "nearest": []}
     for at, figures in enumerate(sets):
-        search, batches = Search(space, values, figures), BatchSearch(space, values, figures)
+        search, batches = FigureSearch(space, values, figures), BatchSearch(space, values, figures)
         listed = search.listed()
         plain = listed if search.matched else []
         batched = [] if plain and len(plain[0].changes) <= 1 else batches.matches()
@@ -130,7 +130,7 @@ def _findings(
         ]
         if at == 0:
             found |= {
-                "tried": len(search.trials) + batches.tried,
+                "tried": len(search.attempts) + batches.tried,
                 "distinct": search.distinct(),
                 "matched": (len(search.closest) if search.matched else 0) + len(batched),
                 "cannot_move": search.cannot_move(),

@@ -69,8 +69,8 @@ class Elimination:
 
     @property
     def waiting(self) -> list[Block]:
-        """Those that are neither struck out nor yielded yet."""
-        return [block for _, block, _ in self._heap]
+        """Those that have passed some evidence, and are neither struck out nor yielded yet."""
+        return [block for _, block, split_off in self._heap if not split_off]
 
     def __iter__(self) -> Iterator[Block]:
         while self._heap:

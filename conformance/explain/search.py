@@ -1,14 +1,10 @@
-"""Find the protocols that give the reported figures, or else come closest.
+"""Find the protocols that give the reported figures, or else come closest."""
 
-The figures are taken one after another, and the protocol that is closest so far is always varied next. So
-the conventions of a later metric are tried only where they could still lead to a match, or to the nearest.
-"""
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
 
-import heapq
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import count
-
+from segcert.conformance.engine.elimination import Block, Elimination, Outcome
 from segcert.conformance.explain.reported import Reported
 from segcert.conformance.explain.space import Space
 from segcert.conformance.explain.values import Values, same
@@ -18,25 +14,25 @@ from segcert.conformance.model.explanation import Match, Metrics
 from segcert.reference.errors import InputError
 
 
-@dataclass(frozen=True, order=True)
-class Trial:
+class Attempt(NamedTuple):
     """A protocol with its values for the first few figures."""
 
     gap: float
     """The largest of those figures' gaps."""
-    number: int
-    changes: Changes = field(compare=False)
-    metrics: Metrics = field(compare=False)
+    changes: Changes
+    metrics: Metrics
 
 
-class Search:
+class FigureSearch:
+    """An elimination whose evidence is the reported figures."""
+
     def __init__(self, space: Space, values: Values, reported: Mapping[str, Reported]) -> None:
-        self._space, self._values, self._reported = space, values, reported
-        self._keys, self._numbers = list(reported), count()
-        self._fresh = self._fresh_conventions()
-        self.closest: list[Trial] = []
+        self._space, self._values, self._reported, self._keys = space, values, reported, list(reported)
+        self._moving = {key: space.moving(key) for key in reported}
+        elimination = Elimination(space.choices, [partial(self._weigh, key) for key in reported])
+        self.closest = [each for block in elimination.best() if (each := self._attempt(block))]
         """All that match, or else all that share the smallest gap."""
-        self.trials = self._run()
+        self.attempts = self.closest + [each for block in elimination.waiting if (each := self._attempt(block))]
 
     @property
     def matched(self) -> bool:
@@ -44,12 +40,12 @@ class Search:
 
     def listed(self) -> list[Match]:
         """The closest, nearest to `standard` first, without those that hold a change of no effect."""
-        needed = (trial for trial in self.closest if not any(self._needless(trial, n) for n in trial.changes))
-        return [self._match(trial) for trial in sorted(needed, key=lambda t: self._space.distance(t.changes))]
+        needed = (attempt for attempt in self.closest if not any(self._needless(attempt, n) for n in attempt.changes))
+        return [self._match(attempt) for attempt in sorted(needed, key=lambda t: self._space.distance(t.changes))]
 
     def distinct(self) -> int:
         return len(
-            {tuple(self._reported[key].printed(v) for key, v in t.metrics.items()) for t in self.trials}
+            {tuple(self._reported[key].printed(v) for key, v in t.metrics.items()) for t in self.attempts}
         )
 
     def cannot_move(self) -> list[str]:
@@ -57,76 +53,51 @@ class Search:
         return [name for name in self._space.choices if name not in moving]
 
     def no_difference(self) -> list[str]:
-        """The conventions that could move the metrics, and did so in no trial."""
+        """The conventions that could move the metrics, and did so in no attempt."""
         fixed = self.cannot_move()
         return [
             name
             for name, values in self._space.choices.items()
             if name not in fixed
             and len(values) > 1
-            and all(self._needless(trial, name) for trial in self.trials if name in trial.changes)
+            and all(self._needless(attempt, name) for attempt in self.attempts if name in attempt.changes)
         ]
 
-    def _fresh_conventions(self) -> list[list[str]]:
-        """For each figure, the conventions that move it and no earlier one."""
-        fresh, seen = [], set(self._values.idle)
-        for key in self._keys:
-            fresh.append([name for name in self._space.moving(key) if name not in seen])
-            seen.update(fresh[-1])
-        return fresh
+    def _weigh(self, key: str, changes: Changes, doubt: float) -> Outcome:
+        """The doubt is the largest gap to a reported figure."""
+        if not self._space.allows(changes):
+            return Outcome(None, ())
+        unread = {*self._values.idle, *self._space.explaining.dormant(changes, key)}
+        reads = [name for name in self._moving[key] if name not in unread]
+        try:
+            return Outcome(max(doubt, self._reported[key].gap(self._values.value(changes, key))), reads)
+        except InputError:
+            return Outcome(None, reads)
 
-    def _run(self) -> list[Trial]:
-        waiting = [Trial(0.0, next(self._numbers), {}, {})]
-        while waiting and not (self.closest and waiting[0].gap > self.closest[0].gap):
-            trial = heapq.heappop(waiting)
-            if len(trial.metrics) == len(self._keys):
-                self.closest.append(trial)
-            else:
-                for each in self._continued(trial):
-                    heapq.heappush(waiting, each)
-        return self.closest + waiting
+    def _attempt(self, block: Block) -> Attempt | None:
+        metrics = self._values.metrics(block.changes, self._keys[: block.heard])
+        return Attempt(block.doubt, block.changes, metrics) if metrics else None
 
-    def _continued(self, trial: Trial) -> Iterator[Trial]:
-        """The trial with the next figure, under each choice of the conventions that this one adds."""
-        depth = len(trial.metrics)
-        key = self._keys[depth]
-        for changes in self._space.varied(trial.changes, self._fresh[depth]):
-            if self._has_dormant(changes, self._fresh[depth]):
-                continue
-            try:
-                value = self._values.value(changes, key)
-            except InputError:
-                continue
-            gap = max(trial.gap, self._reported[key].gap(value))
-            yield Trial(gap, next(self._numbers), changes, {**trial.metrics, key: value})
-
-    def _has_dormant(self, changes: Changes, names: list[str]) -> bool:
-        """Whether one of these conventions is changed though the others leave it no effect on any figure."""
-        dormant = set(names).intersection(
-            changes, *(self._space.explaining.dormant(changes, k) for k in self._keys)
-        )
-        return bool(dormant)
-
-    def _needless(self, trial: Trial, name: str) -> bool:
-        undone = {other: value for other, value in trial.changes.items() if other != name}
-        metrics = self._values.metrics(undone, trial.metrics)
-        if metrics is None or not same(metrics, trial.metrics):
+    def _needless(self, attempt: Attempt, name: str) -> bool:
+        undone = {other: value for other, value in attempt.changes.items() if other != name}
+        metrics = self._values.metrics(undone, attempt.metrics)
+        if metrics is None or not same(metrics, attempt.metrics):
             return False
         # At the very edge of a figure's interval, even the last bits decide.
-        return all(self._reported[key].gap(value) <= trial.gap for key, value in metrics.items())
+        return all(self._reported[key].gap(value) <= attempt.gap for key, value in metrics.items())
 
-    def _match(self, trial: Trial) -> Match:
-        conventions = self._space.protocol(trial.changes).as_dict()
-        libraries = [each.name for each in self._space.explaining.libraries if self._works_so(each, trial)]
+    def _match(self, attempt: Attempt) -> Match:
+        conventions = self._space.protocol(attempt.changes).as_dict()
+        libraries = [each.name for each in self._space.explaining.libraries if self._works_so(each, attempt)]
         changes = spelled_changes(conventions, self._space.protocol({}).as_dict())
-        return Match(conventions, changes, trial.metrics, libraries)
+        return Match(conventions, changes, attempt.metrics, libraries)
 
-    def _works_so(self, library: Library, trial: Trial) -> bool:
-        """Whether it has the trial's changes, and its other ones make no difference on this data."""
-        chosen = {n: v for n, v in trial.changes.items() if n in library.takes or (n, v) in library.takes}
+    def _works_so(self, library: Library, attempt: Attempt) -> bool:
+        """Whether it has the attempt's changes, and its other ones make no difference on this data."""
+        chosen = {n: v for n, v in attempt.changes.items() if n in library.takes or (n, v) in library.takes}
         own = {**library.changes, **chosen}
         return (
             all(key in library.metrics for key in self._keys)
-            and trial.changes.items() <= own.items()
-            and same(self._values.metrics(own, self._keys), trial.metrics)
+            and attempt.changes.items() <= own.items()
+            and same(self._values.metrics(own, self._keys), attempt.metrics)
         )

@@ -52,13 +52,10 @@ class Space:
             if name not in dormant and (name not in moves or key in moves[name])
         }
 
-    def varied(self, changes: Changes, names: Collection[str]) -> Iterator[Changes]:
-        """The changes with each combination of values for some conventions."""
-        rivals = [name for name in self.explaining.rivals if name in names]
-        others = [name for name in names if name not in rivals]
-        for numbers in self._combinations(rivals):
-            if sum(value != self.start.get(name) for name, value in numbers.items()) <= 1:
-                yield from ({**changes, **each, **numbers} for each in self._combinations(others))
+    def allows(self, changes: Changes) -> bool:
+        """Of conventions that do the same job, only one at a time leaves the start's value."""
+        rivals = [name for name in self.explaining.rivals if name in changes]
+        return sum(changes[name] != self.start.get(name) for name in rivals) <= 1
 
     def neighbours(self) -> Iterator[tuple[str, Any, Changes]]:
         """The start with each other value of each convention."""
@@ -75,7 +72,8 @@ class Space:
         )
         return len(changes), len(changes.items() ^ self.start.items()), places
 
-    def _combinations(self, names: Collection[str]) -> Iterator[Changes]:
+    def combinations(self, names: Collection[str]) -> Iterator[Changes]:
+        """Each combination of values for some conventions."""
         options = ([{}, *({name: value} for value in self.choices[name][1:])] for name in names)
         return (
             {name: value for each in chosen for name, value in each.items()} for chosen in product(*options)
