@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from segcert.conformance.engine.harness import Fit, Harness
-from segcert.conformance.engine.search import explain
+from segcert.conformance.engine.harness import Harness
+from segcert.conformance.engine.search import Search
 from segcert.conformance.engine.variants import Variant
 
 
 def _explicable(harness: Harness, start: Variant) -> bool:
     probes = [probe for probe in harness.ask_all(harness.draw("search", 40)) if probe.answered]
-    by_key = explain(harness, probes, [], start)
-    return not any(probe.fit(each, key) is Fit.WRONG for probe in probes for key, each in by_key.items())
+    return all(Search(harness, probes, [key]).honest(start) for key in harness.keys)
 
 
 def built_in(harness: Harness, start: Variant) -> Mapping[str, Any]:

@@ -12,6 +12,7 @@ from segcert.conformance.model.readings import distance
 from segcert.conformance.model.report import Check, Deviation, Finding, Group, Outcome, Report, Tally
 
 _ORDER = ("defect", "unexplained", "departure", "note")
+NO_SUCH_INPUT = "the code does not take this kind of input"
 
 
 @dataclass
@@ -29,7 +30,7 @@ class CheckLog:
         cases: int,
         findings: Iterable[Finding | None] = (),
         *,
-        unsupported: str = "the candidate can be given no such case",
+        unsupported: str = NO_SUCH_INPUT,
         not_run: str = "",
         reached: str = "",
     ) -> None:

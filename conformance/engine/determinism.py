@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from segcert.conformance.engine.causes import Cause, suspect
-from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.check_log import NO_SUCH_INPUT, CheckLog
 from segcert.conformance.engine.counterexamples import (
     Counterexample,
     contrast,
@@ -217,7 +217,7 @@ def check_variations(harness: Harness, probes: Sequence[Probe], log: CheckLog) -
         if found and variation.name == "threads":
             # Another thread count takes another process, so the two failures are one.
             found = log.findings.get(f"{log.family}.fresh_process", found)
-        why = variation.lacks or "the candidate can be given no such case"
+        why = variation.lacks or NO_SUCH_INPUT
         log.check(variation.name, "determinism", variation.title, cases, [found], unsupported=why)
     _check_inputs(harness, probes, log)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from segcert.conformance.engine.causes import Cause, causes, refusals, suspect
 from segcert.conformance.engine.harness import Fit, Harness, Probe, varied
 from segcert.conformance.engine.laws import all_laws, related
-from segcert.conformance.engine.search import explain
+from segcert.conformance.engine.search import Search, explain
 from segcert.conformance.engine.variants import Variant
 
 
@@ -24,6 +24,7 @@ class Diagnosis:
     """Of the answers that `by_key` does not give."""
     subjects: list[Probe] = field(default_factory=list)
     """Those to which the laws were applied."""
+    _survivors: dict[tuple[Variant | str, ...], list[Variant]] = field(default_factory=dict)
 
     @property
     def answered(self) -> list[Probe]:
@@ -34,6 +35,13 @@ class Diagnosis:
         """Enough of the answers to weigh rival explanations on, the cheapest first."""
         found = {*varied(self.answered, 4), *(probe for probe in self.answered if probe in self.chosen)}
         return sorted((probe for probe in self.answered if probe in found), key=lambda probe: probe.size)
+
+    def survivors(self, variant: Variant, keys: Sequence[str]) -> list[Variant]:
+        """The protocols that fit the evidence as well as this one; none if it leaves answers unexplained."""
+        if (variant, *keys) not in self._survivors:
+            search = Search(self.harness, self.evidence, keys)
+            self._survivors[variant, *keys] = [] if search.wrong(variant) else search.survivors(variant)
+        return self._survivors[variant, *keys]
 
     def keys_that_fit(self, probe: Probe, fit: Fit) -> list[str]:
         """An answer that is right is not wrong for lacking a fault that other answers have."""
@@ -78,9 +86,9 @@ class Diagnosis:
             for p in new
             for each in related(self.harness, law, p)
         ]
-        self.probes += self.harness.ask_all(
-            each for each in dict.fromkeys(derived) if each not in self.probes
-        )
+        unasked = [each for each in dict.fromkeys(derived) if each not in self.probes]
+        self.harness.ask_side_by_side(unasked)
+        self.probes += self.harness.ask_all(unasked)
 
     def sort_failures(self) -> None:
         judged = [probe for probe in self.probes if probe.answered or self.crashes(probe)]
@@ -106,6 +114,9 @@ def diagnose(harness: Harness, chosen: Sequence[Probe], fresh: Sequence[Probe], 
     harness.refusable -= {name for name in harness.refusable if all(name in probe.traits for probe in asked)}
     refused = refusals(harness, asked)
     names = {cause.trait.name for cause in refused if cause.trait}
+    # In a batch, code that abstains may leave the case out of its mean.
+    abstaining = {name for probe in asked if probe.abstains for name in probe.traits}
+    names |= {trait.name for trait in harness.traits if trait.degenerate and trait.name in abstaining}
     for name in names:
         harness.avoid(name)
     found = Diagnosis(harness, [probe for probe in asked if not probe.traits & names], chosen, refused)

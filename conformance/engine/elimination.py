@@ -6,6 +6,7 @@ splits one only when evidence reads a convention that it has left open.
 """
 
 import heapq
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -15,7 +16,7 @@ from segcert.conformance.model.explaining import Changes
 
 _SLACK = 2
 """A block is dropped once it has set aside so many more pieces than the best one had at the same point."""
-_SPLITS = 3000
+_SPLITS = 1500
 """After so many splits, blocks that have set evidence aside are split no further."""
 
 
@@ -49,6 +50,7 @@ class Elimination:
 
     `choices` has the values of each convention, the unchanged one first. If `tolerant`, blocks that leave
     some evidence unexplained follow, the fewest pieces first. Only that part of the search is ever cut short.
+    `reach` is the most changes that a block may have.
     """
 
     def __init__(
@@ -58,8 +60,10 @@ class Elimination:
         starts: Iterable[Changes] = ({},),
         *,
         tolerant: bool = False,
+        reach: float = math.inf,
     ) -> None:
         self._choices, self._evidence, self._tolerant = choices, evidence, tolerant
+        self._reach = reach
         self._heap: list[tuple[tuple[float, ...], Block, bool]] = []
         self._numbers, self._splits = count(), 0
         self._fewest: dict[int, int] = {}
@@ -107,12 +111,12 @@ class Elimination:
 
     def _split(self, block: Block, reads: Iterable[str]) -> frozenset[str]:
         """Split off the other values of each open convention that was read. Returns what is then fixed."""
-        fixed = block.fixed
+        fixed, closed = block.fixed, self._splits >= _SPLITS or len(block.changes) >= self._reach
         for name in reads:
             if name in fixed or name not in self._choices:
                 continue
             fixed |= {name}
-            for value in self._choices[name][1:] if self._splits < _SPLITS else ():
+            for value in () if closed else self._choices[name][1:]:
                 self._splits += block.set_aside > 0
                 other = Block({**block.changes, name: value}, fixed, block.heard, block.set_aside, block.doubt)
                 self._add(other, split_off=True)

@@ -46,7 +46,7 @@ class Agreement:
         self._record_values()
         for fault in self.harness.suite.faults:
             cases = int(self.known[fault.name] is not None or self._would_show(fault))
-            why = "it would not change what the candidate returns"
+            why = "this mistake would not change these metrics"
             self.log.check(
                 fault.name, "faults", fault.title, cases, [self.known[fault.name]], unsupported=why
             )
@@ -95,7 +95,7 @@ class Agreement:
                 if laws.breach(law, key, probes, variant.faultless()):
                     blamed += self._behind(probes, key, variant)
             cases += bound
-        why = "it does not bind what the candidate returns, under its conventions"
+        why = "this rule does not apply to these metrics under the code's conventions"
         self.log.check(law.name, law.group, law.title, cases, blamed, unsupported=why)
 
     def _behind(self, probes: Sequence[Probe], key: str, variant: Variant) -> list[Finding | None]:

@@ -1,7 +1,6 @@
 """One candidate under examination: the cases that it was given, its answers, and how they fit."""
 
 import math
-import time
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -20,7 +19,10 @@ from segcert.fixtures.cases import Case, encode
 from segcert.reference.errors import InputError
 
 NOT_ASKED = Answer("adapter", error="not asked, after too many hangs and crashes")
+_VOID_TRAITS = {"ignore_negative", "ignore_unusual"}
 _FATAL_COST = {"timeout": 6, "crashed": 1}
+_PATIENCE = 36
+_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,14 @@ class Probe:
 
     @property
     def answered(self) -> bool:
-        return self.answer.status == "value"
+        return self.answer.status == "value" and not self.abstains
+
+    @cached_property
+    def abstains(self) -> bool:
+        """It gave no value on purpose, on a degenerate case."""
+        degenerate = any(trait.degenerate and trait.name in self.traits for trait in self.harness.traits)
+        values = self.answer.values.values()
+        return degenerate and self.answer.status == "value" and any(value is None for value in values)
 
     @property
     def failed(self) -> bool:
@@ -141,8 +150,11 @@ class Probe:
         if readings is None:
             return Fit.WRONG, list(reads)
         expected, observed = self.expected(variant, key), self.observed(key)
-        fit = Fit.EXACT
-        if gap(expected, observed) > self.harness.atol:
+        if gap(expected, observed) <= self.harness.atol:
+            fit = Fit.EXACT
+        elif self.harness.suite.ruled_out(self.case, key, observed):
+            fit = Fit.WRONG
+        else:
             unfilled = _unfilled(expected, observed, self.harness.suite.fillers(self.case, key))
             fit = Fit.LENIENT
             if gap(expected, unfilled) > self.harness.atol and not self._unsettling(key):
@@ -173,7 +185,7 @@ class Harness:
         self.keys = sorted(candidate.keys, key=lambda key: key.endswith("[]"))
         self.unmoved = {key: _unmoved(family, key) for key in self.keys}
         self.unsettled = [trait for trait in self.suite.traits if trait.unsettled]
-        self.refusable = {t.name for t in self.suite.traits if t.refusable or t.refusal or t.unsettled}
+        self.refusable = {t.name for t in self.suite.traits if t.may_raise}
         without = candidate.limits.without | self.suite.reserved
         # A class that takes one image at a time can still be given several.
         self.one_by_one = candidate.stateful and "several_images" in without
@@ -181,10 +193,12 @@ class Harness:
             without -= {"several_images"}
         self.limits = replace(candidate.limits, without=without)
         self.traits = [trait for trait in self.suite.traits if any(map(trait.touches, self.keys))]
+        self.void: int | None = None
+        """A label that the candidate drops without being told. It gets such pixels in plain cases only."""
         self._probes: dict[str, Probe] = {}
         self.fatal: dict[Probe, None] = {}
         """Those that hung or crashed in `ask_all`. Their kind may be drawn no more, so they are the proof."""
-        self._patience = 36
+        self._patience = _PATIENCE
         self._hung = False
         self._slowest = 0.0
 
@@ -192,6 +206,14 @@ class Harness:
         """A new harness, in whose cases these settings are fixed."""
         harness = Harness(self.family, self.candidate, atol=self.atol, seed=self.seed, effort=self.effort)
         harness.limits = replace(harness.limits, fixed={**self.limits.fixed, **settings})
+        return harness
+
+    def with_void(self) -> "Harness":
+        """A harness for cases that bring their own void regions."""
+        if self.void is None:
+            return self
+        harness = self.given({"ignore_index": self.void})
+        harness.limits = replace(harness.limits, without=self.limits.without)
         return harness
 
     def avoid(self, trait: str) -> None:
@@ -204,6 +226,10 @@ class Harness:
     def probe(self, given: Case | None) -> Probe | None:
         """The case as the candidate can take it, or None."""
         case = given and self.suite.adapt(given, self.limits)
+        unbidden = bool(given and not case and self.void is not None)
+        if given and unbidden:
+            limits = replace(self.limits, fixed={**self.limits.fixed, "ignore_index": self.void})
+            case = self.suite.adapt(given, limits)
         if not case:
             return None
         text = repr(encode(case))
@@ -212,6 +238,8 @@ class Harness:
             self._probes[text] = Probe(self, case, traits, len(text))
         probe = self._probes[text]
         takes_it = self.candidate.stateful or len(probe.call.batches) == 1
+        if unbidden and probe.traits & self.refusable - _VOID_TRAITS:
+            return None
         return probe if takes_it and self.allowed([probe]) else None
 
     def fixtures(self) -> list[Probe]:
@@ -239,14 +267,30 @@ class Harness:
         """Ask the candidate. Hangs and crashes are slow, so only so many are put up with."""
         if self.exhausted:
             return NOT_ASKED
-        started = time.monotonic()
-        answer = self.candidate.ask(call, seconds or (2 if self._hung else 10) + 10 * self._slowest)
-        if seconds is None:
-            self._patience -= _FATAL_COST.get(answer.status, 0)
-            self._hung |= answer.status == "timeout"
-            if answer.status == "value" and self._patience == 36:
-                self._slowest = max(self._slowest, time.monotonic() - started)
+        answer = self.candidate.ask(call, seconds or self._time_limit())
+        return answer if seconds else self._counted(answer)
+
+    def _time_limit(self) -> float:
+        return (2 if self._hung else 10) + 10 * self._slowest
+
+    def _counted(self, answer: Answer) -> Answer:
+        self._patience -= _FATAL_COST.get(answer.status, 0)
+        self._hung |= answer.status == "timeout"
+        if answer.status == "value" and self._patience == _PATIENCE:
+            self._slowest = max(self._slowest, answer.seconds)
         return answer
+
+    def ask_side_by_side(self, probes: Iterable[Probe]) -> None:
+        """Get these answers on all cores, unless the candidate has ever hung or crashed."""
+        waiting = [probe for probe in self.allowed(probes) if "answer" not in vars(probe)]
+        while waiting and self._patience == _PATIENCE:
+            some, waiting = waiting[:_AT_ONCE], waiting[_AT_ONCE:]
+            answers = self.candidate.ask_many([probe.call for probe in some], self._time_limit())
+            for probe, answer in zip(some, answers, strict=True):
+                if answer.status not in _FATAL_COST:
+                    probe.answer = self._counted(answer)
+                else:
+                    waiting = []
 
     def ask_all(self, probes: Iterable[Probe]) -> list[Probe]:
         """Ask each, and give up on a kind of case that has only ever hung or crashed."""

@@ -53,7 +53,7 @@ def identify(found: Diagnosis, claim: Claim, log: CheckLog) -> list[Identified]:
         if name in claim.held:
             phrase = convention.phrase(getattr(claim.variant.protocol, name))
             findings.append(_departure(found, claim, name, view, phrase, refusing))
-        why = "not observable through what the candidate returns"
+        why = "it makes no difference to these metrics on the input that the code takes"
         blocked = "its answers on this convention are unexplained" if view.status == "unexplained" else ""
         cases = int(view.status == "identified" or bool(view.fits))
         title = f"a departure in {name}" if name in claim.held else f"which {name} it follows"
@@ -88,7 +88,7 @@ def _rival_values(variant: Variant, name: str, atol: float) -> list[Any]:
 
 
 def _observed(found: Diagnosis, variant: Variant, keys: Sequence[str], name: str) -> Identified:
-    """Identified if every other value would give some answer that the candidate does not."""
+    """Identified if no protocol with another value gives the answers as well."""
     value = getattr(variant.protocol, name)
     rivals = {
         each: variant.with_value(name, each) for each in _rival_values(variant, name, found.harness.atol)
@@ -106,6 +106,7 @@ def _observed(found: Diagnosis, variant: Variant, keys: Sequence[str], name: str
         other
         for other, rival in rivals.items()
         if not any(p.fit(rival, key) > p.fit(variant, key) for p in found.evidence for key in keys)
+        or any(getattr(each.protocol, name) == other for each in found.survivors(variant, keys))
     ]
     if len(fits) == len(rivals):
         return Identified(convention=name, status="not-observable")

@@ -64,7 +64,7 @@ def _roots(variant: Variant, name: str, convention: Convention, probe: Probe, ke
             low, high = (low, middle) if excess(low) * excess(middle) <= 0 else (middle, high)
         roots.append(high)
     for value in dict.fromkeys(float(f"{root:.{digits}g}") for root in roots for digits in range(1, 8)):
-        if 0 <= value <= convention.most and math.isfinite(value):
+        if 0 < value <= convention.most and math.isfinite(value):
             if probe.fit(variant.with_value(name, value), key) is Fit.EXACT:
                 yield value
                 return

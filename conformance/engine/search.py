@@ -1,7 +1,7 @@
 """Explain a candidate's answers: by a protocol that remains, or else by the nearest one and known faults."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -35,30 +35,36 @@ class Search:
         """One for each block of the protocols that give every answer, with the start's faults."""
         return [_changed(start, block.changes) for block in self._elimination(start).best()]
 
-    def honest(self, start: Variant) -> Variant | None:
-        """Of the protocols that give every answer, the nearest to the start."""
-        return next((_changed(start, block.changes) for block in self._elimination(start)), None)
+    def honest(self, start: Variant, near: Variant | None = None) -> Variant | None:
+        """Of the protocols that give every answer, the nearest to the start. None if there is none.
+
+        If no usual number will do, others are solved for under the protocols around `near`, or the start.
+        """
+        remaining = next(iter(self._elimination(start)), None) if near is None else None
+        if remaining is None and self._solve(near or start):
+            remaining = next(iter(self._elimination(start)), None)
+        return remaining and _changed(start, remaining.changes)
 
     def best(self, start: Variant) -> Variant:
         """What explains the most answers. Numbers come before faults, since one can mimic a fault."""
-        claimed = [{_FAULT: (name, None)} for name in sorted(start.fault_names)]
-        found = self._nearest(start, [{}, *claimed, {_FAULT: None}])
-        while self.wrong(found):
-            kept = Variant.of(start.protocol).with_faults(found.faults)
-            better = self._nearest(kept, [{}]) if self._solve(found) else found
-            if self.wrong(better) and (suspects := self._suspects(better, kept)):
-                better = min(better, self._nearest(kept, suspects), key=lambda each: len(self.wrong(each)))
+        plain = start.faultless()
+        if found := self.honest(start) or (plain != start and self.honest(plain)):
+            return self._pruned(found, start)
+        found = self._nearest(plain)
+        found = self.honest(plain, found) or found
+        while self.wrong(found) and (suspects := self._suspects(found, plain)):
+            better = self._nearest(found, suspects)
             if len(self.wrong(better)) >= len(self.wrong(found)):
                 break
-            found = better
-        return self._without_chance_fits(found, start)
+            found = (self.honest(better) if self.wrong(better) else None) or better
+        return self._pruned(found, start)
 
-    def _nearest(self, start: Variant, starts: Iterable[Changes]) -> Variant:
-        return _changed(start, next(iter(self._elimination(start, starts, tolerant=True))).changes)
+    def _nearest(self, start: Variant, faults: Sequence[Changes] = ()) -> Variant:
+        """What sets the fewest answers aside. With a new fault, one convention may change too."""
+        elimination = self._elimination(start, faults or [{}], tolerant=True, reach=2 if faults else math.inf)
+        return _changed(start, next(iter(elimination)).changes)
 
-    def _elimination(
-        self, start: Variant, starts: Iterable[Changes] = ({},), *, tolerant: bool = False
-    ) -> Elimination:
+    def _elimination(self, start: Variant, starts: Iterable[Changes] = ({},), **options: Any) -> Elimination:
         choices = {name: self._values(start, name) for name in conventions_of(start.protocol)}
 
         def breadth(answer: tuple[Probe, str]) -> tuple[bool, int, int]:
@@ -79,7 +85,7 @@ class Search:
         variants: dict[Any, Variant] = {}
         answers = sorted(((probe, key) for probe in self.probes for key in self.keys), key=breadth)
         evidence: list[Evidence] = [partial(weigh, *answer) for answer in answers]
-        return Elimination(choices, evidence, starts, tolerant=tolerant)
+        return Elimination(choices, evidence, starts, **options)
 
     def _values(self, start: Variant, name: str) -> list[Any]:
         """Without the numbers that are too small to tell from 0."""
@@ -102,49 +108,48 @@ class Search:
         return bool(new)
 
     def _suspects(self, found: Variant, start: Variant) -> list[Changes]:
-        """The known faults that put a wrong answer right; all of them if most answers are wrong."""
+        """The known faults that put a wrong answer right or, if most answers are wrong, that move one."""
         wrong = self.wrong(found)
+
+        def bears_on(probe: Probe, name: str, position: int) -> bool:
+            faulty = [each.with_fault(name, position) for each in (found, start)]
+            if 2 * len(wrong) > len(self.probes):
+                return probe.tells_apart(found, faulty[0], self.keys)
+            return any(all(probe.fit(each, key) < Fit.WRONG for key in self.keys) for each in faulty)
+
         return [
             {_FAULT: (fault.name, position)}
             for fault in self.harness.suite.faults
             for position in range(len(fault.models) or 1)
-            if (fault.name, position) not in start.faults
-            and (
-                2 * len(wrong) > len(self.probes)
-                or any(
-                    all(probe.fit(each.with_fault(fault.name, position), key) < Fit.WRONG for key in self.keys)
-                    for probe in wrong
-                    for each in (found, start)
-                )
-            )
+            if (fault.name, position) not in found.faults
+            and any(bears_on(probe, fault.name, position) for probe in wrong[: 3 * _ENOUGH])
         ]
 
-    def _without_chance_fits(self, found: Variant, start: Variant) -> Variant:
-        """Beside other errors, a fault or a number gives a few answers by chance."""
-        for plain in _plainer(found, start):
-            simpler = _changed(found, plain)
-            wrong, wrong_without = self.wrong(found), self.wrong(simpler)
-            mended = sum(probe not in wrong for probe in wrong_without)
-            missed = sum(probe.tells_apart(found, simpler, self.keys) for probe in wrong)
-            if mended <= (max(missed, 1) if wrong else 0):
-                found = simpler
+    def _pruned(self, found: Variant, start: Variant) -> Variant:
+        """Without what is idle, and without a fault or a number that gives a few answers by chance."""
+        for name in sorted(found.fault_names):
+            if not self._borne_out(found, plain := found.with_fault(name, None)):
+                found = plain
+        for name in conventions_of(found.protocol):
+            plain = found.with_value(name, getattr(start.protocol, name))
+            if isinstance(getattr(found.protocol, name), float):
+                idle = not self._borne_out(found, plain)
+            else:
+                idle = all(p.fit(plain, key) <= p.fit(found, key) for p in self.probes for key in self.keys)
+            found = plain if idle else found
         return found
 
-
-def _plainer(found: Variant, start: Variant) -> Iterator[Changes]:
-    yield from ({_FAULT: (name, None)} for name in sorted(found.fault_names))
-    for name in conventions_of(found.protocol):
-        value, first = getattr(found.protocol, name), getattr(start.protocol, name)
-        if isinstance(value, float) and value != first:
-            yield {name: first}
+    def _borne_out(self, found: Variant, plain: Variant) -> bool:
+        """Whether it gives the answers where the two differ."""
+        wrong, wrong_without = self.wrong(found), self.wrong(plain)
+        mended = sum(probe not in wrong for probe in wrong_without)
+        missed = sum(probe.tells_apart(found, plain, self.keys) for probe in wrong)
+        return mended > (max(missed, 1) if wrong else 0)
 
 
 def _changed(variant: Variant, changes: Changes) -> Variant:
     for name, value in changes.items():
-        if name != _FAULT:
-            variant = variant.with_value(name, value)
-        else:
-            variant = variant.with_fault(*value) if value else variant.faultless()
+        variant = variant.with_fault(*value) if name == _FAULT else variant.with_value(name, value)
     return variant
 
 
@@ -166,7 +171,7 @@ def explain(
             found = search.best(start)
         return found
 
-    shared = len(harness.keys) > 1 and Search(harness, chosen, harness.keys).honest(start)
+    shared = len(harness.keys) > 1 and Search(harness, chosen, harness.keys).honest(start.faultless())
     known, by_key = [shared] if shared else [], {}
     alone = {key: Search(harness, [*chosen, *rest], [key]) for key in harness.keys}
     for key, search in alone.items():

@@ -192,6 +192,15 @@ def built_in(limits: Limits) -> list[dict[str, int]]:
     return [{"ignore_index": label} for label in ((0, classes - 1) if classes else (0,)) if classes != 2]
 
 
+def voided(case: Case, label: int) -> Case | None:
+    """Each image with a copy beside it, whose truth is void."""
+    if label in range(case["num_classes"]) or ignored(case).any():
+        return None
+    doubled = with_arrays(case, lambda array: np.concatenate([array, array], axis=-1))
+    doubled["truth"][..., case["truth"].shape[-1] :] = label
+    return doubled | {"ignore_index": label}
+
+
 def omittable(case: Case) -> set[int]:
     return {0, case["ignore_index"]} if ignores_a_class(case) else {0}
 

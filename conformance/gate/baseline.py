@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -12,6 +12,7 @@ from segcert.conformance.model.report import Finding, Holds, Kind, Report, Shown
 
 FORMAT = "segcert.baseline/1"
 DEFAULT_REASON = "Known when the baseline was written."
+_SCALE_WORDS = {"percent": " in percent", "loss": " as 1 minus the value"}
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\snul]*\]")
 
 
@@ -43,6 +44,7 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
     conventions: dict[str, Any]
     by_metric: dict[str, dict[str, list[Any]]] = {}
     """For a convention with no single value, those that each key allows."""
+    habits: dict[str, Any] = {}
     checks: list[str]
     """Those that ran."""
     skipped: list[str] = []
@@ -55,6 +57,12 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_baseline(path: StrPath) -> Baseline:
     return read_document(path, Baseline, FORMAT)
+
+
+def rescaled(baseline: Baseline, scales: Mapping[str, str]) -> bool:
+    """For a baseline without `habits`, which keeps the scales only in the words of its wiring."""
+    stored = {scale: baseline.wiring.count(words) for scale, words in _SCALE_WORDS.items()}
+    return not baseline.habits and any(bool(n) != (scale in scales.values()) for scale, n in stored.items())
 
 
 def baseline_text(baseline: msgspec.Struct) -> str:
@@ -103,6 +111,7 @@ def accepting(
         wiring=report.wiring,
         conventions=report.conventions,
         by_metric={each.convention: each.by_metric for each in report.identification if each.by_metric},
+        habits={each.name: each.value for each in report.habits},
         checks=sorted(ran),
         skipped=sorted(check.id for check in report.results if check.id not in ran),
         findings=sorted(entries, key=lambda each: each.id),

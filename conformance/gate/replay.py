@@ -6,11 +6,10 @@ from typing import Any
 
 import msgspec
 
-from segcert.conformance.candidates.sentences import SCALES
 from segcert.conformance.engine.counterexamples import contrast, named, shown
-from segcert.conformance.engine.examine import harness_for
+from segcert.conformance.engine.examine import check_names, harness_for
 from segcert.conformance.engine.harness import Harness
-from segcert.conformance.gate.baseline import Accepted, Baseline, accepting
+from segcert.conformance.gate.baseline import Accepted, Baseline, accepting, rescaled
 from segcert.conformance.model.calls import Call, Candidate
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.readings import gap
@@ -103,7 +102,7 @@ class Replay:
                 self.reasons[name] = entry.reason.strip() or "no reason given"
         changed = {change.subject for change in self.changes if change.kind == "value"}
         self.changes += [self._new(each) for id, each in grave.items() if id not in {*self.reasons, *changed}]
-        self.changes += [*self._wiring(), *self._conventions(), *self._coverage()]
+        self.changes += [*self._habits(), *self._conventions(), *self._coverage()]
 
     def _new(self, finding: Finding) -> BaselineChange:
         known = (*self.baseline.checks, *self.baseline.skipped)
@@ -154,19 +153,26 @@ class Replay:
         numbers = isinstance(first, float | int) and isinstance(second, float | int)
         return gap(first, second) <= self.harness.atol if numbers else bool(first == second)
 
-    def _wiring(self) -> Iterator[BaselineChange]:
+    def _habits(self) -> Iterator[BaselineChange]:
         """Renaming a parameter is harmless. A new scale changes every value, though the wiring hides that."""
-        was, now = self.baseline.wiring, self.report.wiring
-        if was and was != now:
-            rescaled = any(was.count(phrase) != now.count(phrase) for phrase in SCALES.values() if phrase)
-            yield _change("wiring", "wiring", f"the wiring has changed. It was: {was} It is: {now}", rescaled)
+        if self.baseline.wiring and self.baseline.wiring != self.report.wiring:
+            message = f"the wiring has changed. It was: {self.baseline.wiring} It is: {self.report.wiring}"
+            yield _change("wiring", "wiring", message, rescaled(self.baseline, self.candidate.scales))
+        for habit in self.report.habits:
+            if (was := self.baseline.habits.get(habit.name, habit.value)) != habit.value:
+                before, after = ("none" if each in (None, []) else each for each in (was, habit.value))
+                detail = f": {habit.phrase}" if habit.phrase else ""
+                yield _change("convention", habit.name, f"{habit.name} was {before} and is {after}{detail}")
 
     def _coverage(self) -> Iterator[BaselineChange]:
         now = {check.id: check for check in self.report.results}
         for key in sorted({*self.baseline.metrics} - {*self.report.metrics}):
             yield _change("coverage", key, f"{named(key)} is no longer certified")
         lost: dict[str, list[str]] = {}
-        for id in self.baseline.checks:
+        # A check that segcert itself has given up is no loss of the candidate's making.
+        retired = {id for id in self.baseline.checks if id.startswith(f"{self.family.name}.")}
+        retired -= {*check_names(self.family), *now}
+        for id in (each for each in self.baseline.checks if each not in retired):
             if id not in now or now[id].outcome not in ("passed", "failed"):
                 lost.setdefault(now[id].detail if id in now else "this run has no such check", []).append(id)
         for reason, ids in lost.items():

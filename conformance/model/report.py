@@ -100,6 +100,14 @@ class Identified(msgspec.Struct, frozen=True, kw_only=True):
     """The values that each key allows, when `value` does not say it all."""
 
 
+class Habit(msgspec.Struct, frozen=True, kw_only=True):
+    """Something that the candidate does, and that no protocol describes."""
+
+    name: str
+    value: Any
+    phrase: str = ""
+
+
 class Deviation(msgspec.Struct, frozen=True, kw_only=True):
     """The largest difference between `subject` and `against` on one metric, over `cases` cases."""
 
@@ -172,6 +180,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     conventions: dict[str, Any] = {}
     """The value of each convention; null unless it was identified."""
     identification: list[Identified] = []
+    habits: list[Habit] = []
     nearest_preset: str | None = None
     methods: str = ""
     """The conventions in a sentence, for a paper's methods section."""

@@ -43,10 +43,16 @@ class Trait:
     """The convention and value that raising stands for, if there is one. Implies `refusable`."""
     unsettled: bool = False
     """No definition settles the value, so another one is only a note. Implies `refusable`."""
+    degenerate: bool = False
+    """Code may decline to give a value for such a case. If it gives one, that must be right."""
     keys: Collection[str] | None = None
     """The only keys that it unsettles, and for which it can be blamed; None for every key."""
     ordered: bool = False
     """The order of the images may matter by definition."""
+
+    @property
+    def may_raise(self) -> bool:
+        return bool(self.refusable or self.refusal or self.unsettled or self.degenerate)
 
     def touches(self, key: str) -> bool:
         return self.keys is None or key in self.keys
@@ -161,6 +167,9 @@ class Suite:
 
     built_in: Callable[[Limits], Sequence[Mapping[str, Any]]] = lambda limits: ()
     """Settings that honest code which does not take them may have written in."""
+
+    voided: Callable[[Case, int], Case | None] = lambda case, label: None
+    """The case with more pixels, which this label marks as void in the truth; None if it cannot be."""
 
     traits: Sequence[Trait]
     """Must include `several_images`. Where two traits fit equally, the earlier is blamed."""

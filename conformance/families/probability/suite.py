@@ -78,6 +78,7 @@ SUITE = Suite(
     describe=cases.describe,
     pictures=cases.pictures,
     built_in=label_maps.built_in,
+    voided=label_maps.voided,
     traits=TRAITS,
     reserved=frozenset({"volume"}),
     laws=LAWS,

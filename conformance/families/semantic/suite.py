@@ -40,6 +40,7 @@ SUITE = Suite(
     describe=cases.describe,
     pictures=label_maps.pictures,
     built_in=label_maps.built_in,
+    voided=label_maps.voided,
     traits=TRAITS,
     reserved=frozenset({"volume", "regions"}),
     laws=LAWS,
