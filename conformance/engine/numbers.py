@@ -24,7 +24,7 @@ def solutions(found: Variant, wrong: Sequence[Probe], keys: Sequence[str]) -> It
     conventions = conventions_of(found.protocol)
     for probe, key in answers[:3]:
         reads = [name for name in probe.weigh(found, key)[1] if name in conventions]
-        numeric = [name for name in reads if conventions[name].number and not conventions[name].many]
+        numeric = [name for name in reads if _real(conventions[name])]
         others = [
             found.with_value(name, word)
             for name in reads
@@ -39,6 +39,10 @@ def solutions(found: Variant, wrong: Sequence[Probe], keys: Sequence[str]) -> It
                         mended = (p.fit(base.with_value(name, value), k) is Fit.EXACT for p, k in answers[:12])
                         if sum(mended) >= min(2, len(answers)):
                             yield name, value
+
+
+def _real(convention: Convention) -> bool:
+    return bool(convention.number) and not (convention.many or convention.whole)
 
 
 def _unpadded(variant: Variant, names: Sequence[str]) -> Variant:
@@ -64,10 +68,10 @@ def _roots(variant: Variant, name: str, convention: Convention, probe: Probe, ke
             low, high = (low, middle) if excess(low) * excess(middle) <= 0 else (middle, high)
         roots.append(high)
     for value in dict.fromkeys(float(f"{root:.{digits}g}") for root in roots for digits in range(1, 8)):
-        if 0 < value <= convention.most and math.isfinite(value):
-            if probe.fit(variant.with_value(name, value), key) is Fit.EXACT:
-                yield value
-                return
+        allowed = 0 < value <= convention.most and math.isfinite(value)
+        if allowed and probe.fit(variant.with_value(name, value), key) is Fit.EXACT:
+            yield value
+            return
 
 
 def with_tiny_numbers(found: Variant, probes: Sequence[Probe], keys: Sequence[str]) -> Variant:
