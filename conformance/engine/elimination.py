@@ -118,7 +118,9 @@ class Elimination:
             fixed |= {name}
             for value in () if closed else self._choices[name][1:]:
                 self._splits += block.set_aside > 0
-                other = Block({**block.changes, name: value}, fixed, block.heard, block.set_aside, block.doubt)
+                other = Block(
+                    {**block.changes, name: value}, fixed, block.heard, block.set_aside, block.doubt
+                )
                 self._add(other, split_off=True)
         return fixed
 

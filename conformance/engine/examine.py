@@ -158,6 +158,6 @@ def _refuse_an_empty_pass(harness: Harness, asked: Sequence[Probe], sound: Seque
     # One of several figures may be undefined throughout, as AP75 is at other thresholds.
     for key in (key for key in constant if values[key] != {spelled(None)} or constant == harness.keys):
         raise InputError(
-            f"{harness.candidate.name} gives {values[key].pop()} as {named(key)} for every input, so there is "
-            f"nothing to certify. Check how it is called: {harness.candidate.wiring}"
+            f"{harness.candidate.name} gives {values[key].pop()} as {named(key)} for every input, so there "
+            f"is nothing to certify. Check how it is called: {harness.candidate.wiring}"
         )

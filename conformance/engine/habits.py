@@ -7,7 +7,14 @@ import math
 from collections.abc import Iterator, Sequence
 
 from segcert.conformance.engine.check_log import CheckLog
-from segcert.conformance.engine.counterexamples import Counterexample, contrast, finding, named, shown, smallest
+from segcert.conformance.engine.counterexamples import (
+    Counterexample,
+    contrast,
+    finding,
+    named,
+    shown,
+    smallest,
+)
 from segcert.conformance.engine.harness import Harness, Probe
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Reading
@@ -64,7 +71,9 @@ class Void:
         return all((void := self._voided(p, label)) and not self._moved(p, void) for p in self._sample)
 
     def _moved(self, probe: Probe, void: Probe) -> str | None:
-        moved = (k for k in self._harness.keys if gap(probe.observed(k), void.observed(k)) > self._harness.atol)
+        moved = (
+            k for k in self._harness.keys if gap(probe.observed(k), void.observed(k)) > self._harness.atol
+        )
         return next(moved, None) if void.answered else self._harness.keys[0]
 
     def check(self, label: int | None, source: str, log: CheckLog) -> None:

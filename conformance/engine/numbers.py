@@ -36,7 +36,9 @@ def solutions(found: Variant, wrong: Sequence[Probe], keys: Sequence[str]) -> It
                 plain = _unpadded(variant, numeric)
                 for base in dict.fromkeys([variant, plain]):
                     for value in _roots(base, name, conventions[name], probe, key):
-                        mended = (p.fit(base.with_value(name, value), k) is Fit.EXACT for p, k in answers[:12])
+                        mended = (
+                            p.fit(base.with_value(name, value), k) is Fit.EXACT for p, k in answers[:12]
+                        )
                         if sum(mended) >= min(2, len(answers)):
                             yield name, value
 

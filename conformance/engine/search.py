@@ -178,7 +178,7 @@ def explain(
         if all(map(search.wrong, known)):
             known.append(confirmed(key, known[-1] if known else start))
     for key, search in alone.items():
-        by_key[key] = min(reversed(known), key=lambda each: len(search.wrong(each)))  # noqa: B023
+        by_key[key] = min(reversed(known), key=lambda each: len(search.wrong(each)))
     refined = {
         variant: with_tiny_numbers(variant, chosen, [key for key in by_key if by_key[key] == variant])
         for variant in dict.fromkeys(by_key.values())

@@ -32,7 +32,9 @@ class FigureSearch:
         elimination = Elimination(space.choices, [partial(self._weigh, key) for key in reported])
         self.closest = [each for block in elimination.best() if (each := self._attempt(block))]
         """All that match, or else all that share the smallest gap."""
-        self.attempts = self.closest + [each for block in elimination.waiting if (each := self._attempt(block))]
+        self.attempts = self.closest + [
+            each for block in elimination.waiting if (each := self._attempt(block))
+        ]
 
     @property
     def matched(self) -> bool:
@@ -40,8 +42,14 @@ class FigureSearch:
 
     def listed(self) -> list[Match]:
         """The closest, nearest to `standard` first, without those that hold a change of no effect."""
-        needed = (attempt for attempt in self.closest if not any(self._needless(attempt, n) for n in attempt.changes))
-        return [self._match(attempt) for attempt in sorted(needed, key=lambda t: self._space.distance(t.changes))]
+        needed = (
+            attempt
+            for attempt in self.closest
+            if not any(self._needless(attempt, n) for n in attempt.changes)
+        )
+        return [
+            self._match(attempt) for attempt in sorted(needed, key=lambda t: self._space.distance(t.changes))
+        ]
 
     def distinct(self) -> int:
         return len(
