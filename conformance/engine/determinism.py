@@ -1,7 +1,9 @@
 """Ask the same question in other ways. The candidate is compared with itself, so no convention matters."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from multiprocessing.pool import ThreadPool
 
 from segcert.conformance.engine.causes import Cause, suspect
 from segcert.conformance.engine.check_log import NO_SUCH_INPUT, CheckLog
@@ -207,6 +209,19 @@ def variations(harness: Harness) -> Iterator[Variation]:
         {"on 4 threads": changed(threads=4), "on one thread": changed(threads=1)},
         in_process,
     )
+
+
+@contextmanager
+def warming_up(harness: Harness, probes: Sequence[Probe]) -> Iterator[None]:
+    """Meanwhile, start the processes that `check_variations` will ask. Loading torch takes seconds."""
+    first = [probe for probe in probes if probe.answered and harness.candidate.isolated][:1]
+    others = [each for each in variations(harness) if each.name in ("fresh_process", "threads")]
+    calls = [call for each in others for way in each.ways.values() for call in map(way, first) if call]
+    # This pool's threads do not hold up Ctrl-C.
+    with ThreadPool(1) as pool:
+        started = pool.apply_async(harness.candidate.ask_many, (calls, harness.effort.seconds))
+        yield
+        started.get()
 
 
 def check_variations(harness: Harness, probes: Sequence[Probe], log: CheckLog) -> None:

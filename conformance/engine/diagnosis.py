@@ -7,7 +7,7 @@ from functools import cached_property
 from segcert.conformance.engine.causes import Cause, causes, refusals, suspect
 from segcert.conformance.engine.harness import Fit, Harness, Probe, varied
 from segcert.conformance.engine.laws import all_laws, related
-from segcert.conformance.engine.search import Search, explain
+from segcert.conformance.engine.search import explain
 from segcert.conformance.engine.variants import Variant
 
 
@@ -24,7 +24,6 @@ class Diagnosis:
     """Of the answers that `by_key` does not give."""
     subjects: list[Probe] = field(default_factory=list)
     """Those to which the laws were applied."""
-    _survivors: dict[tuple[Variant | str, ...], list[Variant]] = field(default_factory=dict)
 
     @property
     def answered(self) -> list[Probe]:
@@ -35,13 +34,6 @@ class Diagnosis:
         """Enough of the answers to weigh rival explanations on, the cheapest first."""
         found = {*varied(self.answered, 4), *(probe for probe in self.answered if probe in self.chosen)}
         return sorted((probe for probe in self.answered if probe in found), key=lambda probe: probe.size)
-
-    def survivors(self, variant: Variant, keys: Sequence[str]) -> list[Variant]:
-        """The protocols that fit the evidence as well as this one; none if it leaves answers unexplained."""
-        if (variant, *keys) not in self._survivors:
-            search = Search(self.harness, self.evidence, keys)
-            self._survivors[variant, *keys] = [] if search.wrong(variant) else search.survivors(variant)
-        return self._survivors[variant, *keys]
 
     def keys_that_fit(self, probe: Probe, fit: Fit) -> list[str]:
         """An answer that is right is not wrong for lacking a fault that other answers have."""

@@ -172,8 +172,8 @@ class Agreement:
         largest = max(gap(probe.expected(by_key[key], key), probe.observed(key)) for probe, key in wrong)
         if largest <= _SLIGHTLY:
             return (
-                f"Every value is within {largest:.1g} of these conventions, as with rounding, "
-                f"float16 or an epsilon. If that is intended, run with --atol {1.5 * largest:.1g}."
+                f"No value is off by more than {largest:.1g}, as happens with rounding, float16 or an "
+                f"epsilon. If that is intended, run with --atol {1.5 * largest:.1g}."
             )
         plain = Variant(self.harness.family.protocol())
         for other in self.harness.family.metrics:

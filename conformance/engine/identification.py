@@ -11,6 +11,7 @@ from segcert.conformance.engine.check_log import CheckLog
 from segcert.conformance.engine.counterexamples import Counterexample, against, finding, named, smallest
 from segcert.conformance.engine.diagnosis import Diagnosis
 from segcert.conformance.engine.harness import Fit, Probe
+from segcert.conformance.engine.search import Search
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.conventions import conventions_of, usual_values
 from segcert.conformance.model.report import Finding, Identified
@@ -33,9 +34,13 @@ def identify(found: Diagnosis, claim: Claim, log: CheckLog) -> list[Identified]:
     raising = {
         cause.trait.refusal[0]: cause for cause in found.refused if cause.trait and cause.trait.refusal
     }
+    remaining = {
+        variant: Search(found.harness, found.evidence, keys).remaining(variant, _rivals(found, variant))
+        for variant, keys in groups.items()
+    }
     identified = []
     for name, convention in conventions_of(claim.variant.protocol).items():
-        views = [_observed(found, variant, keys, name) for variant, keys in groups.items()]
+        views = [_observed(found, each, keys, name, remaining[each][name]) for each, keys in groups.items()]
         refusing = []
         if (cause := raising.get(name)) and cause.trait and cause.trait.refusal:
             value, refusing = cause.trait.refusal[1], list(cause.probes)
@@ -75,6 +80,12 @@ def _identified(variant: Variant, name: str, value: Any) -> Identified:
     return Identified(convention=name, status="identified", value=protocol.as_dict()[name], phrase=phrase)
 
 
+def _rivals(found: Diagnosis, variant: Variant) -> dict[str, list[Any]]:
+    return {
+        name: _rival_values(variant, name, found.harness.atol) for name in conventions_of(variant.protocol)
+    }
+
+
 def _rival_values(variant: Variant, name: str, atol: float) -> list[Any]:
     """The other values of a convention; of numbers, just the next on either side."""
     value = getattr(variant.protocol, name)
@@ -87,8 +98,10 @@ def _rival_values(variant: Variant, name: str, atol: float) -> list[Any]:
     return [*(each for each in others if not isinstance(each, float)), *below[-1:], *above[:1]]
 
 
-def _observed(found: Diagnosis, variant: Variant, keys: Sequence[str], name: str) -> Identified:
-    """Identified if no protocol with another value gives the answers as well."""
+def _observed(
+    found: Diagnosis, variant: Variant, keys: Sequence[str], name: str, fits: list[Any]
+) -> Identified:
+    """`fits` has the other values with which some protocol gives the answers as well."""
     value = getattr(variant.protocol, name)
     rivals = {
         each: variant.with_value(name, each) for each in _rival_values(variant, name, found.harness.atol)
@@ -102,12 +115,6 @@ def _observed(found: Diagnosis, variant: Variant, keys: Sequence[str], name: str
         wrong = [p for p in clean if any(p.fit(variant, key) is Fit.WRONG for key in keys)]
         if telling and 3 * len(wrong) >= len(clean):
             return Identified(convention=name, status="unexplained")
-    fits = [
-        other
-        for other, rival in rivals.items()
-        if not any(p.fit(rival, key) > p.fit(variant, key) for p in found.evidence for key in keys)
-        or any(getattr(each.protocol, name) == other for each in found.survivors(variant, keys))
-    ]
     if len(fits) == len(rivals):
         return Identified(convention=name, status="not-observable")
     if not fits:

@@ -1,12 +1,12 @@
 """Explain a candidate's answers: by a protocol that remains, or else by the nearest one and known faults."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
-from segcert.conformance.engine.elimination import Elimination, Evidence, Outcome
+from segcert.conformance.engine.elimination import Elimination, Outcome
 from segcert.conformance.engine.harness import Fit, Harness, Probe
 from segcert.conformance.engine.numbers import solutions, with_tiny_numbers
 from segcert.conformance.engine.variants import Variant
@@ -31,9 +31,29 @@ class Search:
     def wrong(self, variant: Variant) -> list[Probe]:
         return [p for p in self.probes if any(p.fit(variant, key) is Fit.WRONG for key in self.keys)]
 
-    def survivors(self, start: Variant) -> list[Variant]:
-        """One for each block of the protocols that give every answer, with the start's faults."""
-        return [_changed(start, block.changes) for block in self._elimination(start).best()]
+    def remaining(self, found: Variant, rivals: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
+        """The rival values of each convention with which some protocol gives each answer as well as `found`.
+
+        A value that is struck out stays out of the later searches, so the easiest are tried first.
+        """
+        choices = {name: [getattr(found.protocol, name), *values] for name, values in rivals.items()}
+        answers = self._answers(found, choices)
+
+        def weigh(start: Variant, probe: Probe, key: str, changes: Changes, doubt: float) -> Outcome:
+            fit, reads = probe.weigh(_changed(start, changes), key)
+            return Outcome(None if fit > probe.fit(found, key) else doubt, reads)
+
+        def refuter(name: str, value: Any) -> int | None:
+            alone = found.with_value(name, value)
+            return next((at for at, (p, k) in enumerate(answers) if p.fit(alone, k) > p.fit(found, k)), None)
+
+        tried = [(refuter(name, value), name, value) for name in rivals for value in rivals[name]]
+        for at, name, value in sorted((e for e in tried if e[0] is not None), key=lambda each: each[0] or 0):
+            start = found.with_value(name, value)
+            evidence = [partial(weigh, start, *answer) for answer in (answers[at or 0], *answers)]
+            if not any(Elimination(choices | {name: [value]}, evidence)):
+                choices[name].remove(value)
+        return {name: values[1:] for name, values in choices.items()}
 
     def honest(self, start: Variant, near: Variant | None = None) -> Variant | None:
         """Of the protocols that give every answer, the nearest to the start. None if there is none.
@@ -65,27 +85,26 @@ class Search:
         return _changed(start, next(iter(elimination)).changes)
 
     def _elimination(self, start: Variant, starts: Iterable[Changes] = ({},), **options: Any) -> Elimination:
-        choices = {name: self._values(start, name) for name in conventions_of(start.protocol)}
+        def weigh(probe: Probe, key: str, changes: Changes, doubt: float) -> Outcome:
+            fit, reads = probe.weigh(_changed(start, changes), key)
+            return Outcome(None if fit is Fit.WRONG else doubt + (fit is Fit.LENIENT), reads)
+
+        choices = self._choices(start)
+        evidence = [partial(weigh, *answer) for answer in self._answers(start, choices)]
+        return Elimination(choices, evidence, starts, **options)
+
+    def _answers(self, start: Variant, choices: Mapping[str, Sequence[Any]]) -> list[tuple[Probe, str]]:
+        """The order changes no outcome. Telling answers that read few conventions save the most work."""
 
         def breadth(answer: tuple[Probe, str]) -> tuple[bool, int, int]:
-            """The order changes no outcome. Telling answers that read few conventions save the most work."""
             probe, key = answer
             reads = probe.weigh(start, key)[1]
             return probe.trivial(key), math.prod(len(choices.get(name, "-")) for name in reads), probe.size
 
-        def weigh(probe: Probe, key: str, changes: Changes, doubt: float) -> Outcome:
-            fit, reads = probe.weigh(variant(changes), key)
-            return Outcome(None if fit is Fit.WRONG else doubt + (fit is Fit.LENIENT), reads)
+        return sorted(((probe, key) for probe in self.probes for key in self.keys), key=breadth)
 
-        def variant(changes: Changes) -> Variant:
-            if (items := tuple(changes.items())) not in variants:
-                variants[items] = _changed(start, changes)
-            return variants[items]
-
-        variants: dict[Any, Variant] = {}
-        answers = sorted(((probe, key) for probe in self.probes for key in self.keys), key=breadth)
-        evidence: list[Evidence] = [partial(weigh, *answer) for answer in answers]
-        return Elimination(choices, evidence, starts, **options)
+    def _choices(self, start: Variant) -> dict[str, list[Any]]:
+        return {name: self._values(start, name) for name in conventions_of(start.protocol)}
 
     def _values(self, start: Variant, name: str) -> list[Any]:
         """Without the numbers that are too small to tell from 0."""
@@ -148,7 +167,12 @@ class Search:
 
 
 def _changed(variant: Variant, changes: Changes) -> Variant:
-    for name, value in changes.items():
+    return _with(variant, *changes.items())
+
+
+@lru_cache(maxsize=20_000)
+def _with(variant: Variant, *changes: tuple[str, Any]) -> Variant:
+    for name, value in changes:
         variant = variant.with_fault(*value) if name == _FAULT else variant.with_value(name, value)
     return variant
 

@@ -13,7 +13,7 @@ from segcert.conformance.families import FAMILIES
 from segcert.conformance.model.documents import StrPath, to_json, write_files
 from segcert.conformance.model.report import Check, Finding, Report
 from segcert.conformance.views import certification, markdown, trial
-from segcert.conformance.views.certification import accepted, coverage, findings_of, headline, told
+from segcert.conformance.views.certification import accepted, coverage, findings_of, headline, impact, told
 from segcert.conformance.views.html import render
 from segcert.conformance.views.junit import Entry, junit
 from segcert.fixtures.cases import decode
@@ -70,9 +70,9 @@ def _summary(report: Report) -> str:
         ]
         lines += [f"Version moved: {markdown.escaped(each)}" for each in report.gate.moved]
         parts.append("\n".join(f"- {line}" for line in lines) or "Nothing differs from the baseline.")
-    if report.findings:
-        rows = [(f.kind, f.id, f.title, f.proof, accepted(report, f) or "") for f in report.findings]
-        parts.append(markdown.table(("Kind", "Finding", "What", "Proof", "Accepted because"), rows))
+    if findings := [each for each in report.findings if each not in certification.minor(report)]:
+        rows = [(f.kind, f.id, f.title, f.proof, impact(f), accepted(report, f) or "") for f in findings]
+        parts.append(markdown.table(("Kind", "Finding", "What", "Proof", "Effect", "Accepted because"), rows))
     if report.on:
         parts.append(markdown.table(trial.HEADER, trial.rows(report.on)))
         parts += map(markdown.escaped, trial.sentences(report.on))

@@ -81,6 +81,13 @@ TRAITS = (
         lambda case: _has_pair(case, truth=False, pred=False),
         refusal=("both_empty", "raise"),
     ),
+    Trait(
+        "full_mask",
+        "a mask fills the image",
+        "A mask with no background is taken to have no contour. The image frame is its contour.",
+        lambda case: any(all(map(np.any, pair)) and any(map(np.all, pair)) for pair in pairs(case)),
+        degenerate=True,
+    ),
     *shape_traits(shapes, "several_images"),
     Trait(
         "volume",

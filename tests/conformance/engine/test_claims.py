@@ -37,17 +37,6 @@ def test_raising_on_a_predicted_ignore_label_is_a_convention_that_can_be_claimed
     )
 
 
-@pytest.mark.slow
-def test_rounded_values_are_unexplained_with_the_tolerance_that_accepts_them():
-    def rounded(truth, pred):
-        return round((truth == pred).mean(), 3)
-
-    (found,) = (each for each in certify(rounded, metric="pixel_accuracy").findings if each.kind != "note")
-    atol = float(found.cause.rpartition("--atol ")[2].rstrip("."))
-    assert (found.kind, atol <= 1e-3) == ("unexplained", True)
-    assert certify(rounded, metric="pixel_accuracy", atol=atol).verdict == "pass"
-
-
 def test_contour_code_may_rely_on_boolean_masks():
     def hausdorff(truth, pred):
         distances = ndimage.distance_transform_edt

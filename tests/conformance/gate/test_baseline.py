@@ -118,7 +118,7 @@ def test_a_change_to_percent_fails_though_it_can_be_wired(gate):
     def in_percent(truth, pred, num_classes, ignore_index):
         return 100 * faulty.masks_by_the_prediction_too(truth, pred, num_classes, ignore_index)
 
-    assert gate(in_percent)[1] == {"wiring"}
+    assert gate(in_percent)[1] == {"convention"}
 
 
 def two_metrics(absent, drops_missed):
