@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cache
 
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.grading import Grade, Match
+from segcert.conformance.candidates.grading import SAME, Grade, Match
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.model.forms import Examples
+from segcert.conformance.model.readings import gap
 from segcert.fixtures.cases import Case
 from segcert.reference.errors import InputError
 
 _EIGHT_BIT_CLASSES = 16
-_OVER_ALL_CLASSES = {"pixel_accuracy", "micro_iou"}
 
 WithClasses = Callable[[int], Examples]
 
@@ -80,8 +80,11 @@ def _search(smoke: Smoke, num_classes: int | None) -> Attempt | None:
         made = smoke.search([usual]) or smoke.search([forms.with_classes(2)])
     else:
         made = _search_for_the_count(smoke, forms.with_classes)
-    crashes = not any(each.sheet for each in smoke.attempts)
-    return smoke.search(forms.narrower, forms=1) if crashes else made
+    if any(each.sheet for each in smoke.attempts if each.form == forms.forms[0]):
+        return made
+    # A crash on some kinds of plain input is a defect, which no other layout may hide.
+    plain = smoke.search(forms.narrower, lambda form: form == forms.forms[0])
+    return plain if not made or (plain and plain.exact >= max(made.exact, 1)) else made
 
 
 def _works_without(smoke: Smoke, made: Attempt, name: str) -> bool:
@@ -94,19 +97,10 @@ def _works_without(smoke: Smoke, made: Attempt, name: str) -> bool:
 def _search_for_the_count(smoke: Smoke, with_classes: WithClasses) -> Attempt | None:
     """Code that is not told the class count reads it from the data, is binary, or has it written in."""
     made = smoke.search([smoke.question.forms.examples, with_classes(2)])
-    if (
-        made
-        and not smoke.question.metrics
-        and made.matches.keys() & _OVER_ALL_CLASSES
-        and made.form.name != "index"
-    ):
-        # Binary code that is given a plane for each class adds them all up.
-        binary = smoke.search([with_classes(2)])
-        made = (
-            binary
-            if binary and binary.exact >= made.exact and binary.matches.keys() != made.matches.keys()
-            else made
-        )
+    if made and _adds_up_planes(smoke, made):
+        # It is binary code. On a plane for each class, any of its F-scores would pass for the accuracy.
+        binary = smoke.search([with_classes(2)], lambda form: not form.has_planes)
+        return made if smoke.question.metrics and made.exact > (binary.exact if binary else 0) else binary
     if made and made.exact:
         if made.examples.fixed:
             return made if made.form.binary else _first_exact(smoke, made, with_classes, [3]) or made
@@ -133,6 +127,18 @@ def _side(result: object) -> int:
     """The length of the longest list in a result, if it can be a class count."""
     parts = list(result.values()) if isinstance(result, dict) else result if isinstance(result, list) else []
     return max([len(parts) * (len(parts) > 4), *map(_side, parts[:16])])
+
+
+def _adds_up_planes(smoke: Smoke, made: Attempt) -> bool:
+    """It gives the same when the planes are joined into one image."""
+    if not (made.form.has_planes and made.sheet):
+        return False
+    joined = smoke.again(made, form=made.form.wrapped("", "{}.reshape(1, 1, 1, -1)"))
+    smoke.attempts.remove(joined)
+    pick = next(iter(made.matches.values())).pick
+    return bool(
+        joined.sheet and gap(next(joined.sheet.readings(pick)), next(made.sheet.readings(pick))) < SAME
+    )
 
 
 def _sees_one_class(smoke: Smoke, made: Attempt) -> bool:

@@ -23,10 +23,11 @@ from segcert.conformance.families import FAMILIES, families_of
 from segcert.conformance.model.calls import Candidate, CannotLoad, CannotWire, Limits, NoMetric
 from segcert.conformance.model.documents import StrPath, write_files
 from segcert.conformance.model.family import Family
-from segcert.conformance.model.forms import squashed
+from segcert.conformance.model.forms import names, squashed
 from segcert.reference.errors import InputError
 
 _MOST_CLASSES = 1000
+_AMBIGUOUS = names("threshold thresh thr th")
 
 
 def connect(target: object, **options: Any) -> tuple[Family, Candidate]:
@@ -79,13 +80,15 @@ def connect_all(
         questions = _by_likelihood([Question(each, asked, overrides, name) for each in tried], runner)
         try:
             found = _all_wired(chosen, runner, questions, num_classes)
+        except NoMetric as error:
+            raise NoMetric(f"{chosen.name} cannot be judged: {error}.") from None
         except CannotWire as error:
             way_out = _way_out(chosen, runner, questions[0], scratch)
-            raise type(error)(f"{chosen.name} cannot be wired: {error}.{way_out}") from None
+            raise CannotWire(f"{chosen.name} cannot be judged: {error}.{way_out}") from None
         except CannotLoad:
             raise
         except InputError as error:
-            raise CannotWire(f"{chosen.name} cannot be wired: {error}.") from None
+            raise CannotWire(f"{chosen.name} cannot be judged: {error}.") from None
         candidates = [
             (question.family, _candidate(chosen, runner, question, made)) for question, made in found
         ]
@@ -151,7 +154,7 @@ def _by_likelihood(questions: list[Question], runner: Runner) -> list[Question]:
 
     def rank(question: Question) -> tuple[int, bool, bool]:
         settings = (word for each in question.forms.settings for word in (squashed(each.name), *each.aliases))
-        shared = len(given & {*settings, *(each.role for each in question.forms.forms)})
+        shared = len(given & {*settings, *(each.role for each in question.forms.forms)} - _AMBIGUOUS)
         return shared, bool(question.named(question.name)), _is_mentioned(question, runner)
 
     return sorted(questions, key=rank, reverse=True) if len(questions) > 1 else questions
@@ -257,7 +260,7 @@ def _candidate(target: Target, runner: Runner, question: Question, made: Attempt
 def _way_out(target: Target, runner: Runner, question: Question, scratch: StrPath | None) -> str:
     if target.adapter or target.is_program:
         return ""
-    hint = "\nSteer the search with --wire KEY=VALUE, or with --num-classes if the class count is fixed."
+    hint = "\nSay how to call it with --wire KEY=VALUE, or with --num-classes N if its class count is fixed."
     if scratch is None or not question.metrics:
         return hint
     path = Path(scratch, "adapter.py")

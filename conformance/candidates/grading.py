@@ -171,6 +171,14 @@ class Sheet:
         used = {match.pick.path for match in self.matches.values()}
         return any(self.equals(each) for each in self.places if used and each.path not in used)
 
+    @property
+    def passed_over(self) -> list[Pick]:
+        """With no metric asked for, the figures that are named for one, not read, and not right for it."""
+        taken = [match.pick for match in self.matches.values()]
+        left = (each for each in self.places if each.words and not any(map(each.overlaps, taken)))
+        wrong = (each for each in left if self.names(each) and not {*self.names(each)} & {*self.equals(each)})
+        return [] if self._question.metrics else list({each.path: each for each in wrong}.values())
+
     def equals(self, pick: Pick) -> list[str]:
         """The keys whose known values this place gives."""
         keys = (key for key in self._question.keys if key.endswith("[]") == pick.per_class)
@@ -202,7 +210,10 @@ class Sheet:
             if not pick.per_class and not pick.words and all(key.endswith("[]") for key in found):
                 # As in `return ious.mean()`.
                 found = [self._question.family.per_class[key[:-2]] for key in found]
-            self._named[pick] = found
+            elif pick.per_class and pick.words and not any(key.endswith("[]") for key in found):
+                found = [f"{key}[]" for key, mean in self._question.family.per_class.items() if mean in found]
+            loosely = [] if self._question.metrics else map(self._question.forms.loosely.get, found)
+            self._named[pick] = [key for key in loosely if key and key in self.equals(pick)] or found
         return self._named[pick]
 
     def says(self, key: str, pick: Pick) -> bool:
@@ -210,7 +221,7 @@ class Sheet:
         question = self._question
         title = next((each for each in self.titles(pick) if question.named(*each)), [""])
         variant = keys_mentioned(question.family, question.name) and not question.named(question.name)
-        clear = bare(title[-1]) not in question.forms.vague or len(title) > 1
+        clear = question.forms.vague.isdisjoint((bare(title[-1]), squashed(title[-1]))) or len(title) > 1
         return bool(pick.counted) or (key in self.names(pick) and clear and not variant)
 
     def is_alone(self, pick: Pick) -> bool:
@@ -266,7 +277,10 @@ class Sheet:
             title = " ".join([self._question.name, self._labels.get(pick.path, ""), *pick.words])
             hinted = keys_mentioned(self._question.family, title)
             same = sorted(self.equals(pick), key=lambda key: key not in hinted)
-            exact += [(key, self._match(key, pick)) for key in same[:1] if key not in named]
+            # No further word in its name turns an IoU into a Dice, or the reverse.
+            sorts = [{"iou" in key for key in each} for each in (hinted, same)]
+            if pick.path or not hinted or sorts[0] & sorts[1]:
+                exact += [(key, self._match(key, pick)) for key in same[:1] if key not in named]
         behaving = [(key, each) for key, each in named.items() if each.behaves]
         for key, match in [*exact, *behaving]:
             if key not in found and not any(match.pick.overlaps(each.pick) for each in found.values()):
@@ -356,7 +370,7 @@ class Sheet:
             return self._question.overrides.scale.replace("fraction", "")
         mild, bad, *_, perfect = levels = self._levels(place)
         if "loss" in self._question.name.lower() and mild < bad:
-            return "loss"
+            return "negated" if bad < 0 else "loss"
         counts = perfect != 100 and all(each % 1 == 0 for row in self._values(place) for each in row)
         return "percent" if 25 < max(levels) <= 101 and not counts else ""
 
@@ -376,7 +390,9 @@ class Sheet:
         top = math.inf if lower_is_better else 1 + SAME
         in_range = worst < math.inf and all(-SAME <= each <= top for row in values for each in row)
         known = min(errors) <= IDENTICAL and mild != bad
-        behaves = known or (in_range and bad < mild and not perfect < mild)
+        # The share of thresholds that an IoU passes is often called IoU too.
+        stepped = not lower_is_better and all(round(10 * each, 4) % 1 == 0 for row in values for each in row)
+        behaves = known or (in_range and bad < mild and not perfect < mild and not stepped)
         ideal = -SAME < (0 if lower_is_better else 1) - perfect < 0.02 and worst < math.inf
         if known or (bad < mild and ideal):
             return Match(pick, Grade.LIKELY, worst, behaves)

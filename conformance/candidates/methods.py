@@ -52,9 +52,14 @@ def frames(
                 callee, (), factory, compute=compute, reset=compute and reset and f"metric.{reset}()"
             )
             found.append((frame, [*listed(members[name] or []), *built]))
+    if outline["kind"] == "class" and sum(bool(leaning(each.name)) for each in built) > 1:
+        # It is built from the data, and then only read.
+        for compute in _computes(members, wanted, over) or ["vars(metric)"]:
+            callee = f"(lambda *data, **named: (lambda metric: {compute})(candidate(*data, **named)))"
+            found.append((Wiring(callee, ()), listed(outline["parameters"])))
     if not found:
         raise CannotWire(
-            "it is no function, and has no `update` and `compute` (--wire update=NAME compute=NAME)"
+            "it has no method that takes a truth and a prediction (--wire update=NAME compute=NAME)"
         )
     return found[:_MOST_TRIED]
 
@@ -91,6 +96,6 @@ def _computes(members: Members, wanted: Callable[[str], bool], over: Overrides) 
     by_metric = ", ".join(f"{name!r}: {text}" for name, text in readers.items() if wanted(name))
     similar = [name for name in readers if set(words(name)) & {*_COMPUTES, "eval", "metric", "cal", "calc"}]
     usual = [readers[name] for name in dict.fromkeys([_first(readers, _COMPUTES), *similar]) if name]
-    return [*([f"{{{by_metric}}}"] if by_metric else []), *usual] or ["vars(metric)"] * any(
-        map(_is_update, members)
-    )
+    # A meter's other fields hold the last batch's value and a running sum.
+    fields = ["metric.avg", "vars(metric)"] if any(map(_is_update, members)) else []
+    return [*([f"{{{by_metric}}}"] if by_metric else []), *usual] or fields

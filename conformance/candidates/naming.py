@@ -26,6 +26,7 @@ _FILLERS = (
     names("get compute calculate calc cal eval evaluate evaluator val test train my fast simple cpu gpu")
     | names("np numpy torch pytorch score scores coefficient coeff coef index metric metrics meter value fn")
     | names("binary multiclass multi batch total seg segmentation semantic mask masks percase")
+    | names("dist distance")
 )
 
 
@@ -61,7 +62,9 @@ def _spellings(name: str) -> dict[str, list[str]]:
     for key, mean in family.per_class.items():
         usual = {squashed(key), *aliases.get(key, ())}
         known[mean] |= _affixed(usual, "m mean avg average macro", "mean avg macro")
-        known[f"{key}[]"] = _affixed(usual, "perclass class cls percategory", "s perclass class cls list")
+        known[f"{key}[]"] = _affixed(
+            usual, "perclass classwise class cls percategory", "s perclass class cls list"
+        )
     found: dict[str, list[str]] = {}
     for key, spellings in known.items():
         for spelling in spellings:
@@ -81,7 +84,9 @@ def bare(name: str) -> str:
 def keys_named(family: Family, path: Sequence[str]) -> list[str]:
     """The keys, such as "miou" and "iou[]", that the last one or two of these names stand for."""
     spellings, stems = _spellings(family.name), [bare(name) for name in path[-2:]]
-    tried = ("".join(stems), "".join(reversed(stems)), *map(squashed, path[-1:]), *stems[-1:])
+    last = [*map(squashed, path[-1:]), *stems[-1:]]
+    unverbed = (re.sub("^(get|calc?|compute|eval)", "", each) for each in last)
+    tried = ("".join(stems), "".join(reversed(stems)), *last, *unverbed)
     return next((spellings[name] for name in tried if name in spellings), [])
 
 

@@ -7,7 +7,11 @@ from typing import Any
 
 from segcert.reference.errors import InputError
 
-_CHOICES = {"array": ("numpy", "torch"), "scale": ("fraction", "percent", "loss"), "batch": ("yes", "no")}
+_CHOICES = {
+    "array": ("numpy", "torch"),
+    "scale": ("fraction", "percent", "loss", "negated"),
+    "batch": ("yes", "no"),
+}
 _NAMES = ("truth", "pred", "form", "pick", "call", "update", "compute", "then")
 KEYS = (*_NAMES, *_CHOICES)
 

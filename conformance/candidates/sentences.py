@@ -8,7 +8,7 @@ from segcert.conformance.candidates.runners import one_line
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.model.calls import CannotWire, NoMetric
 
-SCALES = {"": "", "percent": " in percent", "loss": " as 1 minus the value"}
+SCALES = {"": "", "percent": " in percent", "loss": " as 1 minus the value", "negated": " as a negative"}
 _COUNTS = {
     **dict.fromkeys(("matrix", "transposed"), "a confusion matrix"),
     **{"tp": "intersection", "fp": "false positives", "fn": "false negatives", "both": "summed areas"},
@@ -25,7 +25,8 @@ def _place(pick: Pick) -> str:
     if pick.counted:
         kinds = [_COUNTS.get(kind, kind) for kind, _ in pick.counted[1] if kind != "tn"]
         return f"worked out by segcert from what it counts ({_listed(kinds)})"
-    steps = "".join(f"[{step!r}]" for step in (*pick.path, *filter(None, (pick.gathered or ())[1:])))
+    prefix, field = pick.gathered or ("", "")
+    steps = "".join(f"[{step!r}]" for step in (*pick.path, *filter(None, (prefix and f"{prefix}N", field))))
     return f"read from result{steps}" + (", from class 1 on" if pick.skipped else "") + SCALES[pick.scale]
 
 
@@ -64,10 +65,10 @@ def _remarks(made: Attempt) -> list[str]:
         for key, match in made.matches.items()
         if made.sheet and not match.exact and (others := made.sheet.equals(match.pick))
     ]
-    dropped = _listed(sorted(key.replace("[]", " by class") for key in made.dropped))
-    return remarks + [f"Not judged, as it may be another quantity: what looks like {dropped}."] * bool(
-        dropped
-    )
+    doubts = sorted(key.replace("[]", " by class") for key in made.dropped)
+    if made.sheet:
+        doubts += [f"result[{each.words[-1]!r}]" for each in made.sheet.passed_over]
+    return remarks + [f"Not judged, as it may be another quantity: {_listed(doubts)}."] * bool(doubts)
 
 
 def why_nothing_fits(smoke: Smoke) -> CannotWire:
@@ -77,7 +78,8 @@ def why_nothing_fits(smoke: Smoke) -> CannotWire:
         known = dict.fromkeys(each.name for each in smoke.question.forms.forms)
         return CannotWire(f"no input form is left to try. --wire form takes {', '.join(known)}")
     first = attempts[0]
-    answered = smoke.likeliest(attempts) or next((each for each in attempts if each.sheet), None)
+    answering = sorted((each for each in attempts if each.sheet), key=_is_constant)
+    answered = smoke.likeliest(attempts) or next(iter(answering), None)
     if answered:
         return NoMetric(_what_it_returned(smoke, answered))
     if first.reply.status in _LOSSES:
@@ -92,6 +94,10 @@ def why_nothing_fits(smoke: Smoke) -> CannotWire:
     return CannotWire(". ".join(each.rstrip(".") for each in [*facts, *_guesses(smoke)]))
 
 
+def _is_constant(made: Attempt) -> bool:
+    return len({repr(each.result) for each in (made.sheet.replies if made.sheet else [])}) == 1
+
+
 def _guesses(smoke: Smoke) -> list[str]:
     binding = smoke.binding
     given = {each.name: texts[0] for each, texts in binding.constants.items() if len(texts) > 1}
@@ -103,17 +109,24 @@ def _guesses(smoke: Smoke) -> list[str]:
 
 def _what_it_returned(smoke: Smoke, made: Attempt) -> str:
     replies = made.sheet.replies if made.sheet else []
-    good, bad, *_, perfect = results = [one_line(each.error or sketch(each.result)) for each in replies]
+    good, bad, *_, perfect = [one_line(each.error or sketch(each.result)) for each in replies]
     asked, advice = " and ".join(smoke.question.metrics), ""
-    if len(set(results)) == 1:
+    if _is_constant(made):
         facts = [f"it returned {good} for every input, even a perfect prediction, so it measures nothing"]
     else:
         facts = [
-            f"it is not confirmed to compute {asked or 'a known metric'}. Given {made.form.phrase}, "
+            f"it does not seem to compute {asked or 'a known metric'} from a truth and a prediction. "
+            f"Given {made.form.phrase}, "
             f"it returned {perfect} for a perfect prediction, {good} for a good one and {bad} for a poor one"
         ]
-        if not asked:
-            advice = "\nIf it is one, name it with --metric"
+        if made.sheet and Pick() in made.sheet.places:
+            facts += [
+                f"Those are the values of {key}"
+                for key in made.sheet.equals(Pick())[:1]
+                if not made.form.has_planes
+            ]
+        if not asked and made.sheet and made.sheet.places:
+            advice = "\nIf it is meant to, say which with --metric"
         elif made.grade >= Grade.MONOTONE:
             advice = f"\nTo judge it all the same, use --wire form={made.form.name}"
     return ". ".join([*facts, *_guesses(smoke)]) + (advice and f".{advice}")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from segcert.conformance.candidates.binding import Binding
@@ -20,6 +20,8 @@ FIRST_SECONDS = 30.0
 LATER_SECONDS = 10.0
 _MOST_LOSSES = {"timeout": 2, "crashed": 4}
 _CLOSE = 0.02
+
+Only = Callable[[Form], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,15 +77,15 @@ class Smoke:
         self._has_torch = True
         self._labels = _labels(binding.frame, runner.outline["returns"])
 
-    def search(self, sets: Sequence[Examples], forms: int | None = None) -> Attempt | None:
-        """The attempt that the code most likely means, if any gave a value. `forms` limits those tried."""
+    def search(self, sets: Sequence[Examples], only: Only = lambda form: True) -> Attempt | None:
+        """The attempt that the code most likely means, if any gave a value. `only` limits the forms."""
         chosen = self.question.overrides.array
         arrays = [chosen == "torch"] if chosen else [False, True][: 1 + self.runner.outline["torch"]]
-        found = self._first_sure(sets, arrays, forms)
+        found = self._first_sure(sets, arrays, only)
         if not found and not chosen and len(arrays) == 1 and self._best_grade() < Grade.LIKELY:
             # Code can use a tensor's methods without ever naming torch.
-            found = self._first_sure(sets, [True], forms)
-        return found or self.likeliest(self.attempts)
+            found = self._first_sure(sets, [True], only)
+        return found or self.likeliest([each for each in self.attempts if only(each.form)])
 
     def likeliest(self, attempts: Sequence[Attempt]) -> Attempt | None:
         """The plainest attempt with the best grade, unless another comes very close to a known value.
@@ -215,10 +217,8 @@ class Smoke:
     def _best_grade(self) -> Grade:
         return max((each.grade for each in self.attempts), default=Grade.NONE)
 
-    def _first_sure(
-        self, sets: Sequence[Examples], arrays: Sequence[bool], forms: int | None
-    ) -> Attempt | None:
-        for made in self._attempts(sets, arrays, forms):
+    def _first_sure(self, sets: Sequence[Examples], arrays: Sequence[bool], only: Only) -> Attempt | None:
+        for made in self._attempts(sets, arrays, only):
             # The documented interface needs no search for a form that happens to come closer.
             documented = made.binding.documented and made is self.attempts[0] and made.error < _CLOSE
             if (made.exact and made.exact == len(made.matches)) or (
@@ -227,19 +227,22 @@ class Smoke:
                 return made
         return None
 
-    def _attempts(
-        self, sets: Sequence[Examples], arrays: Sequence[bool], most: int | None
-    ) -> Iterator[Attempt]:
+    def _attempts(self, sets: Sequence[Examples], arrays: Sequence[bool], only: Only) -> Iterator[Attempt]:
         orders = [self.binding] if self.binding.named else [self.binding, self.binding.swapped()]
         rounds = [
-            (each, tensors, form) for each in sets for tensors in arrays for form in self.forms(each)[:most]
+            (each, tensors, form)
+            for each in sets
+            for tensors in arrays
+            for form in filter(only, self.forms(each))
         ]
         # Torch code for a batch of binary masks also fits planes that are laid out as torch rarely has them.
         rounds.sort(key=lambda each: each[1] and (each[2].one_image or "channels_last" in each[2].pred))
+        # Code for volumes also runs on a plane with a batch axis.
+        rounds.sort(key=lambda each: each[2].mimics is not None)
         for examples, tensors, form in rounds:
             # Code that behaves on planes is not for volumes alone, however well it does on them.
             if self._is_hopeless() or (examples.without and self._takes_plain_input()):
-                return
+                continue
             if not self._would_excuse(form) and (not tensors or (self._has_torch and not form.files)):
                 yield from (self.attempt(binding, form, tensors, examples) for binding in orders)
 
@@ -254,6 +257,6 @@ def _labels(frame: Wiring, returns: dict[str, list[str]]) -> dict[Path, str]:
     methods = re.findall(r"metric\.(\w+)", frame.compute or frame.callee) or ["__call__"]
     found: dict[Path, str] = {}
     for method in methods:
-        start, variables = (method,) * frame.compute.startswith("{"), returns.get(method, [])
+        start, variables = (method,) * ("{" in frame.compute + frame.callee), returns.get(method, [])
         found |= {(*start, *[number] * (len(variables) > 1)): each for number, each in enumerate(variables)}
     return found

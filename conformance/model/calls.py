@@ -16,8 +16,8 @@ Zoom: TypeAlias = tuple[int | Sequence[int], int | Sequence[int]]
 Status: TypeAlias = Literal[
     "value", "raised", "crashed", "timeout", "memory", "unreadable", "declined", "adapter"
 ]
-Scale: TypeAlias = Literal["fraction", "percent", "loss"]
-"""How a candidate writes a metric: as it is, times 100, or as 1 minus it."""
+Scale: TypeAlias = Literal["fraction", "percent", "loss", "negated"]
+"""How a candidate writes a metric: as it is, times 100, as 1 minus it, or as its negative."""
 
 
 class CannotLoad(InputError):

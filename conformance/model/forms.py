@@ -47,6 +47,11 @@ class Form:
         """The entry of the case from which the prediction is made."""
         return str(re.findall(r"(?<!')\b(?:pred|probs|logits)\b", self.pred)[0])
 
+    @property
+    def has_planes(self) -> bool:
+        """Both sides have a channel for each class."""
+        return "one_hot" in self.truth
+
     def wrapped(self, phrase: str, truth: str, pred: str | None = None) -> "Form":
         """The form with a template, such as "{}[:, None]", applied to each side."""
         return replace(
@@ -134,6 +139,8 @@ class Forms:
     """Other names of a metric key. A mean shares the names of its per-class key."""
     vague: frozenset[str] = frozenset()
     """Names that other quantities have too, so that a value under one counts only if it is a known one."""
+    loosely: Mapping[str, str] = field(default_factory=dict)
+    """For a key, another metric that people also call by its names."""
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Expressions for other parameters that have no default, by the pattern of their squashed names."""
     counts: Callable[[Case], Mapping[str, Any]] | None = None

@@ -70,8 +70,10 @@ def reading(
     array = np.array(result, float)
     if array.squeeze().ndim > per_class:
         raise ValueError(f"it returned values of shape {array.shape}")
-    unit = 100 if scale == "percent" else 1
-    values = [None if np.isnan(x) or x in (-1, -unit) else x / unit for x in array.ravel().tolist()]
+    unit = {"percent": 100, "negated": -1}.get(scale, 1)
+    values = [
+        None if np.isnan(x) or (x in (-1, -unit) and unit > 0) else x / unit for x in array.ravel().tolist()
+    ]
     if scale == "loss":
         values = [None if x is None else 1 - x for x in values]
     if per_class and present and len(values) == sum(present[skipped:]):

@@ -141,4 +141,5 @@ FORMS = Forms(
         "nsd": names("surface_dice sdsc normalized_surface_dice normalised_surface_dice"),
     },
     vague=names("asd msd surface_distance"),
+    loosely={"hausdorff": "hd95"},
 )

@@ -101,4 +101,6 @@ FORMS = Forms(
         "lesion_dice": names("lesionwise_dice lesionwise_score_dice"),
         "lesion_hd95": names("lesionwise_hd95 lesionwise_score_hd95"),
     },
+    # These are mostly counted in pixels.
+    vague=names("f1 fscore f_measure precision prec recall rec sensitivity"),
 )

@@ -378,3 +378,65 @@ def coco_files(ann_file, res_file):
 
     dataset = COCO(ann_file)
     return {"segm_mAP": coco_stats(dataset, dataset.loadRes(res_file))[0]}
+
+
+@style("", "what it counts (intersection and union)", "iou[]")
+def overlap_and_union(pred, label, num_classes):
+    hist = fast_hist(label, pred, num_classes)
+    return np.diag(hist), hist.sum(0) + hist.sum(1) - np.diag(hist)
+
+
+@style("miou", "what it counts (a confusion matrix)", "iou[]")
+def table_only(label, pred, num_class):
+    return fast_hist(label, pred, num_class)
+
+
+@style("dice", "false positives and false negatives", "dice[]")
+def four_counts(pred, gt):
+    p, t = pred > 0, gt > 0
+    return (p & t).sum(), (p & ~t).sum(), (~p & t).sum(), (~p & ~t).sum()
+
+
+@style("", "mean_dice read from result[1]", "miou mean_dice")
+def row_of_metrics(y_true, y_pred):
+    return [needs_booleans(y_pred > 0, y_true > 0), binary_dice(y_true, y_pred)]
+
+
+@style("soft_dice", "Called with probs, target=truth;")
+def weighted_dice_loss(probs, target, weight=None):
+    planes = target[:, None] == np.arange(probs.shape[1])[:, None, None]
+    dices = 2 * (probs * planes).sum((0, 2, 3)) / (probs + planes).sum((0, 2, 3))
+    return np.mean((1 - dices) * (1 if weight is None else weight))
+
+
+@style("", "as a negative", "soft_dice")
+def dice_coef_loss(y_true, y_pred):
+    return -2 * (y_true * y_pred).sum() / (y_true.sum() + y_pred.sum())
+
+
+@style("", "2 classes only", "mean_dice")
+def dice_coef(y_true, y_pred, smooth=30):
+    return (2 * (y_true * y_pred).sum() + smooth) / (y_true.sum() + y_pred.sum() + smooth)
+
+
+@style("", "threshold=(0.5,)", "mean_dice")
+def over_thresholds(pred, mask, threshold):
+    return np.mean([binary_dice(pred > each, mask > each) for each in threshold])
+
+
+@style("", "result['getiou']", "iou[] pixel_accuracy")
+class BuiltFromTheData:
+    def __init__(self, gt, pred, n_classes):
+        self.hist = fast_hist(gt, pred, n_classes)
+
+    def getiou(self):
+        return per_class_iu(self.hist)
+
+    def pixel_accuracy(self):
+        return self.hist.trace() / self.hist.sum()
+
+
+@style("", "hd95 read from result[0]", "hd95 assd")
+def hd_for_hd95(pred, gt):
+    hd, assd = hd95(pred, gt), surface_report(pred, gt, None)["ASD"]
+    return hd, assd

@@ -6,6 +6,7 @@ from scipy.ndimage import binary_erosion
 from scipy.ndimage import distance_transform_edt as edt
 
 from segcert import InputError
+from segcert.conformance.model.calls import NoMetric
 from tests.conformance.candidates import styles
 from tests.conformance.candidates.asking import ask, case
 from tests.conformance.candidates.styles import confusion_matrix, fast_hist
@@ -187,3 +188,73 @@ def test_when_nothing_fits_the_template_can_be_completed(wired, write):
         wired("odd.py:score", **options)
     assert draft.read_text() == completed
     assert ask(wired("out/adapter.py:adapter", **options), case()).values == {"pixel_accuracy": 0.75}
+
+
+def curve_ap(rec, prec):
+    return float((np.diff(np.append(0, rec)) * np.maximum.accumulate(prec[::-1])[::-1]).sum())
+
+
+def tversky(y_true, y_pred):
+    return (y_true * y_pred).sum() / (0.7 * y_true.sum() + 0.3 * y_pred.sum())
+
+
+def iou_metric(y_true, y_pred):
+    dice = styles.binary_dice(y_true, y_pred)
+    return np.mean(dice / (2 - dice) > np.arange(0.5, 1, 0.05))
+
+
+@pytest.mark.parametrize(
+    ("other", "metrics"), [(curve_ap, ["pixel_ap"]), (tversky, []), (iou_metric, ["miou"])]
+)
+def test_another_quantity_is_not_judged_and_is_shown_what_it_returned(wired, other, metrics):
+    with pytest.raises(NoMetric, match=r"does not seem to compute .* for a perfect prediction"):
+        wired(other, metrics=metrics)
+
+
+def test_an_iou_that_is_dice_does_not_pass_as_dice(wired):
+    def organ_iou(gt, pred, n_classes):
+        return 2 * union_counted_twice(gt, pred, n_classes)
+
+    with pytest.raises(NoMetric, match="Those are the values of mean_dice"):
+        wired(organ_iou)
+
+
+def test_a_crash_on_every_square_image_is_not_excused_as_another_layout(wired):
+    def mean_iou(gt, pred, n_classes):
+        return confusion_matrix(gt, pred, n_classes) + 0 // (gt.shape[-1] - gt.shape[-2])
+
+    assert ask(wired(mean_iou)).status == "raised"
+
+
+def test_a_slip_on_every_plane_is_no_limit_but_a_refusal_is(wired):
+    def slips(pred, gt):
+        return styles.hd95(pred, gt, {3: None}[gt.ndim])
+
+    def refuses(pred, gt):
+        assert gt.ndim == 3
+        return styles.hd95(pred, gt)
+
+    assert "plane" not in wired(slips, metrics=["hd95"]).limits.without
+    assert "plane" in wired(refuses, metrics=["hd95"]).limits.without
+
+
+def test_a_meter_is_read_for_its_mean_and_not_for_its_last_value(wired):
+    class Meter:
+        def __init__(self):
+            self.value, self.seen = 0, []
+
+        def update(self, pred, gt):
+            self.value = (pred == gt).mean()
+            self.seen.append(self.value)
+            self.avg = np.mean(self.seen)
+
+    answer = ask(wired(Meter, metrics=["pixel_accuracy"]), case(), case(pred=case()["truth"]))
+    assert answer.values == {"pixel_accuracy": (3 / 4 + 1) / 2}
+
+
+def test_a_named_figure_that_is_not_judged_is_mentioned(wired):
+    def figures(gt, pred, n_classes):
+        hist = fast_hist(gt, pred, n_classes)
+        return {"recall": np.diag(hist) / hist.sum(1), "class_accuracy": np.diag(hist) / hist.sum(0)}
+
+    assert "Not judged, as it may be another quantity: result['class_accuracy']" in wired(figures).wiring
