@@ -26,7 +26,7 @@ INTRODUCTION = """\
 Which conventions the public metric libraries follow, and what `segcert certify` finds in them.
 `nox -s atlas` generates this page from the versions in `tools/atlas-requirements.txt`.
 
-- Each library is called through a [built-in adapter](candidates.md#built-in-adapters), on the CPU, with its
+- Each library is called through a built-in [adapter](candidates.md#writing-an-adapter), on the CPU, with its
   defaults unless the table says otherwise. Other options or versions may behave otherwise.
 - A convention is a choice on which correct implementations differ. It is no fault. `segcert protocols`
   explains each value. One in **bold** differs from `standard`, and so gives other figures; – marks one that
