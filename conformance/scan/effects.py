@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from segcert.conformance.scan.finding import Function
 from segcert.conformance.scan.repository import Module
@@ -33,30 +34,49 @@ _OUTSIDE = re.compile(r"/\w|~/|\.\.(/|$)|[A-Za-z]:[\\/]")
 _OUTSIDE_NAMES = ("__file__", "os.environ", "os.getenv", "pathlib.Path.home")
 
 
-def side_effects(reached: Sequence[tuple[Module, ast.stmt]]) -> Iterator[str]:
-    """Each reason, with its line. Writing to a relative path is none, as that lands in the scratch folder."""
-    nodes = [(module, top, each) for module, top in reached for each in ast.walk(top)]
-    outside = any(
-        _OUTSIDE.match(str(each.value))
-        if isinstance(each, ast.Constant)
-        else module.dotted(each) in _OUTSIDE_NAMES
-        for module, _, each in nodes
-    )
-    for module, top, node in nodes:
+@dataclass(frozen=True)
+class Effects:
+    """Of one top-level statement. Each reason names its line."""
+
+    forbidden: list[str]
+    writes: list[str]
+    """These are harmless with a relative path, which lands in the scratch folder."""
+    outside: bool
+    """It names a place outside that folder."""
+
+
+def effects_of(module: Module, top: ast.stmt) -> Effects:
+    forbidden, writes, outside = [], [], False
+    for node in ast.walk(top):
+        if isinstance(node, ast.Constant):
+            outside |= bool(_OUTSIDE.match(str(node.value)))
+        if not isinstance(node, ast.Call | ast.Name | ast.Attribute):
+            continue
         name = module.dotted(node.func if isinstance(node, ast.Call) else node)
+        outside |= name in _OUTSIDE_NAMES
         # A function of a library counts wherever it is named, since it can be called under another name.
         if not (isinstance(node, ast.Call) or (name.startswith(("os.", "shutil.", "subprocess.")))):
             continue
+        where = f"{name.lstrip('.')} at {module.place(node.lineno)}"
         starred = [f"{home}.{name}" for home in ("os", "shutil") if f"*{home}" in module.imports]
         deeds = [deed for deed, pattern in _DEEDS.items() if any(map(pattern.fullmatch, [name, *starred]))]
         if isinstance(node, ast.Call):
-            if outside and (_WRITES.fullmatch(name) or _opens_to_write(name, node)):
-                deeds.append("may write outside its scratch folder")
+            if _WRITES.fullmatch(name) or _opens_to_write(name, node):
+                writes.append(f"it may write outside its scratch folder: {where}")
             asked = words(name.rpartition(".")[2], *(each.arg or "" for each in node.keywords))
             if asked & SETTING_UP and not isinstance(top, Function | ast.ClassDef):
                 deeds.append("needs a value from the repository's set-up code")
-        for deed in deeds:
-            yield f"it {deed}: {name.lstrip('.')} at {module.place(getattr(node, 'lineno', 1))}"
+        forbidden += [f"it {deed}: {where}" for deed in deeds]
+    return Effects(forbidden, writes, outside)
+
+
+def first_hindrance(reached: Iterable[Effects]) -> str | None:
+    write, outside = None, False
+    for each in reached:
+        write, outside = write or next(iter(each.writes), None), outside or each.outside
+        if each.forbidden or (write and outside):
+            return each.forbidden[0] if each.forbidden else write
+    return None
 
 
 def _opens_to_write(name: str, call: ast.Call) -> bool:

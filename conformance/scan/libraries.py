@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from segcert.conformance.scan.document import LibraryUse
-from segcert.conformance.scan.repository import Module
+from segcert.conformance.scan.repository import Module, nodes_on
 
 ATLAS = Path(__file__).with_name("atlas.json")
 """What the atlas found behind each adapter. It is written together with the atlas's page."""
@@ -54,7 +54,9 @@ def library_uses(modules: Sequence[Module]) -> list[LibraryUse]:
     for module in modules:
         if module.tests or not _IMPORT.search(module.text):
             continue
-        for call in (each for each in ast.walk(module.tree) if isinstance(each, ast.Call)):
+        names = {alias for alias, name in module.imports.items() if name.partition(".")[0] in _LIBRARIES}
+        lines = module.lines_with(names)
+        for call in (each for each in nodes_on(module.tree, lines) if isinstance(each, ast.Call)):
             if adapter := adapter_of(name := module.dotted(call.func)):
                 places.setdefault(adapter, []).append((name, module.place(call.lineno)))
     atlas = json.loads(ATLAS.read_bytes())

@@ -3,9 +3,10 @@
 import ast
 import hashlib
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 from importlib.util import decode_source
 from os.path import relpath
 from pathlib import Path
@@ -14,9 +15,10 @@ import msgspec
 
 from segcert.conformance.candidates.standalone.slicing import Reach
 from segcert.conformance.scan.document import Scanned
-from segcert.conformance.scan.effects import side_effects
-from segcert.conformance.scan.finding import SCRIPT, Definition, definitions
+from segcert.conformance.scan.effects import effects_of, first_hindrance
+from segcert.conformance.scan.finding import SCRIPT, Definition
 from segcert.conformance.scan.repository import Module, Repository
+from segcert.conformance.scan.survey import survey
 from segcert.conformance.scan.usage import Usage
 
 
@@ -39,6 +41,8 @@ class _Files:
         self._modules = {self._root / each.path: each for each in repository.modules}
         self._reach = Reach(self._root)
         self._copies: dict[Module, Path] = {}
+        # Many candidates reach the same statements.
+        self.effects, self.dump = cache(effects_of), cache(ast.dump)
 
     def path(self, module: Module) -> Path:
         if module.cells and module not in self._copies:
@@ -47,11 +51,12 @@ class _Files:
             self._modules[copy] = module
         return self._copies.get(module, self._root / module.path)
 
-    def reached(self, definition: Definition) -> list[tuple[Module, ast.stmt]]:
-        found = self._reach.of(self.path(definition.module), definition.name.partition(".")[0])
-        for file in {file for file, _ in found} - self._modules.keys():
-            self._modules[file] = Module(relpath(file, self._root), decode_source(file.read_bytes()))
-        return [(self._modules[file], statement) for file, statement in found]
+    def reached(self, chain: Sequence[Definition]) -> Iterator[tuple[Module, ast.stmt]]:
+        for link in chain:
+            for file, statement in self._reach.of(self.path(link.module), link.name.partition(".")[0]):
+                if file not in self._modules:
+                    self._modules[file] = Module(relpath(file, self._root), decode_source(file.read_bytes()))
+                yield self._modules[file], statement
 
 
 def is_selected(target: str, patterns: Sequence[str]) -> bool:
@@ -72,7 +77,7 @@ def is_selected(target: str, patterns: Sequence[str]) -> bool:
 
 def plan(repository: Repository, only: Sequence[str], scratch: Path) -> list[Planned]:
     """The candidates, those of the evaluation script first and those that nothing uses last."""
-    found = [each for module in repository.modules for each in definitions(module)]
+    found = survey(repository)
     usage, files = Usage(repository.modules, found), _Files(repository, scratch)
     planned = [
         _planned(each, usage, files)
@@ -117,11 +122,10 @@ def _planned(definition: Definition, usage: Usage, files: _Files) -> Planned:
         reason = "it takes a confusion matrix, and no single function that makes one was found"
         return Planned(stopped(entry, obstacle="unwired", reason=reason))
     chain = [*filter(None, (feeder, definition))]
-    code = [each for link in chain for each in files.reached(link)]
-    if effect := next(side_effects(code), None):
+    if effect := first_hindrance(files.effects(*each) for each in files.reached(chain)):
         return Planned(stopped(entry, obstacle="side-effect", reason=effect))
     # Comments and layout are no part of a syntax tree.
-    text = repr([definition.name, num_classes, *(ast.dump(statement) for _, statement in code)])
+    text = repr([definition.name, num_classes, *(files.dump(each) for _, each in files.reached(chain))])
     return Planned(
         stopped(entry, obstacle="listed", reason="it was only listed"),
         hashlib.sha256(text.encode()).hexdigest(),

@@ -38,6 +38,12 @@ class Module:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(self.text)
 
+    def check_syntax(self) -> None:
+        """Raises SyntaxError. This takes half the time of a syntax tree, which most files never need."""
+        if "tree" not in vars(self):
+            with warnings.catch_warnings(action="ignore"):
+                symtable.symtable(self.text, "", "exec")
+
     @cached_property
     def parts(self) -> tuple[str, ...]:
         """Of the name under which it would be imported from the root."""
@@ -114,13 +120,6 @@ class Repository:
     unread: list[Unread] = field(default_factory=list)
 
 
-def _checked(text: str) -> str:
-    """Raises SyntaxError. This takes half the time of a syntax tree, which most files never need."""
-    with warnings.catch_warnings(action="ignore"):
-        symtable.symtable(text, "", "exec")
-    return text
-
-
 def statements(node: ast.AST) -> Iterator[ast.AST]:
     """The statements within a node at any depth: far fewer than all that `ast.walk` visits."""
     for part in ("body", "orelse", "handlers", "finalbody"):
@@ -161,12 +160,10 @@ def read_repository(root: Path) -> Repository:
             elif path.suffix == ".ipynb":
                 found.modules.append(_notebook(name, path.read_bytes(), found.unread))
             else:
-                found.modules.append(Module(name, _checked(decode_source(path.read_bytes()))))
+                found.modules.append(Module(name, decode_source(path.read_bytes())))
         except OSError as error:
             found.unread.append(Unread(name, 1, f"it cannot be read: {error.strerror}"))
-        except SyntaxError as error:
-            found.unread.append(Unread(name, error.lineno or 1, f"it does not parse: {error.msg}"))
-        except (ValueError, LookupError, TypeError, RecursionError, MemoryError) as error:
+        except (SyntaxError, ValueError, LookupError, TypeError, RecursionError, MemoryError) as error:
             found.unread.append(Unread(name, 1, f"it does not parse: {error}"))
     return found
 
@@ -197,7 +194,7 @@ def _notebook(name: str, data: bytes, unread: list[Unread]) -> Module:
             continue
         for code in (source, _MAGIC.sub(r"\1pass", source)):
             try:
-                _checked(code)
+                Module(name, code).check_syntax()
             except SyntaxError:
                 continue
             cells[len(lines) + 1] = number

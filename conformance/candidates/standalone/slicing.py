@@ -11,6 +11,7 @@ import builtins
 import contextlib
 import copy
 import dis
+import functools
 import importlib.util
 import os
 import sys
@@ -283,34 +284,41 @@ def sliced(path: str, root: str) -> Any:
 class Reach(_Repository):
     """Reads a repository for another interpreter, so what this one has installed does not count."""
 
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        self.step = functools.cache(self._step)
+
     def is_loaded(self, name: str) -> bool:
         return False
 
     is_installed = is_loaded
 
-    def of(self, path: Path, name: str) -> list[tuple[Path, ast.stmt]]:
-        """Every statement that loading and calling a name may run, with its file. Nothing is run."""
-        found, queue = [], [(path, name)]
+    def of(self, path: Path, name: str) -> Iterator[tuple[Path, ast.stmt]]:
+        """Every statement that loading and calling a name may run, the nearest first. Nothing is run."""
+        queue, seen = [(path, name)], {(path, name)}
         for file, wanted in queue:
-            try:
-                names = self.names(file)
-                sys.modules.pop(names.module.__name__, None)
-                statements = names.statements(wanted)
-                more = [(file, each) for each in _globals(statements)]
-            except (SyntaxError, ValueError, OSError):
-                continue
-            found += [(file, each) for each in statements]
-            nodes: list[Any] = [each for node in statements for each in ast.walk(node)]
-            for node in nodes if statements else names.stars:
-                if isinstance(node, ast.ImportFrom) and (
-                    place := names.located(node.module or "", node.level)
-                ):
-                    more += [(place, each.name.replace("*", wanted)) for each in node.names]
-            imports = [each for each in (*nodes, *names.body) if isinstance(each, _IMPORTS)]
-            for each in (each for each in nodes if isinstance(each, ast.Attribute)):
-                more += _members(names, each, imports)
-            queue += [each for each in dict.fromkeys(more) if each not in queue]
-        return found
+            statements, more = self.step(file, wanted)
+            yield from ((file, each) for each in statements)
+            queue += [each for each in more if each not in seen]
+            seen.update(more)
+
+    def _step(self, file: Path, wanted: str) -> tuple[list[Any], list[tuple[Path, str]]]:
+        """The statements that define a name, and the names that they use."""
+        try:
+            names = self.names(file)
+            sys.modules.pop(names.module.__name__, None)
+            statements = names.statements(wanted)
+            more = [(file, each) for each in sorted(_globals(statements))]
+        except (SyntaxError, ValueError, OSError):
+            return [], []
+        nodes: list[Any] = [each for node in statements for each in ast.walk(node)]
+        for node in nodes if statements else names.stars:
+            if isinstance(node, ast.ImportFrom) and (place := names.located(node.module or "", node.level)):
+                more += [(place, each.name.replace("*", wanted)) for each in node.names]
+        imports = [each for each in (*nodes, *names.body) if isinstance(each, _IMPORTS)]
+        for each in (each for each in nodes if isinstance(each, ast.Attribute)):
+            more += _members(names, each, imports)
+        return statements, [*dict.fromkeys(more)]
 
 
 def _members(names: _Names, attribute: ast.Attribute, nodes: list[Any]) -> Iterator[tuple[Path, str]]:

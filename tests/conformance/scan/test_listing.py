@@ -225,3 +225,10 @@ def test_file_names_stay_text_in_every_output(cli, repository, tmp_path):
     assert "&lt;b&gt;\\[x\\](y)" in summary
     assert "%3Cb%3E%5Bx%5D%28y%29%20%1B%5B31m%7C.py" in sarif
     assert "%FF.py" in sarif
+
+
+def test_many_files_give_what_few_would(repository):
+    files = {f"p/m{at:03}.py": "x = 1" for at in range(350)} | {"p/m150.py": DICE, "p/m349.py": "def ("}
+    scan = segcert.scan(repository(files), list=True)
+    assert ([each.target for each in scan.candidates], scan.counts["files"]) == (["p/m150.py:dice"], 349)
+    assert [each.file for each in scan.unread] == ["p/m349.py"]
