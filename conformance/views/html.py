@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from segcert.conformance.model.text import printable
 from segcert.conformance.views.terminal import figure
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def _environment() -> Environment:
 
 
 def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(**values)
+    return printable(_environment().get_template(template).render(**values))
 
 
 def plot_source(plot: "Figure") -> str:
