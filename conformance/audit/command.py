@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from segcert.conformance.audit.checks import Check
 from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Coverage, Grid
@@ -20,12 +21,15 @@ from segcert.conformance.model.figures import parse_figure
 _RAGGED = "The row has more or fewer cells than the header, so its figures may be in the wrong columns."
 
 
-def _checks(facts: list[Fact]) -> Iterator[Check]:
-    for rules in (check_ranges, check_means, check_records, check_panoptic, check_class_ranges):
-        for check in rules(facts):
-            if check.verdict != "consistent" and any(fact.ragged for fact in (check.fact, *check.inputs)):
-                check = replace(check, verdict="not-checkable", assumption=_RAGGED)
-            yield check
+def _checks(tables: list[Table], facts: list[Fact]) -> Iterator[Check]:
+    rules = (check_ranges, check_means, check_records, check_panoptic, check_class_ranges)
+    downwards = (
+        each for each in check_means(read_facts(tables, downwards=True)) if each.verdict != "not-checkable"
+    )
+    for check in chain(*(rule(facts) for rule in rules), downwards):
+        if check.verdict != "consistent" and any(fact.ragged for fact in (check.fact, *check.inputs)):
+            check = replace(check, verdict="not-checkable", assumption=_RAGGED)
+        yield check
 
 
 def _doubtful(checks: list[Check]) -> Iterator[Check]:
@@ -73,7 +77,7 @@ class _Auditor:
 
     def add(self, tables: list[Table], locate: Callable[[int], Place]) -> None:
         facts = read_facts(tables)
-        checks = list(_checks(facts))
+        checks = list(_checks(tables, facts))
         doubtful = list(_doubtful(checks))
         withheld = set(map(id, doubtful))
         checks = [check for check in checks if id(check) not in withheld]

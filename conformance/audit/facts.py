@@ -78,18 +78,18 @@ def _label_columns(panel: Panel, body: list[Row]) -> list[int]:
 def _row_labels(panel: Panel, body: list[Row], columns: list[int], *, class_last: bool = False) -> Labels:
     """Each row's labels and section; with `class_last`, in rising likelihood of being the class."""
 
-    def likelihood(at: int) -> tuple[bool, int]:
+    def likelihood(at: int) -> tuple[bool, int, int]:
         headed = any(CLASS_HEADER.fullmatch(words(label)) for label in panel.labels_above([at])[0])
-        return headed and not body[0][at].text.isdigit(), len({row[at].text for row in body})
+        texts = [row[at].text for row in body if row[at].text]
+        return headed and not body[0][at].text.isdigit(), len(texts), len(set(texts))
 
     order = sorted(columns, key=likelihood) if class_last else columns
     axis: Labels = []
-    carried = ""
+    texts: dict[int, str] = {}
     for row, section in zip(body, panel.sections, strict=True):
-        texts = {at: row[at].text for at in columns}
         # A method named once for its several metrics or classes.
-        if len(columns) > 1 and texts[columns[1]]:
-            texts[columns[0]] = carried = texts[columns[0]] or carried
+        first = next((at for at in columns if row[at].text), 0)
+        texts = {at: texts.get(at, "") if at < first else row[at].text for at in columns}
         labels = [texts[at] for at in order]
         axis.append(list(filter(None, [section, *labels] if class_last else [*labels, section])))
     return without_prefix(axis)
@@ -149,7 +149,7 @@ def _settings(body: list[Row], holding: list[int], measured: list[Entry]) -> set
     }
 
 
-def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
+def _panel_facts(table: Table, panel: Panel, *, downwards: bool) -> Iterator[Fact]:
     body = [panel.cells(row) for row in panel.body]
     labelling = _label_columns(panel, body)
     holding = [at for at in range(panel.width) if at not in labelling]
@@ -158,6 +158,10 @@ def _panel_facts(table: Table, panel: Panel) -> Iterator[Fact]:
     rows, columns = _row_labels(panel, body, labelling), without_prefix(panel.labels_above(holding))
     corner = [labels[-1] for labels in panel.labels_above(labelling) if labels]
     by_rows, classes, surely, listed = _layout(rows, columns, corner)
+    if downwards:
+        if by_rows or not any(each.mean and each.plain for each in map(read_heading, rows[-1])):
+            return
+        by_rows, classes, surely = True, True, False
     if by_rows:
         rows = _row_labels(panel, body, labelling, class_last=True)
     measured = measured_entries(rows if by_rows else columns, classes=classes, listed=listed)
@@ -224,11 +228,12 @@ def _means_agree(facts: list[Fact]) -> bool:
     return 2 * sum(near) > len(near)
 
 
-def read_facts(tables: list[Table]) -> list[Fact]:
+def read_facts(tables: list[Table], *, downwards: bool = False) -> list[Fact]:
+    """`downwards` reads a table whose classes are columns a second time, for a mean over folds."""
     sheets: list[_Sheet] = []
     for table in tables:
         for panel in split_panels(table):
-            if not (sheet := _Sheet(list(_panel_facts(table, panel)))).facts:
+            if not (sheet := _Sheet(list(_panel_facts(table, panel, downwards=downwards)))).facts:
                 continue
             if sheets and len(sheets[-1].measures) < limits.COLUMNS and sheets[-1].is_continued_by(sheet):
                 sheets[-1].extend(sheet)

@@ -32,6 +32,11 @@ def _text(words: Iterable[Word]) -> str:
     return " ".join(word.text for word in words)
 
 
+def _misalignment(word: Word, column: Word) -> float:
+    """A column is set flush left, centred or flush right."""
+    return min(map(abs, (word.left - column.left, word.middle - column.middle, word.right - column.right)))
+
+
 def _parted(headings: list[str]) -> list[str]:
     """Two class names that touch, as in "personplant", go to their two columns."""
     for at in range(len(headings) - 1):
@@ -142,10 +147,9 @@ class Frame:
         return max(last.right, last.middle + pitch / 2)
 
     def _nearest(self, word: Word, start: int = 0) -> int:
-        def distance(at: int) -> tuple[bool, float]:
+        def distance(at: int) -> float:
             column = self._columns[at]
-            gap = max(-overlap(word, column), 0)
-            return gap > 0, gap if at < len(self._labels) else abs(word.middle - column.middle)
+            return max(-overlap(word, column), 0) if at < len(self._labels) else _misalignment(word, column)
 
         return min(range(start, len(self._columns)), key=distance)
 
@@ -253,8 +257,7 @@ class Frame:
         return aligned > 0.8 * len(over) and len(words) < 2 * len(groups) + 2
 
     def _is_over(self, word: Word, column: Word, within: float = 0.4) -> bool:
-        ends = (word.left - column.left, word.middle - column.middle, word.right - column.right)
-        return min(map(abs, ends)) < within * self.size
+        return _misalignment(word, column) < within * self.size
 
     def _pieces(self, line: TextLine, *, lowest: bool) -> list[Word]:
         """The line's headings, each for one column or for a group."""
@@ -263,8 +266,6 @@ class Frame:
             apart = [phrase(group) for _, group in groupby(words, key=self._nearest)]
             exact = all(self._is_over(each, self._columns[self._nearest(each)], 0.1) for each in apart)
             several = self._is_row_of_headings(words) and (lowest or exact or len(apart) > 4)
-            # The heading of the labels may touch that of the first figures.
-            several |= lowest and self._nearest(apart[0]) < len(self._labels) <= self._nearest(apart[-1])
             pieces += apart if several else [phrase(words)]
         return pieces
 
