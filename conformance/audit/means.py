@@ -88,6 +88,15 @@ class _Column:
     def agreeing(self) -> int:
         return sum(self.votes)
 
+    @cached_property
+    def is_borne_out(self) -> bool:
+        """Whether the rows show that these are the means of these classes, whatever heading and place say."""
+        # A name that stands twice in another table may be that of another run.
+        elsewhere = self.pairs[0].link == "elsewhere"
+        if elsewhere and len({pair.series[0] for pair in self.pairs}) < len(self.pairs):
+            return False
+        return self.agreeing >= max(2 + elsewhere, 2 * (len(self.votes) - self.agreeing))
+
 
 def _is_near(pair: Pair) -> bool:
     """Whether the mean is in the same table as the classes, or in the same output of a program."""
@@ -170,6 +179,8 @@ class _Case:
     """Whether other means show that these classes are all of them."""
     discordant: bool
     """Whether nearly all means over these classes differ, in this column or across the metrics."""
+    supported: bool
+    """Whether any mean over these classes agrees."""
 
     def _check(self, way: Way, verdict: Verdict, assumption: str, hidden: int = 0) -> Check:
         count = len(way.figures) + way.zeros
@@ -246,7 +257,10 @@ class _Case:
         witnessed = self.witnessed and (fit.is_far or self.column.support[way.key] >= MANY_ROWS)
         if not (listed or witnessed or (first.table.pooled and not self.discordant)):
             return Reading.HIDDEN
-        borne_out = agreeing >= max(2, 2 * (len(self.column.votes) - agreeing))
+        # The other metrics of a summary that stands next to the classes show that it is theirs.
+        linked = (
+            self.witnessed and pair.link != "elsewhere" and pair.mean.heading.plain and states_metric(pair)
+        )
         accuracies = (
             not (agreeing or states_metric(pair)) and fit.implied.low - fit.printed.high > _ACCURACY_LEAD
         )
@@ -255,7 +269,7 @@ class _Case:
             or accuracies
             or _NO_RUN.search(words(pair.mean.subject.label))
             or (not agreeing and _OTHER_MEAN.search(words(first.title)))
-            or not (_is_plain_mean(pair) or (borne_out and pair.link != "elsewhere"))
+            or not (_is_plain_mean(pair) or self.column.is_borne_out or (linked and pair.mean.heading.mean))
         ):
             return Reading.OTHER_QUANTITY
         return None
@@ -276,7 +290,7 @@ class _Case:
         if _is_near(pair) and (hidden := self._hidden(way)) and pair.fit(way, hidden).loosely:
             return self._check(way, "conditional", Reading.HIDDEN, hidden)
         if doubt := self._doubt(way):
-            if doubt is Reading.HIDDEN and not _is_near(pair):
+            if doubt is Reading.HIDDEN and not (_is_near(pair) or self.supported):
                 return None
             if of_classes or self.column.agreeing:
                 return self._check(way, "conditional", doubt)
@@ -317,9 +331,10 @@ def check_means(facts: list[Fact]) -> Iterator[Check]:
         all_shown, all_differ = _shows_all_classes(everywhere), _are_discordant(everywhere)
         for columns in tables:
             shown, differ = _shows_all_classes(columns), _are_discordant(columns)
+            supported = any(column.agreeing for column in columns)
             for column in columns:
                 # Other tables of these classes count only where this column's own rows lean their way.
                 witnessed = shown or (all_shown and column.agreeing > 0)
                 differs = differ or _are_discordant([column]) or (all_differ and not column.agreeing)
-                checks = (_Case(pair, column, witnessed, differs).judge() for pair in column.pairs)
+                checks = (_Case(pair, column, witnessed, differs, supported).judge() for pair in column.pairs)
                 yield from filter(None, checks)

@@ -159,7 +159,8 @@ class Pair:
     @property
     def column(self) -> Hashable:
         """Shared by the pairs whose means stand under one heading."""
-        return self.link, self.mean.heading, self.mean.measured.repeat
+        table = self.mean.sheet if self.link == "elsewhere" else None
+        return self.link, table, self.mean.heading, self.mean.measured.repeat
 
 
 def _may_average(mean: Fact, first: Fact) -> bool:
