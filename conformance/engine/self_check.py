@@ -233,7 +233,7 @@ def certify_itself(options: dict[str, Any], progress: Progress = silent) -> Repo
     """All families, or those of the metrics that are named."""
     named = {family.name for key in options["metric"] for family in families_of([key])}
     families = [family for name, family in FAMILIES.items() if name in named or not named]
-    targets = [(family, family.suite.accumulator, options) for family in families]
+    targets = [(family, options) for family in families]
     logs: list[CheckLog] = []
     # The child processes work beside this one. This pool's threads do not hold up Ctrl-C.
     with progress("Certifying segcert", 2 * len(families)) as advance, ThreadPool(1) as pool:
@@ -257,11 +257,12 @@ def certify_itself(options: dict[str, Any], progress: Progress = silent) -> Repo
     )
 
 
-def _check_as_a_candidate(family: Family, target: str, options: dict[str, Any]) -> CheckLog:
+def _check_as_a_candidate(family: Family, options: dict[str, Any]) -> CheckLog:
     """In a child process, our accumulator must give the same bits however it is asked."""
     effort = THOROUGH if options["thorough"] else Effort(seconds=120)
     keys = [*family.metrics, *(key for key in family.per_class if key not in family.metrics)]
     log = CheckLog(family.name)
+    target = f"segcert.optimized:{family.suite.accumulator.__name__}"
     with closing(connect(target, metrics=keys)[1]) as candidate:
         harness = Harness(family, candidate, atol=0.0, seed=options["seed"], effort=effort)
         probes = harness.draw("determinism", 60)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from segcert.conformance.model.suite import Model, Suite
@@ -61,9 +61,9 @@ class Variant:
         """The reference, making this variant's mistakes."""
         model = suite.reference
         for fault in suite.faults if self.faults else ():
-            for position, wrap in enumerate(fault.models):
+            for position, mistake in enumerate(fault.models):
                 if (fault.name, position) in self.faults:
-                    model = wrap(model)
+                    model = partial(mistake, model)
         return model
 
     def evaluate(self, suite: Suite, case: Case) -> Result:

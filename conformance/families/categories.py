@@ -1,19 +1,22 @@
 """What the instance and panoptic families share about lists of categories: traits, laws and faults."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from random import Random
 from typing import Any
 
-from segcert.conformance.families import laws
-from segcert.conformance.families.faults import Wrapper, relisting
+from segcert.conformance.families import laws, matching
+from segcert.conformance.families.faults import relisting
 from segcert.conformance.families.label_maps import chance
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.family import MetricSet
 from segcert.conformance.model.readings import Readings
-from segcert.conformance.model.suite import Fault, Law, Model, Trait
+from segcert.conformance.model.suite import Fault, Law, Mistake, Model, Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
 from segcert.reference.results import Result, Value
+
+Renamed = Callable[[Case, dict[Any, int]], Case]
+"""Gives the case with other category ids."""
 
 
 def categories(case: Case) -> list[dict[str, Any]]:
@@ -37,6 +40,17 @@ def draw_ids(rng: Random, count: int) -> list[int]:
     while len(ids) < count:
         ids.append(ids[-1] + rng.randint(1, longest_step))
     return ids[1:] + ids[:1] if chance(rng, 0.12) else ids
+
+
+def plainer(case: Case, used: Iterable[dict[str, Any]], renamed: Renamed) -> Iterator[Case]:
+    """The case without categories that none of these records has, or with ids from 1."""
+    needed = {record["category_id"] for record in used}
+    for kept in matching.shorter(categories(case)):
+        if kept and needed <= {each["id"] for each in kept}:
+            yield with_categories(case, kept)
+    plain = {id_: number for number, id_ in enumerate(category_ids(case), 1)}
+    if list(plain) != list(plain.values()):
+        yield renamed(case, plain)
 
 
 def _has_gaps(case: Case) -> bool:
@@ -78,9 +92,7 @@ TRAITS = (
 )
 
 
-def category_laws(family: MetricSet, renamed: Callable[[Case, dict[Any, int]], Case]) -> list[Law]:
-    """`renamed` gives the case with other category ids."""
-
+def category_laws(family: MetricSet, renamed: Renamed) -> list[Law]:
     def renumbered(case: Case) -> Case:
         ids = category_ids(case)
         plain = list(range(1, len(ids) + 1))
@@ -125,27 +137,24 @@ def mean_metrics(results: Sequence[Result]) -> dict[str, Value]:
     return {key: mean(each.metrics[key] for each in results) for key in results[0].metrics}
 
 
-def image_mean(images: Callable[[Case], int], select: Callable[[Case, Sequence[int]], Case]) -> Fault:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            parts = [model(select(case, [image]), protocol) for image in range(images(case))]
-            per_class = {
-                key: list(map(mean, zip(*(part.per_class[key] for part in parts), strict=True)))
-                for key in parts[0].per_class
-            }
-            return Result(mean_metrics(parts), per_class)
-
-        return faulty
+def image_mean(shapes: matching.Shapes, select: Callable[[Case, Sequence[int]], Case]) -> Fault:
+    def faulty(model: Model, case: Case, protocol: Any) -> Result:
+        parts = [model(select(case, [image]), protocol) for image in range(len(shapes(case)))]
+        per_class = {
+            key: list(map(mean, zip(*(part.per_class[key] for part in parts), strict=True)))
+            for key in parts[0].per_class
+        }
+        return Result(mean_metrics(parts), per_class)
 
     return Fault(
         "image_mean",
         "each image is scored alone, and the scores are averaged",
         "The metric is defined on the whole set. Gather every image's matches, and divide once.",
-        [wrap],
+        [faulty],
     )
 
 
-def _listed_by(arrange: Callable[[list[tuple[Any, Value]]], list[tuple[Any, Value]]]) -> Wrapper:
+def _listed_by(arrange: Callable[[list[tuple[Any, Value]]], list[tuple[Any, Value]]]) -> Mistake:
     return relisting(
         lambda case, values: [
             value for _, value in arrange(list(zip(category_ids(case), values, strict=True)))

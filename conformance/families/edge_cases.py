@@ -113,11 +113,35 @@ def shape_traits(shapes: Callable[[Case], Sequence[tuple[int, ...]]], *names: st
     return [trait for trait in every if trait.name in names]
 
 
+def has_pair(*, truth: bool, pred: bool) -> Callable[[Case], bool]:
+    """Whether in some image just these sides have an object."""
+    return lambda case: any(
+        (true.any(), guess.any()) == (truth, pred)
+        for true, guess in zip(case["truth"], case["pred"], strict=True)
+    )
+
+
+AXIS_TRAITS = (
+    Trait(
+        "volume",
+        "the maps are 3-D",
+        "The code assumes two axes: it works slice by slice, or takes the third axis for channels.",
+        lambda case: case["truth"].ndim == 4,
+        refusable=True,
+    ),
+    Trait(
+        "plane",
+        "the maps are 2-D",
+        "The code is written for volumes: it needs a third axis, or adds one, along which all is rim.",
+        lambda case: case["truth"].ndim == 3,
+    ),
+)
+
 SHAPE_TRAITS = (
     *shape_traits(
         label_maps.shapes, "several_images", "many_images", "non_square", "thin", "over_255_pixels"
     ),
-    Trait("volume", "the maps are 3-D", "The code assumes two axes.", lambda case: case["truth"].ndim > 3),
+    AXIS_TRAITS[0],
 )
 
 CLASS_TRAITS = (
@@ -177,3 +201,17 @@ def label_out_of_range(name: str, side: str) -> Invalid:
         "Such pixels vanish or land in another class, which hides a wrong class count. Check the range.",
         spoil,
     )
+
+
+def _one_row_predicted(case: Case) -> Case | None:
+    pred = case["pred"].max(axis=-2, keepdims=True)
+    filled = all(image.any() for image in (*case["truth"], *pred))
+    return case | {"pred": pred} if filled and pred.shape != case["pred"].shape else None
+
+
+OTHER_SHAPE = Invalid(
+    "other_shape",
+    "maps of different shapes are accepted silently",
+    "A prediction at another resolution then gets a plausible value. Compare the shapes first.",
+    _one_row_predicted,
+)

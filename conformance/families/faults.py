@@ -2,32 +2,35 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 from segcert.conformance.model.family import MetricSet
-from segcert.conformance.model.suite import Model
+from segcert.conformance.model.suite import Mistake
 from segcert.fixtures.cases import Case
 from segcert.reference.results import Result, Value
 
-Wrapper: TypeAlias = Callable[[Model], Model]
 
-
-def rewriting(change: Callable[[Case], Case]) -> Wrapper:
+def rewriting(change: Callable[[Case], Case]) -> Mistake:
     """A mistake that amounts to scoring another input."""
-    return lambda model: lambda case, protocol: model(change(case), protocol)
+    return lambda model, case, protocol: model(change(case), protocol)
 
 
-def retuned(change: Callable[[Case, Any], dict[str, Any]]) -> Wrapper:
+def retuned(change: Callable[[Case, Any], dict[str, Any]]) -> Mistake:
     """A mistake that amounts to other values of some conventions."""
-    return lambda model: lambda case, protocol: model(case, replace(protocol, **change(case, protocol)))
+    return lambda model, case, protocol: model(case, replace(protocol, **change(case, protocol)))
 
 
-def revising(change: Callable[[Case, Result], Result]) -> Wrapper:
+def with_conventions(**values: Any) -> Mistake:
+    """A mistake that amounts to these values, whatever was asked for."""
+    return retuned(lambda case, protocol: values)
+
+
+def revising(change: Callable[[Case, Result], Result]) -> Mistake:
     """A mistake that amounts to changing the right result."""
-    return lambda model: lambda case, protocol: change(case, model(case, protocol))
+    return lambda model, case, protocol: change(case, model(case, protocol))
 
 
-def relisting(arrange: Callable[[Case, list[Value]], list[Value]]) -> Wrapper:
+def relisting(arrange: Callable[[Case, list[Value]], list[Value]]) -> Mistake:
     """A mistake in the order of the values by class."""
     return revising(
         lambda case, result: replace(
@@ -36,7 +39,7 @@ def relisting(arrange: Callable[[Case, list[Value]], list[Value]]) -> Wrapper:
     )
 
 
-def confusing(family: MetricSet, instead: Mapping[str, str], factor: float = 1) -> Wrapper:
+def confusing(family: MetricSet, instead: Mapping[str, str], factor: float = 1) -> Mistake:
     """Under each of these keys, and under its mean, stands another metric's value times a factor."""
 
     def scaled(value: Value) -> Value:

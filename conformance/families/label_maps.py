@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -98,10 +99,6 @@ def with_arrays(case: Case, change: Callable[[NDArray[Any]], NDArray[Any]]) -> C
     }
 
 
-def count_images(case: Case) -> int:
-    return len(case["truth"])
-
-
 def select(case: Case, images: Sequence[int]) -> Case:
     return with_arrays(case, lambda array: array[list(images)])
 
@@ -117,7 +114,14 @@ def relabelled(case: Case, names: dict[int, int]) -> Case:
 
 
 def shapes(case: Case) -> list[tuple[int, ...]]:
-    return [case["truth"].shape[1:]] * count_images(case)
+    return [case["truth"].shape[1:]] * len(case["truth"])
+
+
+def stacked(case: Case, dtype: Any = None) -> Case | None:
+    """The case with each side's maps in one array; None if they differ in shape."""
+    sides = [name for name in MAPS if name in case]
+    alike = len({np.shape(image) for name in sides for image in case[name]}) <= 1
+    return case | {name: np.asarray(case[name], dtype) for name in sides} if alike else None
 
 
 def one_by_one(case: Case) -> list[Case]:
@@ -125,14 +129,6 @@ def one_by_one(case: Case) -> list[Case]:
     return [
         case | dict(zip(MAPS, pair, strict=True)) for pair in zip(case["truth"], case["pred"], strict=True)
     ]
-
-
-def fed_by_pair(accumulator: Callable[..., Any], case: Case, protocol: Any) -> Any:
-    """A new accumulator with the case's settings, which has been given each pair in turn."""
-    made = accumulator(**{name: value for name, value in case.items() if name not in MAPS}, protocol=protocol)
-    for truth, pred in zip(case["truth"], case["pred"], strict=True):
-        made.update(truth, pred)
-    return made
 
 
 def transposed(case: Case) -> Case:
@@ -162,21 +158,28 @@ def cropped(case: Case) -> Iterator[Case]:
         yield with_arrays(case, lambda array: array[..., :-1, :-1])
 
 
-def labels_as(dtype: type[np.integer], names: Sequence[str]) -> Callable[[Case], Case | None]:
-    """A respelling of the named maps, for cases whose labels and settings all fit the type."""
+def slices(case: Case) -> Iterator[Case]:
+    """The planes of a case of volumes."""
+    for depth in range(case["truth"].shape[1] if case["truth"].ndim == 4 else 0):
+        yield case | {name: case[name][:, depth] for name in MAPS}
 
-    def respell(case: Case) -> Case | None:
-        reach = np.iinfo(dtype)
-        if not all(reach.min <= n <= reach.max for n in (case["num_classes"], case["ignore_index"] or 0)):
-            return None
-        return case | {name: case[name].astype(dtype) for name in names}
 
-    return respell
+def respellings(
+    noun: str, dtypes: Sequence[type[np.integer]], *sides: str
+) -> dict[str, Callable[[Case], Case | None]]:
+    """These maps in each of the types, for cases whose labels and settings all fit it."""
+
+    def respell(dtype: type[np.integer], case: Case) -> Case | None:
+        held = case.get("num_classes", 0), case.get("ignore_index") or 0, *(case[s].max() for s in sides)
+        fits = np.iinfo(dtype).min <= min(held) and max(held) <= np.iinfo(dtype).max
+        return case | {side: case[side].astype(dtype) for side in sides} if fits else None
+
+    return {f"{dtype.__name__} {noun}": partial(respell, dtype) for dtype in dtypes}
 
 
 def ignored(case: Case, name: str = "truth") -> NDArray[np.bool_]:
     """Where a map holds the ignore label."""
-    labels, ignore = case[name], case["ignore_index"]
+    labels, ignore = case[name], case.get("ignore_index")
     return np.zeros(labels.shape, bool) if ignore is None else np.asarray(labels == ignore)
 
 
@@ -230,19 +233,23 @@ def listed(array: NDArray[Any]) -> str:
     return str((shown.astype(float).round(6) if array.dtype.kind == "f" else shown).tolist())
 
 
-def describe_settings(case: Case) -> str:
-    ignore = case["ignore_index"]
-    shows = ignore is not None and (ignore != 255 or any(ignored(case, n).any() for n in case if n in MAPS))
-    classes = "1 class" if case["num_classes"] == 1 else f"{case['num_classes']} classes"
-    return classes + (f", ignore_index {ignore}" if shows else "")
+def described(case: Case, spelled: Callable[[NDArray[Any]], str] = listed) -> str:
+    """The arrays of a case, and those of its settings that do not go without saying."""
+    arrays = {name: spelled(case[name]) for name in (*MAPS, "probs", "logits") if name in case}
+    if np.array_equal(case["truth"], case.get("pred", ())):
+        arrays = {"truth = pred": arrays["truth"]}
+    parts = [f"{name} = {text}" for name, text in arrays.items()]
+    if classes := case.get("num_classes"):
+        parts.append(f"{classes} class{'es' * (classes > 1)}")
+    plain = {*MAPS, "probs", "logits", "num_classes"}
+    if case.get("ignore_index") == 255 and not any(ignored(case, n).any() for n in MAPS if n in case):
+        plain.add("ignore_index")
+    if set(case.get("spacing") or [1]) == {1}:
+        plain.add("spacing")
+    settings = {name: value for name, value in case.items() if name not in plain and value is not None}
+    return ", ".join([*parts, *(f"{name} {np.array(value).tolist()}" for name, value in settings.items())])
 
 
-def pictures(case: Case) -> list[tuple[str, Labels]]:
-    """The first images' maps, with the ignore label grey."""
-    shown = []
-    for image in range(min(count_images(case), 4)):
-        for name in (each for each in MAPS if each in case):
-            labels = np.where(ignored(case, name), -1, case[name].astype(np.int64))[image]
-            title = name if count_images(case) == 1 else f"{name} {image}"
-            shown.append((title, labels.reshape(-1, labels.shape[-1])))
-    return shown
+def maps(case: Case) -> Iterator[tuple[int, Labels, Labels]]:
+    truth, pred = (np.where(ignored(case, name), -1, case[name].astype(np.int64)) for name in MAPS)
+    return zip(range(len(truth)), truth, pred, strict=True)

@@ -1,8 +1,8 @@
 """The shapes of law that every family has."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from typing import Literal
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any, Literal
 
 from segcert.conformance.model.calls import Reading
 from segcert.conformance.model.family import MetricSet
@@ -74,3 +74,45 @@ def invariance(
         return moved(cases[0], before) if isinstance(before, list) else before
 
     return Law(name, title, cause, cases, implied, None if keys is None else dict.fromkeys(keys, ()), group)
+
+
+def transposing(change: Change, hint: str = "") -> Law:
+    cause = f"Height and width are mixed up, or part of the image is cut off. {hint}".strip()
+    return invariance("transposing", "transposing every image changes the result", cause, change)
+
+
+def enlarging(change: Change, keys: Collection[str] | None = None) -> Law:
+    cause = "Pixels are counted in 8 bits, small objects are dropped, or a box gains a pixel on each side."
+    return invariance("enlarging", "enlarging every pixel changes the result", cause, change, keys=keys)
+
+
+def under_ignored(change: Change) -> Law:
+    return invariance(
+        "under_ignored",
+        "what is predicted on ignored pixels changes the result",
+        "The truth is masked but the prediction is not, so ignored pixels stay in a count or a ranking.",
+        change,
+    )
+
+
+def renaming(with_classes: Callable[[Case, list[int]], Case | None]) -> Iterator[Law]:
+    """`with_classes` gives the case in which class `order[i]` has become class i."""
+
+    def reversing(name: str, which: str, kept: int) -> Law:
+        def turned(items: list[Any]) -> list[Any]:
+            return items[:kept] + items[kept:][::-1]
+
+        def renamed(case: Case) -> Case | None:
+            classes = list(range(case["num_classes"]))
+            return with_classes(case, turned(classes)) if len(classes) > kept + 1 else None
+
+        return invariance(
+            name,
+            f"renaming the {which} changes the result",
+            "A class is treated apart: a loop stops one short, or a label, channel or weight is shifted.",
+            renamed,
+            moved=lambda case, values: turned(values) if len(values) == case["num_classes"] else values[::-1],
+        )
+
+    yield reversing("renaming", "classes", 0)
+    yield reversing("renaming_foreground", "foreground classes", 1)

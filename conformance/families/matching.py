@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from segcert.conformance.families import edge_cases
-from segcert.conformance.families.faults import Wrapper, retuned
+from segcert.conformance.families.faults import retuned, with_conventions
 from segcert.conformance.model.calls import Limits, Zoom
-from segcert.conformance.model.suite import Fault, Trait
+from segcert.conformance.model.suite import Fault, Mistake, Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.bands import Mask, band_width
 
@@ -136,7 +136,7 @@ def overlaps_scale(protocol: Any, case: Case, shapes: Sequence[Sequence[int]], z
 
 
 def band_rounding(shapes: Shapes) -> Fault:
-    def rounded(rounding: Callable[[float], int]) -> Wrapper:
+    def rounded(rounding: Callable[[float], int]) -> Mistake:
         def ratio(case: Case, protocol: Any) -> dict[str, Any]:
             diagonal = math.hypot(*max(shapes(case), key=math.prod))
             return {"dilation_ratio": min(rounding(protocol.dilation_ratio * diagonal) / diagonal, 1)}
@@ -149,4 +149,13 @@ def band_rounding(shapes: Shapes) -> Fault:
         "The official tools round dilation_ratio × diagonal half to even, as Python's round does. "
         "A 375 × 500 image has a width of 12.5, so this shows on real data.",
         [rounded(rounding) for rounding in (lambda width: math.floor(width + 0.5), math.floor, math.ceil)],
+    )
+
+
+def overlap_ignored(*always: str) -> Fault:
+    return Fault(
+        "overlap_ignored",
+        "it matches by another overlap than it was asked to",
+        "The argument does not reach the matching, so one kind of overlap stands in for the others.",
+        [with_conventions(overlap=each) for each in always],
     )

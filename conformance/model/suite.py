@@ -7,6 +7,7 @@ invalid inputs share one name space in a family. A `title` says what is wrong wh
 
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from random import Random
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -21,11 +22,16 @@ from segcert.reference.results import Result
 if TYPE_CHECKING:
     from segcert.optimized.accumulator import Accumulator
 
+Map: TypeAlias = NDArray[np.integer]
+_DATA = ("truth", "pred", "probs", "logits")
+
 Model: TypeAlias = Callable[[Case, Any], Result]
 """A case and a protocol give a result, or raise `InputError`.
 
 A setting that is also a convention, such as `tolerance`, has by then moved from the case to the protocol.
 """
+Mistake: TypeAlias = Callable[[Model, Case, Any], Result]
+"""What faulty code gives on a case, worked out with a model of the code without that fault."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +90,8 @@ class Fault:
     name: str
     title: str
     cause: str
-    models: Sequence[Callable[[Model], Model]] = ()
-    """Ways to make the mistake, each wrapped around a model; none if the protocol's `faults` has it."""
+    models: Sequence[Mistake] = ()
+    """Ways to make the mistake; none if the protocol's `faults` has it."""
     convention: str | None = None
     """Makes it no fault but a mix of this convention's values: a note, or a departure if one is claimed."""
 
@@ -137,10 +143,7 @@ class Suite:
     """All that the engine knows of a family."""
 
     reference: Model
-    accumulate: Callable[[Case, Any], "Accumulator[Any, Any]"]
-    """A new accumulator of `optimized`, fed with the case."""
-    accumulator: str
-    """That accumulator's class as a TARGET."""
+    accumulator: "type[Accumulator[Any, Any]]"
     oracles: Sequence[Oracle]
 
     generate: Callable[[Random, Limits], Case]
@@ -151,7 +154,6 @@ class Suite:
     """
     adapt: Callable[[Case, Limits], Case | None]
     """A fixture's input, or a case derived by a law, as the candidate can take it; None if it cannot."""
-    images: Callable[[Case], int]
     shapes: Callable[[Case], Sequence[tuple[int, ...]]] = lambda case: list(map(np.shape, case["truth"]))
     """The shape of each image."""
     select: Callable[[Case, Sequence[int]], Case]
@@ -160,8 +162,8 @@ class Suite:
     """Strictly simpler valid cases, the boldest cut first."""
     describe: Callable[[Case], str]
     """A small case in one line, for a proof."""
-    pictures: Callable[[Case], Sequence[tuple[str, NDArray[np.integer]]]]
-    """Titled 2-D maps of a case. Equal numbers get equal colours, and a negative one is grey."""
+    maps: Callable[[Case], Iterable[tuple[Any, Map, Map]]]
+    """The name, truth and prediction of each image. Equal numbers get equal colours; negative is grey."""
     batches: Callable[[Case], Sequence[Case]] = lambda case: [case]
     """The `update` calls that a case takes, at the least."""
 
@@ -201,3 +203,21 @@ class Suite:
     """
     restated: Callable[[Case, Zoom], Case] = lambda case, zoom: case
     """The case with all but its arrays made to fit a zoom: stated areas, boxes and run lengths."""
+
+    def images(self, case: Case) -> int:
+        return len(self.shapes(case))
+
+    def accumulate(self, case: Case, protocol: Any) -> "Accumulator[Any, Any]":
+        """A new accumulator with the case's settings, fed with its data."""
+        made = self.accumulator(**{name: case[name] for name in case if name not in _DATA}, protocol=protocol)
+        for batch in self.batches(case):
+            made.update(**{name: batch[name] for name in batch if name in _DATA})
+        return made
+
+    def pictures(self, case: Case) -> list[tuple[str, Map]]:
+        """The maps of the first images, titled, with the slices of a volume one below the other."""
+        return [
+            (f"{side} {name}" if self.images(case) > 1 else side, each.reshape(-1, each.shape[-1]))
+            for name, *pair in islice(self.maps(case), 4)
+            for side, each in zip(_DATA, pair, strict=False)
+        ]

@@ -128,10 +128,9 @@ def _with_more_labels(rng: Random, case: Case) -> Case:
     return case | maps | {"num_classes": classes, "ignore_index": ignore}
 
 
-def adapt(case: Case, limits: Limits) -> Case | None:
-    if len({np.shape(mask) for name in MAPS for mask in case[name]}) > 1:
+def adapt(given: Case, limits: Limits) -> Case | None:
+    if not (case := label_maps.stacked(given)):
         return None
-    case = case | {name: np.asarray(case[name]) for name in MAPS}
     if case["truth"].dtype != bool:
         case = {"num_classes": 2, "ignore_index": 255} | case
     unit = (1.0,) * (case["truth"].ndim - 1)
@@ -142,9 +141,7 @@ def adapt(case: Case, limits: Limits) -> Case | None:
 
 def smaller(case: Case) -> Iterator[Case]:
     spacing, truth = case["spacing"], case["truth"]
-    if truth.ndim == 4:
-        for depth in range(truth.shape[1]):
-            yield case | {name: case[name][:, depth] for name in MAPS} | {"spacing": spacing[1:]}
+    yield from (each | {"spacing": spacing[1:]} for each in label_maps.slices(case))
     yield from label_maps.cropped(case)
     if truth.ndim == 4 and truth.shape[1] > 1:
         for kept in (slice(1, None), slice(-1)):
@@ -176,16 +173,5 @@ def _spelled(masks: NDArray[Any]) -> str:
 
 
 def describe(case: Case) -> str:
-    truth, pred = (_spelled(case[name]) for name in MAPS)
-    same = np.array_equal(case["truth"], case["pred"])
-    parts = [f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"]
-    if label_maps.count_images(case) > 1:
-        parts[0] += f" ({label_maps.count_images(case)} pairs)"
-    if set(case["spacing"]) != {1}:
-        parts.append(f"spacing {tuple(case['spacing'])}")
-    parts += [
-        f"{name} {case[name]}"
-        for name in (*_SETTINGS, "num_classes", "ignore_index", "regions")
-        if name in case
-    ]
-    return ", ".join(parts)
+    pairs = len(case["truth"])
+    return label_maps.described(case, _spelled) + f" ({pairs} pairs)" * (pairs > 1)

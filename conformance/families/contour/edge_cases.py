@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segcert.conformance.families import regions
-from segcert.conformance.families.edge_cases import shape_traits
+from segcert.conformance.families.edge_cases import AXIS_TRAITS, has_pair, shape_traits
 from segcert.conformance.families.label_maps import shapes
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
@@ -35,10 +35,6 @@ def _shape(case: Case) -> tuple[int, ...]:
     return tuple(case["truth"].shape[1:])
 
 
-def _has_pair(case: Case, *, truth: bool, pred: bool) -> bool:
-    return any(pair.truth.any() == truth and pair.pred.any() == pred for pair in pairs(case))
-
-
 def has_empty_mask(case: Case) -> bool:
     return not all(mask.any() for mask in _masks(case))
 
@@ -64,21 +60,21 @@ TRAITS = (
         "the object is missed completely",
         "A distance to an empty mask is computed as if there were one. Test for empty masks first, and give "
         "infinity or a stated penalty.",
-        lambda case: _has_pair(case, truth=True, pred=False),
+        has_pair(truth=True, pred=False),
         refusal=("one_empty", "raise"),
     ),
     Trait(
         "empty_truth",
         "the truth is empty and the prediction is not",
         "Only the prediction is tested for being empty. Test both masks before measuring.",
-        lambda case: _has_pair(case, truth=False, pred=True),
+        has_pair(truth=False, pred=True),
         refusal=("one_empty", "raise"),
     ),
     Trait(
         "both_empty",
         "both masks are empty",
         "Two empty masks give 0/0, or are taken for a miss. Give them a value of their own, or none.",
-        lambda case: _has_pair(case, truth=False, pred=False),
+        has_pair(truth=False, pred=False),
         refusal=("both_empty", "raise"),
     ),
     Trait(
@@ -89,19 +85,7 @@ TRAITS = (
         degenerate=True,
     ),
     *shape_traits(shapes, "several_images"),
-    Trait(
-        "volume",
-        "the masks are 3-D",
-        "The code assumes two axes: it works slice by slice, or takes the third axis for channels.",
-        _is_volume,
-        refusable=True,
-    ),
-    Trait(
-        "plane",
-        "the masks are 2-D",
-        "The code is written for volumes, and gives an image a third axis, along which every pixel is rim.",
-        lambda case: not _is_volume(case),
-    ),
+    *AXIS_TRAITS,
     *shape_traits(shapes, "non_square", "thin"),
     Trait(
         "spacing",

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from segcert.conformance.families.contour import METRICS
-from segcert.conformance.families.faults import Wrapper, retuned, rewriting
-from segcert.conformance.model.suite import Fault, Model
+from segcert.conformance.families.faults import rewriting, with_conventions
+from segcert.conformance.model.suite import Fault, Mistake, Model
 from segcert.fixtures.cases import Case
 from segcert.reference import contour
 from segcert.reference.averaging import mean
@@ -55,23 +55,22 @@ class MaskPair:
         }
 
 
-def over_images(change: Callable[[Sequence[MaskPair]], Sequence[Values]]) -> Wrapper:
+def over_images(change: Callable[[Sequence[MaskPair]], Sequence[Values]]) -> Mistake:
     """A mistake that replaces some values of a class's pairs before they are averaged."""
 
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: ContourProtocol) -> Result:
-            per_class: dict[str, list[Value]] = {key: [None, None] for key in KEYS}
-            for label in (0, 1) if protocol.background == "include" else (1,):
-                pairs = _scored(model, case, protocol, label)
-                rows = [{**pair.values, **new} for pair, new in zip(pairs, change(pairs), strict=True)]
-                for key in KEYS:
-                    per_class[key][label] = mean(row[key] for row in rows)
-            return Result({key: mean(per_class[key]) for key in KEYS}, per_class)
-
+    def faulty(model: Model, case: Case, protocol: ContourProtocol) -> Result:
         # Label maps go only to segcert's own code, whose mistakes need no name.
-        return lambda case, protocol: (model if "num_classes" in case else faulty)(case, protocol)
+        if "num_classes" in case:
+            return model(case, protocol)
+        per_class: dict[str, list[Value]] = {key: [None, None] for key in KEYS}
+        for label in (0, 1) if protocol.background == "include" else (1,):
+            pairs = _scored(model, case, protocol, label)
+            rows = [{**pair.values, **new} for pair, new in zip(pairs, change(pairs), strict=True)]
+            for key in KEYS:
+                per_class[key][label] = mean(row[key] for row in rows)
+        return Result({key: mean(per_class[key]) for key in KEYS}, per_class)
 
-    return wrap
+    return faulty
 
 
 def _scored(model: Model, case: Case, protocol: ContourProtocol, label: int) -> list[MaskPair]:
@@ -83,13 +82,13 @@ def _scored(model: Model, case: Case, protocol: ContourProtocol, label: int) -> 
     return pairs
 
 
-def in_each_pair(change: Callable[[MaskPair], Values]) -> Wrapper:
+def in_each_pair(change: Callable[[MaskPair], Values]) -> Mistake:
     return over_images(lambda pairs: [change(pair) for pair in pairs])
 
 
 def remeasured(
     measure: Callable[[MaskPair, Surface, Surface], Values], keys: Collection[str] = KEYS
-) -> Wrapper:
+) -> Mistake:
     """A mistake that gives these keys other values wherever both masks have a contour."""
 
     def change(pair: MaskPair) -> Values:
@@ -106,7 +105,7 @@ _DISTANCES = METRICS.lower_is_better
 _BEST = {key: 0.0 if key in _DISTANCES else 1.0 for key in KEYS}
 
 
-def _forgives(*empty_sides: str) -> Wrapper:
+def _forgives(*empty_sides: str) -> Mistake:
     def change(pair: MaskPair) -> Values:
         return _BEST if pair.one_empty and ("pred" if pair.truth.any() else "truth") in empty_sides else {}
 
@@ -129,15 +128,11 @@ def _to_phantom_point(pair: MaskPair) -> Values:
     return pair.summary(distances, distances)
 
 
-def _respaced(change: Callable[[Spacing], Spacing]) -> Wrapper:
+def _respaced(change: Callable[[Spacing], Spacing]) -> Mistake:
     return rewriting(lambda case: case | {"spacing": change(case["spacing"])})
 
 
-def _with_setting(name: str, value: float) -> Wrapper:
-    return retuned(lambda case, protocol: {name: value})
-
-
-def _between_rows(*ways: int) -> Wrapper:
+def _between_rows(*ways: int) -> Mistake:
     """Each row is a point with as many coordinates as the mask has columns."""
 
     def change(pair: MaskPair) -> Values:
@@ -176,7 +171,7 @@ def _over_one_length(side: int, pair: MaskPair, truth: Surface, pred: Surface) -
     return {key: (values[key] or 0) * sum(lengths) / (2 * lengths[side]) for key in ("assd", "nsd")}
 
 
-def _measured_by(distance: Callable[[Points, Points, Spacing], Reals], keys: Collection[str]) -> Wrapper:
+def _measured_by(distance: Callable[[Points, Points, Spacing], Reals], keys: Collection[str]) -> Mistake:
     def measure(pair: MaskPair, truth: Surface, pred: Surface) -> Values:
         from_truth, from_pred = (
             list(zip(distance(source.points, target.points, pair.spacing), source.weights, strict=True))
@@ -206,11 +201,11 @@ def _percentile_below_one(pair: MaskPair, truth: Surface, pred: Surface) -> Valu
     return {"hd95": max(float(np.percentile([d for d, _ in points], 0.95)) for points in ranked)}
 
 
-def _share_of_maximum(share: float) -> Wrapper:
+def _share_of_maximum(share: float) -> Mistake:
     return remeasured(lambda pair, truth, pred: {"hd95": share * (pair.values["hausdorff"] or 0)})
 
 
-def _band_of_width(width: Callable[[float, Sequence[int]], float]) -> Wrapper:
+def _band_of_width(width: Callable[[float, Sequence[int]], float]) -> Mistake:
     """`width` takes the ratio and the shape."""
 
     def change(pair: MaskPair) -> Values:
@@ -333,7 +328,7 @@ FAULTS = (
         "setting_ignored",
         "the tolerance or dilation ratio that is passed has no effect",
         "The argument is not handed on, so a default is used in its place.",
-        [_with_setting("tolerance", 1.0), _with_setting("dilation_ratio", 0.02)],
+        [with_conventions(tolerance=1.0), with_conventions(dilation_ratio=0.02)],
     ),
     Fault(
         "band_width",

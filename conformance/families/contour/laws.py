@@ -56,12 +56,7 @@ def _at_most_hausdorff(key: str, readings: Sequence[Readings], cases: Sequence[C
 LAWS = (
     laws.in_range(METRICS),
     laws.perfect(METRICS, _perfected),
-    laws.invariance(
-        "transposing",
-        "transposing both masks and their spacing changes the result",
-        "Height and width are mixed up, or one axis is treated apart.",
-        _transposed,
-    ),
+    laws.transposing(_transposed, "Each axis has a spacing of its own."),
     laws.invariance(
         "symmetry",
         "swapping truth and prediction changes the result",

@@ -9,18 +9,12 @@ from segcert.conformance.families import label_maps
 from segcert.conformance.families.contour import cases, edge_cases, large
 from segcert.conformance.families.contour.faults import FAULTS
 from segcert.conformance.families.contour.laws import LAWS
+from segcert.conformance.families.edge_cases import OTHER_SHAPE
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
-from segcert.conformance.model.suite import Invalid, Oracle, Suite
+from segcert.conformance.model.suite import Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.reference.contour import evaluate
-
-
-def _one_row_predicted(case: Case) -> Case | None:
-    pred = case["pred"].any(axis=-2, keepdims=True)
-    return (
-        None if edge_cases.has_empty_mask(case) or pred.shape == case["pred"].shape else case | {"pred": pred}
-    )
 
 
 def _masks_as(dtype: type[np.number]) -> Callable[[Case], Case | None]:
@@ -44,8 +38,7 @@ def _fillers(case: Case, key: str) -> Container[float]:
 
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=lambda case, protocol: label_maps.fed_by_pair(optimized.ContourAccumulator, case, protocol),
-    accumulator="segcert.optimized:ContourAccumulator",
+    accumulator=optimized.ContourAccumulator,
     oracles=[
         Oracle("scipy", scipy_ndimage.contour),
         Oracle("medpy", medpy_binary.contour),
@@ -53,11 +46,10 @@ SUITE = Suite(
     ],
     generate=cases.generate,
     adapt=cases.adapt,
-    images=label_maps.count_images,
     select=label_maps.select,
     smaller=cases.smaller,
     describe=cases.describe,
-    pictures=lambda case: label_maps.pictures({"ignore_index": None} | case),
+    maps=label_maps.maps,
     batches=label_maps.one_by_one,
     traits=edge_cases.TRAITS,
     reserved=edge_cases.RESERVED,
@@ -65,14 +57,7 @@ SUITE = Suite(
     faults=FAULTS,
     large=large.LARGE,
     enlarged=large.enlarged,
-    invalid=[
-        Invalid(
-            "other_shape",
-            "masks of different shapes are accepted silently",
-            "A prediction at another resolution then gets a plausible value. Compare the shapes first.",
-            _one_row_predicted,
-        )
-    ],
+    invalid=[OTHER_SHAPE],
     dtypes={f"{dtype.__name__} masks": _masks_as(dtype) for dtype in (np.uint8, np.int64, np.float32)},
     dtype_cause="~mask or dist[mask] means something else on integers than on booleans. Cast to bool first.",
     # Candidates are promised boolean masks, so code that relies on that is right.

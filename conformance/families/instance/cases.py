@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from segcert.conformance.families import matching
-from segcert.conformance.families.categories import categories, category_ids, draw_ids, with_categories
+from segcert.conformance.families.categories import category_ids, draw_ids, plainer
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, drawn, images, objects
 from segcert.conformance.families.label_maps import Labels, chance
@@ -158,13 +158,7 @@ def smaller(case: Case) -> Iterator[Case]:
             yield records.select(case, kept)
     yield from (records.with_results(case, kept) for kept in matching.shorter(case["pred"]))
     yield from (records.with_objects(case, kept) for kept in matching.shorter(objects(case)))
-    used = {record["category_id"] for record in (*objects(case), *case["pred"])}
-    for kept_categories in matching.shorter(categories(case)):
-        if kept_categories and used <= {each["id"] for each in kept_categories}:
-            yield with_categories(case, kept_categories)
-    plain = {id_: number for number, id_ in enumerate(category_ids(case), 1)}
-    if list(plain) != list(plain.values()):
-        yield records.renamed_categories(case, plain)
+    yield from plainer(case, (*objects(case), *case["pred"]), records.renamed_categories)
     counted = [each | {"area": records.runs(case, each).area} for each in objects(case)]
     if counted != objects(case):
         yield records.with_objects(case, counted)
@@ -205,14 +199,14 @@ def describe(case: Case) -> str:
     )
 
 
-def pictures(case: Case) -> list[tuple[str, Labels]]:
-    """The first images' objects and results, each in its own colour on grey, the smaller on top."""
-    shown = []
-    for image in images(case)[:4]:
-        for name, listed in (("truth", objects(case)), ("pred", case["pred"])):
-            canvas = np.full((image["height"], image["width"]), -1, np.int64)
-            masks = {records.runs(case, each): None for each in listed if each["image_id"] == image["id"]}
-            for colour, mask in sorted(enumerate(masks), key=lambda pair: -pair[1].area):
-                canvas[mask.pixels()] = colour
-            shown.append((name if len(images(case)) == 1 else f"{name} {image['id']}", canvas))
-    return shown
+def maps(case: Case) -> Iterator[tuple[int, Labels, Labels]]:
+    """Each object or result has its own colour on grey, the smaller on top."""
+
+    def painted(image: Record, listed: list[Record]) -> Labels:
+        canvas = np.full((image["height"], image["width"]), -1, np.int64)
+        masks = {records.runs(case, each): None for each in listed if each["image_id"] == image["id"]}
+        for colour, mask in sorted(enumerate(masks), key=lambda pair: -pair[1].area):
+            canvas[mask.pixels()] = colour
+        return canvas
+
+    return ((each["id"], painted(each, objects(case)), painted(each, case["pred"])) for each in images(case))

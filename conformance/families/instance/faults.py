@@ -7,32 +7,27 @@ from typing import Any
 import numpy as np
 
 from segcert.conformance.families import categories, matching
-from segcert.conformance.families.faults import Wrapper, retuned, rewriting
+from segcert.conformance.families.faults import rewriting, with_conventions
 from segcert.conformance.families.instance import records
 from segcert.conformance.families.instance.records import Record, objects
-from segcert.conformance.model.suite import Fault, Model
+from segcert.conformance.model.suite import Fault, Mistake, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import mean
 from segcert.reference.instance import RECALL_GRID
 from segcert.reference.results import Result
 
 
-def _thresholds(moved: Callable[[Sequence[float]], Any]) -> Wrapper:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            used = dict(
-                zip(protocol.iou_thresholds, map(float, moved(protocol.iou_thresholds)), strict=False)
-            )
-            result = model(case, replace(protocol, iou_thresholds=tuple(used.values())))
-            for key, meant in (("ap50", 0.5), ("ap75", 0.75)):
-                if used.get(meant, meant) != meant:
-                    alone = model(case, replace(protocol, iou_thresholds=(used[meant],)))
-                    result.metrics[key] = mean(alone.per_class["ap"])
-            return result
+def _thresholds(moved: Callable[[Sequence[float]], Any]) -> Mistake:
+    def faulty(model: Model, case: Case, protocol: Any) -> Result:
+        used = dict(zip(protocol.iou_thresholds, map(float, moved(protocol.iou_thresholds)), strict=False))
+        result = model(case, replace(protocol, iou_thresholds=tuple(used.values())))
+        for key, meant in (("ap50", 0.5), ("ap75", 0.75)):
+            if used.get(meant, meant) != meant:
+                alone = model(case, replace(protocol, iou_thresholds=(used[meant],)))
+                result.metrics[key] = mean(alone.per_class["ap"])
+        return result
 
-        return faulty
-
-    return wrap
+    return faulty
 
 
 def _float32_linspace() -> list[float]:
@@ -41,11 +36,11 @@ def _float32_linspace() -> list[float]:
     return [float(np.float32(n * step if n < 50 else 1 - (100 - n) * step)) for n in range(101)]
 
 
-def _recall_grid(grid: Sequence[float]) -> Wrapper:
+def _recall_grid(grid: Sequence[float]) -> Mistake:
     return rewriting(lambda case: case | {"recall_grid": grid})
 
 
-def _crowds_become(stand_ins: Callable[[Record], list[Record]]) -> Wrapper:
+def _crowds_become(stand_ins: Callable[[Record], list[Record]]) -> Mistake:
     def change(case: Case) -> Case:
         groups = (
             stand_ins(each | {"iscrowd": 0}) if each.get("iscrowd") else [each] for each in objects(case)
@@ -55,47 +50,37 @@ def _crowds_become(stand_ins: Callable[[Record], list[Record]]) -> Wrapper:
     return rewriting(change)
 
 
-def _cap_by_image(model: Model) -> Model:
-    def capped(case: Case, cap: int) -> Case:
-        ranked = sorted(case["pred"], key=lambda record: -record["score"])
-        by_image = (
-            [each for each in ranked if each["image_id"] == image["id"]] for image in records.images(case)
-        )
-        return records.with_results(case, (each for found in by_image for each in found[:cap]))
+def _cap_by_image(model: Model, case: Case, protocol: Any) -> Result:
+    ranked = sorted(case["pred"], key=lambda record: -record["score"])
+    by_image = [[each for each in ranked if each["image_id"] == one["id"]] for one in records.images(case)]
 
-    def faulty(case: Case, protocol: Any) -> Result:
-        result = model(capped(case, max(protocol.max_detections)), protocol)
-        for key, cap in zip(("ar1", "ar10"), protocol.max_detections, strict=False):
-            if cap < len(case["pred"]):
-                result.metrics[key] = model(capped(case, cap), protocol).metrics[key]
-        return result
+    def capped(cap: int) -> Result:
+        kept = (each for found in by_image for each in found[:cap])
+        return model(records.with_results(case, kept), protocol)
+
+    result = capped(max(protocol.max_detections))
+    for key, cap in zip(("ar1", "ar10"), protocol.max_detections, strict=False):
+        if cap < len(ranked):
+            result.metrics[key] = capped(cap).metrics[key]
+    return result
+
+
+def _absent_scores(stand_in: float, *, only_if_detected: bool = False) -> Mistake:
+    def faulty(model: Model, case: Case, protocol: Any) -> Result:
+        detected = {record["category_id"] for record in case["pred"]}
+        parts = []
+        for category in categories.categories(case):
+            part = model(categories.with_categories(case, [category]), protocol)
+            if category["id"] in detected or not only_if_detected:
+                part.metrics.update({key: stand_in for key, value in part.metrics.items() if value is None})
+            parts.append(part)
+        means = {key: None if value == -1 else value for key, value in categories.mean_metrics(parts).items()}
+        return Result(means, {"ap": [part.per_class["ap"][0] for part in parts]})
 
     return faulty
 
 
-def _absent_scores(stand_in: float, *, only_if_detected: bool = False) -> Wrapper:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            detected = {record["category_id"] for record in case["pred"]}
-            parts = []
-            for category in categories.categories(case):
-                part = model(categories.with_categories(case, [category]), protocol)
-                if category["id"] in detected or not only_if_detected:
-                    part.metrics.update(
-                        {key: stand_in for key, value in part.metrics.items() if value is None}
-                    )
-                parts.append(part)
-            means = {
-                key: None if value == -1 else value for key, value in categories.mean_metrics(parts).items()
-            }
-            return Result(means, {"ap": [part.per_class["ap"][0] for part in parts]})
-
-        return faulty
-
-    return wrap
-
-
-def _only_where_detected(*fields: str) -> Wrapper:
+def _only_where_detected(*fields: str) -> Mistake:
     def change(case: Case) -> Case:
         seen = {tuple(each[field] for field in fields) for each in case["pred"]}
         kept = (each for each in objects(case) if tuple(each[field] for field in fields) in seen)
@@ -174,17 +159,9 @@ FAULTS = (
         "cap_ignored",
         "the detection cap is not applied",
         "Every result is ranked, so recall can be bought with guesses. Cap each image and category.",
-        [retuned(lambda case, protocol: {"max_detections": (10**6, 10**7, 10**8)})],
+        [with_conventions(max_detections=(10**6, 10**7, 10**8))],
     ),
-    Fault(
-        "overlap_ignored",
-        "it matches by another overlap than it was asked to",
-        "The argument does not reach the matching, so masks are scored by their boxes, or the reverse.",
-        (
-            retuned(lambda case, protocol: {"overlap": "box"}),
-            retuned(lambda case, protocol: {"overlap": "mask"}),
-        ),
-    ),
+    matching.overlap_ignored("box", "mask"),
     matching.band_rounding(records.shapes),
     Fault(
         "misses_dropped",
@@ -207,6 +184,6 @@ FAULTS = (
         "Its AP is 0/0, but a 0, a 1 or COCO's -1 is averaged in its place. Leave it out.",
         (*map(_absent_scores, (0.0, 1.0, -1.0)), _absent_scores(0.0, only_if_detected=True)),
     ),
-    categories.image_mean(records.count_images, records.select),
+    categories.image_mean(records.shapes, records.select),
     categories.CLASS_ORDER,
 )

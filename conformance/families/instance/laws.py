@@ -149,19 +149,8 @@ _LAWS = (
         _with_results_in_a_crowd,
         keys=_ALL_SIZES,
     ),
-    laws.invariance(
-        "transposing",
-        "transposing all masks changes the result",
-        "Height and width are swapped. COCO's runs go down the columns, and `size` is [height, width].",
-        _transposed,
-    ),
-    laws.invariance(
-        "enlarging",
-        "enlarging every pixel changes the result",
-        "Pixels are counted in 8 bits, a pixel is added to the sides of a box, or small masks are dropped.",
-        _enlarged,
-        keys=_ALL_SIZES,
-    ),
+    laws.transposing(_transposed, "COCO's runs go down the columns, and `size` is [height, width]."),
+    laws.enlarging(_enlarged, _ALL_SIZES),
     laws.perfect(METRICS, _perfected, _ALL_SIZES),
 )
 

@@ -23,10 +23,6 @@ def objects(case: Case) -> list[Record]:
     return list(case["truth"]["annotations"])
 
 
-def count_images(case: Case) -> int:
-    return len(images(case))
-
-
 def shapes(case: Case) -> list[tuple[int, int]]:
     return [(image["height"], image["width"]) for image in images(case)]
 

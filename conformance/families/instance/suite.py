@@ -12,13 +12,6 @@ from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles.coco_api import pycocotools
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
-from segcert.optimized.accumulator import Accumulator
-
-
-def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    accumulator = optimized.InstanceAccumulator(protocol=protocol)
-    accumulator.update(case["truth"], case["pred"])
-    return accumulator
 
 
 def _with_first_result(case: Case, **fields: Any) -> Case | None:
@@ -59,17 +52,15 @@ INVALID = (
 
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=_accumulate,
-    accumulator="segcert.optimized:InstanceAccumulator",
+    accumulator=optimized.InstanceAccumulator,
     oracles=[Oracle("pycocotools", pycocotools)],
     generate=cases.generate,
     adapt=cases.adapt,
-    images=records.count_images,
     shapes=records.shapes,
     select=records.select,
     smaller=cases.smaller,
     describe=cases.describe,
-    pictures=cases.pictures,
+    maps=cases.maps,
     traits=TRAITS,
     reserved=frozenset({"irregular", "repeated_ids"}),
     laws=LAWS,

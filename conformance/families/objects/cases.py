@@ -6,11 +6,10 @@ from random import Random
 import numpy as np
 
 from segcert.conformance.families import label_maps
-from segcert.conformance.families.label_maps import Labels, chance
+from segcert.conformance.families.label_maps import MAPS, Labels, chance
 from segcert.conformance.model.calls import Limits
 from segcert.fixtures.cases import Case
 
-MAPS = ("truth", "pred")
 _THRESHOLDS = (0.5, 0.5, 0.5, 0.5, 0.6, 0.75, 0.1, 0.2, 0.25, 0.3, 0.4)
 
 
@@ -74,10 +73,9 @@ def renumbered(ids: Labels) -> Labels:
     return np.searchsorted(np.union1d(ids, [0]), ids).astype(ids.dtype)
 
 
-def adapt(case: Case, limits: Limits) -> Case | None:
-    if len({np.shape(image) for name in MAPS for image in case[name]}) > 1:
+def adapt(given: Case, limits: Limits) -> Case | None:
+    if not (case := label_maps.stacked(given)):
         return None
-    case = case | {name: np.asarray(case[name]) for name in MAPS}
     if takes_masks(limits):
         case = label_maps.with_arrays(case, lambda ids: np.minimum(ids, 1)) | {"num_classes": 2}
     if "threshold" in (limits.takes or ()):
@@ -86,13 +84,6 @@ def adapt(case: Case, limits: Limits) -> Case | None:
         case.pop("threshold", None)
     reaches = (name in (*MAPS, "num_classes", "threshold") or limits.varies(name) for name in case)
     return case if all(reaches) else None
-
-
-def one_by_one(case: Case) -> list[Case]:
-    """A candidate takes one pair at a time, without a batch axis."""
-    return [
-        case | {"truth": truth, "pred": pred} for truth, pred in zip(case["truth"], case["pred"], strict=True)
-    ]
 
 
 def smaller(case: Case) -> Iterator[Case]:
@@ -108,9 +99,7 @@ def _cuts(case: Case) -> Iterator[Case]:
     plain = {name: value for name, value in case.items() if name != "spacing"}
     if "spacing" in case:
         yield plain
-    if case["truth"].ndim == 4:
-        for depth in range(case["truth"].shape[1]):
-            yield plain | {name: case[name][:, depth] for name in MAPS}
+    yield from label_maps.slices(plain)
     yield from label_maps.cropped(case)
     for name in MAPS:
         for number in np.setdiff1d(case[name], [0]):
@@ -119,12 +108,3 @@ def _cuts(case: Case) -> Iterator[Case]:
 
 def has_gaps(case: Case) -> bool:
     return any(np.any(renumbered(ids) != ids) for name in MAPS for ids in case[name])
-
-
-def describe(case: Case) -> str:
-    truth, pred = (label_maps.listed(case[name]) for name in MAPS)
-    same = np.array_equal(case["truth"], case["pred"])
-    maps = f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"
-    return ", ".join(
-        [maps, *(f"{name} {case[name]}" for name in ("threshold", "spacing", "ignore_index") if name in case)]
-    )

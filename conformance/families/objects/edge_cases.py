@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from segcert.conformance.families.label_maps import count_images
+from segcert.conformance.families.edge_cases import AXIS_TRAITS, has_pair, shape_traits
+from segcert.conformance.families.label_maps import MAPS, shapes
 from segcert.conformance.families.objects import MATCH_KEYS
-from segcert.conformance.families.objects.cases import MAPS, has_gaps
+from segcert.conformance.families.objects.cases import has_gaps
 from segcert.conformance.model.suite import Trait
 from segcert.fixtures.cases import Case
 from segcert.reference.assignment import Pair
@@ -52,10 +53,6 @@ def _has_tie(case: Case) -> bool:
     return False
 
 
-def _in_an_image(test: Callable[[Any, Any], Any]) -> Callable[[Case], bool]:
-    return lambda case: any(map(test, case["truth"], case["pred"]))
-
-
 def _in_a_map(test: Callable[[Any], Any]) -> Callable[[Case], bool]:
     return lambda case: any(test(ids) for name in MAPS for ids in case[name])
 
@@ -65,21 +62,21 @@ TRAITS = (
         "both_empty",
         "an image has no object on either side",
         "Two empty maps give 0/0. Give them a value of their own, or leave the image out.",
-        _in_an_image(lambda truth, pred: not truth.any() and not pred.any()),
+        has_pair(truth=False, pred=False),
         refusal=("both_empty", "raise"),
     ),
     Trait(
         "empty_prediction",
         "nothing is predicted in an image",
         "An early return skips the image, or gives it the value of two empty maps. Its objects are misses.",
-        _in_an_image(lambda truth, pred: truth.any() and not pred.any()),
+        has_pair(truth=True, pred=False),
         refusable=True,
     ),
     Trait(
         "empty_truth",
         "an image has predicted objects and no true one",
         "An early return gives the image the value of two empty maps. Its objects are false positives.",
-        _in_an_image(lambda truth, pred: pred.any() and not truth.any()),
+        has_pair(truth=False, pred=True),
         refusable=True,
     ),
     Trait(
@@ -96,25 +93,8 @@ TRAITS = (
         _in_a_map(np.all),
         unsettled=True,
     ),
-    Trait(
-        "several_images",
-        "there are several images",
-        "Ids are taken as one object across images, or one image's counts replace the others'.",
-        lambda case: count_images(case) > 1,
-    ),
-    Trait(
-        "volume",
-        "the maps are 3-D",
-        "The code assumes two axes: it works slice by slice, or takes the third axis for channels.",
-        lambda case: case["truth"].ndim == 4,
-        refusable=True,
-    ),
-    Trait(
-        "plane",
-        "the maps are 2-D",
-        "The code is written for volumes.",
-        lambda case: case["truth"].ndim == 3,
-    ),
+    *shape_traits(shapes, "several_images"),
+    *AXIS_TRAITS,
     Trait(
         "thin",
         "the image has one row or one column",

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from segcert.conformance.families.label_maps import with_arrays
-from segcert.conformance.model.suite import Fault, Model
+from segcert.conformance.model.suite import Fault, Mistake, Model
 from segcert.fixtures.cases import Case
 from segcert.reference import objects
 from segcert.reference.assignment import Pair
@@ -29,25 +29,22 @@ class _Image:
         return {pair: iou for pair, iou in self.ious.items() if objects.passes_threshold(iou, self.protocol)}
 
 
-def _sums(wrong: Callable[[_Image], dict[str, Any]]) -> Callable[[Model], Model]:
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: ObjectsProtocol) -> Result:
-            if protocol.objects == "components" or "ignore_index" in case:
-                return model(case, protocol)
-            tallies = []
-            for true, predicted in zip(case["truth"], case["pred"], strict=True):
-                truth, pred = objects.objects_of(true, protocol), objects.objects_of(predicted, protocol)
-                right, highest = (
-                    objects.count_matches(truth, pred, protocol),
-                    (int(true.max()), int(predicted.max())),
-                )
-                image = _Image(truth, pred, objects.overlaps(truth, pred), highest, right, protocol)
-                tallies.append(replace(right, **wrong(image)))
-            return objects.summarise([tallies], protocol)
+def _sums(wrong: Callable[[_Image], dict[str, Any]]) -> Mistake:
+    def faulty(model: Model, case: Case, protocol: ObjectsProtocol) -> Result:
+        if protocol.objects == "components" or "ignore_index" in case:
+            return model(case, protocol)
+        tallies = []
+        for true, predicted in zip(case["truth"], case["pred"], strict=True):
+            truth, pred = objects.objects_of(true, protocol), objects.objects_of(predicted, protocol)
+            right, highest = (
+                objects.count_matches(truth, pred, protocol),
+                (int(true.max()), int(predicted.max())),
+            )
+            image = _Image(truth, pred, objects.overlaps(truth, pred), highest, right, protocol)
+            tallies.append(replace(right, **wrong(image)))
+        return objects.summarise([tallies], protocol)
 
-        return faulty
-
-    return wrap
+    return faulty
 
 
 def _every_pair(image: _Image) -> dict[str, Any]:
@@ -83,7 +80,7 @@ FAULTS = (
         "background_object",
         "the background counts as an object",
         "0 is among the values that np.unique gives, and the two backgrounds match. Drop it first.",
-        [lambda model: lambda case, protocol: model(with_arrays(case, lambda ids: ids + 1), protocol)],
+        [lambda model, case, protocol: model(with_arrays(case, lambda ids: ids + 1), protocol)],
     ),
     Fault(
         "matched_twice",

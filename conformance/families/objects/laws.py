@@ -3,9 +3,8 @@
 import numpy as np
 
 from segcert.conformance.families import laws
-from segcert.conformance.families.label_maps import with_arrays
+from segcert.conformance.families.label_maps import MAPS, with_arrays
 from segcert.conformance.families.objects import METRICS
-from segcert.conformance.families.objects.cases import MAPS
 from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 

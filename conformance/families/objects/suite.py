@@ -1,12 +1,10 @@
 """The objects family, described to the engine."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 
 from segcert import optimized
 from segcert.conformance.families import label_maps
+from segcert.conformance.families.edge_cases import OTHER_SHAPE
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.objects import MATCH_KEYS, cases
 from segcert.conformance.families.objects.edge_cases import TRAITS
@@ -15,18 +13,9 @@ from segcert.conformance.families.objects.laws import LAWS
 from segcert.conformance.families.oracles import scipy_objects
 from segcert.conformance.families.realistic import mosaic, realistic
 from segcert.conformance.model.calls import Limits
-from segcert.conformance.model.suite import Invalid, Large, Oracle, Suite
+from segcert.conformance.model.suite import Large, Oracle, Suite
 from segcert.fixtures.cases import Case
-from segcert.optimized.accumulator import Accumulator
 from segcert.reference.objects import evaluate
-
-
-def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    settings = {name: value for name, value in case.items() if name not in cases.MAPS}
-    accumulator = optimized.ObjectsAccumulator(**settings, protocol=protocol)
-    for truth, pred in zip(case["truth"], case["pred"], strict=True):
-        accumulator.update(truth, pred)
-    return accumulator
 
 
 def _many_objects(limits: Limits) -> Case:
@@ -47,32 +36,17 @@ def _nuclei(limits: Limits) -> Case:
     return {"truth": cases.renumbered(ids[truth])[None], "pred": cases.renumbered(found[pred])[None]}
 
 
-def _ids_as(dtype: type[np.integer]) -> Callable[[Case], Case | None]:
-    def respell(case: Case) -> Case | None:
-        fits = max(case[name].max() for name in cases.MAPS) <= np.iinfo(dtype).max
-        return label_maps.with_arrays(case, lambda ids: ids.astype(dtype)) if fits else None
-
-    return respell
-
-
-def _one_row_predicted(case: Case) -> Case | None:
-    pred = case["pred"][..., :1, :]
-    return case | {"pred": pred} if pred.any() and pred.shape != case["pred"].shape else None
-
-
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=_accumulate,
-    accumulator="segcert.optimized:ObjectsAccumulator",
+    accumulator=optimized.ObjectsAccumulator,
     oracles=[Oracle("scipy", scipy_objects.matches), Oracle("surface-distance", scipy_objects.lesions)],
     generate=cases.generate,
     adapt=cases.adapt,
-    images=label_maps.count_images,
     select=label_maps.select,
     smaller=cases.smaller,
-    describe=cases.describe,
-    pictures=lambda case: label_maps.pictures({"ignore_index": None} | case),
-    batches=cases.one_by_one,
+    describe=label_maps.described,
+    maps=label_maps.maps,
+    batches=label_maps.one_by_one,
     traits=TRAITS,
     laws=LAWS,
     faults=FAULTS,
@@ -99,15 +73,8 @@ SUITE = Suite(
             "nuclei", "a tile of 512 × 512 with 80 crowded nuclei", _nuclei, (8, 8), (*MATCH_KEYS, "aji")
         ),
     ],
-    invalid=[
-        Invalid(
-            "other_shape",
-            "maps of different shapes are accepted silently",
-            "A prediction at another resolution then gets a plausible value. Compare the shapes first.",
-            _one_row_predicted,
-        )
-    ],
-    dtypes={f"{dtype.__name__} ids": _ids_as(dtype) for dtype in (np.int32, np.uint16, np.uint8)},
+    invalid=[OTHER_SHAPE],
+    dtypes=label_maps.respellings("ids", (np.int32, np.uint16, np.uint8), "truth", "pred"),
     dtype_cause="true * offset + pred wraps in the type of the ids. Cast to int64 first.",
     fillers=lambda case, key: (0.0, 1.0),
 )

@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 
 from segcert.conformance.families import matching
-from segcert.conformance.families.categories import category_ids, draw_ids
+from segcert.conformance.families.categories import draw_ids, plainer
 from segcert.conformance.families.label_maps import Labels, chance
 from segcert.conformance.families.panoptic import segments
 from segcert.conformance.families.panoptic.segments import SIDES, Image, Segment, is_crowd, painted
@@ -126,10 +126,7 @@ def smaller(case: Case) -> Iterator[Case]:
     yield from (segments.select(case, kept) for kept in matching.shorter(range(len(case["truth"]))) if kept)
     for crop in matching.crops(segments.shapes(case)):
         yield segments.repainted(case, lambda ids: ids[crop])  # noqa: B023 - called at once
-    used = {segment["category_id"] for segment in segments.segments(case)}
-    for kept in matching.shorter(case["categories"]):
-        if kept and used <= {each["id"] for each in kept}:
-            yield case | {"categories": kept}
+    yield from plainer(case, segments.segments(case), segments.renamed_categories)
     if any(
         each["id"] > len(image["segments_info"])
         for side in SIDES
@@ -137,9 +134,6 @@ def smaller(case: Case) -> Iterator[Case]:
         for each in image["segments_info"]
     ):
         yield segments.renumbered(case, lambda position: position + 1)
-    plain = {id_: number for number, id_ in enumerate(category_ids(case), 1)}
-    if list(plain) != list(plain.values()):
-        yield segments.renamed_categories(case, plain)
     yield from matching.plainer_settings(case, CHOICES)
     yield from _without_a_line(case)
 
@@ -176,11 +170,8 @@ def describe(case: Case) -> str:
     return f"{maps}; categories {kinds}{matching.describe_settings(case, CHOICES)}"
 
 
-def pictures(case: Case) -> list[tuple[str, Labels]]:
-    """The first images, coloured by each segment's place in its list, with void grey."""
+def maps(case: Case) -> Iterator[tuple[int, Labels, Labels]]:
+    """Coloured by each segment's place in its list."""
     plain = segments.renumbered(case, lambda position: position + 1)
-    return [
-        (side if len(case[side]) == 1 else f"{side} {index}", plain[side][index]["ids"] - 1)
-        for index in range(min(len(case["truth"]), 4))
-        for side in SIDES
-    ]
+    for index, (true, guess) in enumerate(zip(plain["truth"], plain["pred"], strict=True)):
+        yield index, true["ids"] - 1, guess["ids"] - 1

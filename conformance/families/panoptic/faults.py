@@ -10,10 +10,10 @@ import numpy as np
 
 from segcert.conformance.families import categories, matching
 from segcert.conformance.families.categories import category_ids
-from segcert.conformance.families.faults import Wrapper, confusing, retuned, rewriting
+from segcert.conformance.families.faults import confusing, rewriting
 from segcert.conformance.families.panoptic import METRICS, segments
 from segcert.conformance.families.panoptic.segments import Image, is_crowd
-from segcert.conformance.model.suite import Fault, Model
+from segcert.conformance.model.suite import Fault, Mistake, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.panoptic import Tally, group_means, summarise
 from segcert.reference.results import Result, Value
@@ -28,18 +28,12 @@ def _summary(case: Case, tallies: list[Tally]) -> Result:
     return summarise(tallies, list(segments.things(case).values()))
 
 
-def _inclusive(model: Model) -> Model:
+def _inclusive(model: Model, case: Case, protocol: Any) -> Result:
     """True areas that are a hair too small lift an IoU of exactly 0.5 over the threshold."""
-
-    def faulty(case: Case, protocol: Any) -> Result:
-        if "area-field" not in protocol.faults:
-            case = segments.each_image(
-                case, lambda image: segments.painted(image["ids"], image["segments_info"])
-            )
-        case = segments.each_segment(case, lambda each: each | {"area": each["area"] - 2**-30}, ["truth"])
-        return model(case, replace(protocol, faults=(*protocol.faults, "area-field")))
-
-    return faulty
+    if "area-field" not in protocol.faults:
+        case = segments.each_image(case, lambda image: segments.painted(image["ids"], image["segments_info"]))
+    case = segments.each_segment(case, lambda each: each | {"area": each["area"] - 2**-30}, ["truth"])
+    return model(case, replace(protocol, faults=(*protocol.faults, "area-field")))
 
 
 def _void_as_crowd(case: Case, category: int) -> Case:
@@ -59,37 +53,28 @@ def _void_as_crowd(case: Case, category: int) -> Case:
     return segments.each_image(case, fill, ["truth"])
 
 
-def _void_is_labelled(model: Model) -> Model:
-    def faulty(case: Case, protocol: Any) -> Result:
-        other = {"id": min(category_ids(case)) - 1, "isthing": 1}
-        widened = _void_as_crowd(case, other["id"]) | {"categories": [*case["categories"], other]}
-        return _summary(case, _tallies(model(widened, protocol))[:-1])
-
-    return faulty
+def _void_is_labelled(model: Model, case: Case, protocol: Any) -> Result:
+    other = {"id": min(category_ids(case)) - 1, "isthing": 1}
+    widened = _void_as_crowd(case, other["id"]) | {"categories": [*case["categories"], other]}
+    return _summary(case, _tallies(model(widened, protocol))[:-1])
 
 
-def _void_stays_in_the_union(model: Model) -> Model:
-    def faulty(case: Case, protocol: Any) -> Result:
-        runs = (model(_void_as_crowd(case, category), protocol) for category in category_ids(case))
-        return _summary(case, [_tallies(run)[position] for position, run in enumerate(runs)])
-
-    return faulty
+def _void_stays_in_the_union(model: Model, case: Case, protocol: Any) -> Result:
+    runs = (model(_void_as_crowd(case, category), protocol) for category in category_ids(case))
+    return _summary(case, [_tallies(run)[position] for position, run in enumerate(runs)])
 
 
-def _all_unmatched_count(side: str, field: str) -> Wrapper:
+def _all_unmatched_count(side: str, field: str) -> Mistake:
     """Every unmatched segment of one side is an error, crowd or not, excused or not."""
 
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            listed = Counter(each["category_id"] for each in segments.segments(case, [side]))
-            tallies = _tallies(model(case, protocol))
-            for category, tally in zip(category_ids(case), tallies, strict=True):
-                setattr(tally, field, max(listed[category] - tally.tp, 0))
-            return _summary(case, tallies)
+    def faulty(model: Model, case: Case, protocol: Any) -> Result:
+        listed = Counter(each["category_id"] for each in segments.segments(case, [side]))
+        tallies = _tallies(model(case, protocol))
+        for category, tally in zip(category_ids(case), tallies, strict=True):
+            setattr(tally, field, max(listed[category] - tally.tp, 0))
+        return _summary(case, tallies)
 
-        return faulty
-
-    return wrap
+    return faulty
 
 
 def _crowds_as_void(image: Image) -> Image:
@@ -98,32 +83,26 @@ def _crowds_as_void(image: Image) -> Image:
     return {"ids": np.where(np.isin(image["ids"], crowds), 0, image["ids"]), "segments_info": listed}
 
 
-def _averaged(stand_in: Callable[[Tally, Value], Value]) -> Wrapper:
+def _averaged(stand_in: Callable[[Tally, Value], Value]) -> Mistake:
     """The means take another value for some categories, or with None, leave them out."""
 
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            result = model(case, protocol)
-            used = {key: list(map(stand_in, _tallies(result), row)) for key, row in result.per_class.items()}
-            return replace(result, metrics=group_means(used, list(segments.things(case).values())))
-
-        return faulty
-
-    return wrap
-
-
-def _product_of_means(model: Model) -> Model:
-    def faulty(case: Case, protocol: Any) -> Result:
+    def faulty(model: Model, case: Case, protocol: Any) -> Result:
         result = model(case, protocol)
-        for group in ("", "_things", "_stuff"):
-            sq, rq = result.metrics["sq" + group], result.metrics["rq" + group]
-            result.metrics["pq" + group] = None if sq is None or rq is None else sq * rq
-        return result
+        used = {key: list(map(stand_in, _tallies(result), row)) for key, row in result.per_class.items()}
+        return replace(result, metrics=group_means(used, list(segments.things(case).values())))
 
     return faulty
 
 
-def _sides_swapped(order: Literal["C", "F"]) -> Wrapper:
+def _product_of_means(model: Model, case: Case, protocol: Any) -> Result:
+    result = model(case, protocol)
+    for group in ("", "_things", "_stuff"):
+        sq, rq = result.metrics["sq" + group], result.metrics["rq" + group]
+        result.metrics["pq" + group] = None if sq is None or rq is None else sq * rq
+    return result
+
+
+def _sides_swapped(order: Literal["C", "F"]) -> Mistake:
     """Reading a buffer with height and width swapped moves no pixel between segments, but garbles bands."""
     return rewriting(
         lambda case: segments.each_map(case, lambda ids: ids.reshape(ids.shape[::-1], order=order))
@@ -167,12 +146,7 @@ FAULTS = (
         (_sides_swapped("C"), _sides_swapped("F")),
     ),
     matching.band_rounding(segments.shapes),
-    Fault(
-        "overlap_ignored",
-        "it matches by mask IoU when it is asked for boundary overlap",
-        "The argument does not reach the matching.",
-        [retuned(lambda case, protocol: {"overlap": "mask"})],
-    ),
+    matching.overlap_ignored("mask"),
     Fault(
         "absent_class_in_mean",
         "a category that occurs on neither side counts in the mean",
@@ -204,6 +178,6 @@ FAULTS = (
         "PQ = SQ × RQ holds within a category only. Multiply first, and then average.",
         [_product_of_means],
     ),
-    categories.image_mean(segments.count_images, segments.select),
+    categories.image_mean(segments.shapes, segments.select),
     categories.CLASS_ORDER,
 )

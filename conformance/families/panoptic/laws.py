@@ -92,12 +92,7 @@ LAWS = (
         _other_segment_ids,
     ),
     *category_laws(METRICS, segments.renamed_categories),
-    laws.invariance(
-        "transposing",
-        "transposing both maps changes the result",
-        "Height and width are swapped where the maps are flattened or the bands are drawn.",
-        lambda case: segments.each_map(case, np.transpose),
-    ),
+    laws.transposing(lambda case: segments.each_map(case, np.transpose)),
     laws.invariance(
         "on_void",
         "a prediction that lies on void changes the result",
@@ -117,12 +112,7 @@ LAWS = (
         _lists_reversed,
         group="determinism",
     ),
-    laws.invariance(
-        "enlarging",
-        "enlarging every pixel changes the result",
-        "Pixels are counted in 8 bits, or small segments are dropped.",
-        _enlarged,
-    ),
+    laws.enlarging(_enlarged),
     laws.perfect(METRICS, _perfected),
     Law(
         "product",

@@ -14,10 +14,6 @@ Segment: TypeAlias = dict[str, Any]
 SIDES = ("truth", "pred")
 
 
-def count_images(case: Case) -> int:
-    return len(case["truth"])
-
-
 def shapes(case: Case) -> list[tuple[int, int]]:
     return [image["ids"].shape for image in case["truth"]]
 

@@ -14,14 +14,7 @@ from segcert.conformance.families.panoptic.faults import FAULTS
 from segcert.conformance.families.panoptic.laws import LAWS
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
-from segcert.optimized.accumulator import Accumulator
 from segcert.reference.panoptic import evaluate
-
-
-def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    accumulator = optimized.PanopticAccumulator(case["categories"], protocol=protocol)
-    accumulator.update(case["truth"], case["pred"])
-    return accumulator
 
 
 def _ids_as(dtype: type[np.integer], sides: Sequence[str] = segments.SIDES) -> Callable[[Case], Case | None]:
@@ -71,17 +64,15 @@ INVALID = (
 
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=_accumulate,
-    accumulator="segcert.optimized:PanopticAccumulator",
+    accumulator=optimized.PanopticAccumulator,
     oracles=[Oracle("cityscapesscripts", cityscapesscripts)],
     generate=cases.generate,
     adapt=cases.adapt,
-    images=segments.count_images,
     shapes=segments.shapes,
     select=segments.select,
     smaller=cases.smaller,
     describe=cases.describe,
-    pictures=cases.pictures,
+    maps=cases.maps,
     traits=TRAITS,
     reserved=frozenset({"irregular", "stale_area"}),
     laws=LAWS,

@@ -169,14 +169,5 @@ def _with_rounder_scores(case: Case) -> Iterator[Case]:
         yield rounder
 
 
-def describe(case: Case) -> str:
-    weights = case.get("class_weights")
-    return (
-        f"truth = {label_maps.listed(case['truth'])}, {kind(case)} = {label_maps.listed(given(case))}, "
-        + label_maps.describe_settings(case)
-        + ("" if weights is None else f", class_weights {weights.tolist()}")
-    )
-
-
-def pictures(case: Case) -> list[tuple[str, Labels]]:
-    return label_maps.pictures(case | {"pred": given(case).argmax(axis=1)})
+def maps(case: Case) -> Iterator[tuple[int, Labels, Labels]]:
+    return label_maps.maps(case | {"pred": given(case).argmax(axis=1)})

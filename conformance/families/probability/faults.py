@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from segcert.conformance.families.faults import Wrapper, rewriting
+from segcert.conformance.families.faults import rewriting
 from segcert.conformance.families.probability.class_scores import (
     Scores,
     given,
@@ -13,11 +13,11 @@ from segcert.conformance.families.probability.class_scores import (
     softmax,
 )
 from segcert.conformance.families.semantic.faults import CLASS_ORDER
-from segcert.conformance.model.suite import Fault
+from segcert.conformance.model.suite import Fault, Mistake
 from segcert.fixtures.cases import Case
 
 
-def _rescores(change: Callable[[Case], Scores]) -> Wrapper:
+def _rescores(change: Callable[[Case], Scores]) -> Mistake:
     """Other probabilities are scored than the case holds."""
     return rewriting(lambda case: holding(case, "probs", change(case)))
 

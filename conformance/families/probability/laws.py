@@ -1,7 +1,5 @@
 """The laws of pixel AP, cross-entropy and soft Dice."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from segcert.conformance.families import label_maps, laws
@@ -17,7 +15,6 @@ from segcert.conformance.families.probability.class_scores import (
     with_probabilities,
 )
 from segcert.conformance.families.probability.edge_cases import AP_KEYS, BINNING
-from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 
 _SQUEEZE = 2**-6
@@ -70,22 +67,6 @@ def _transposed(case: Case) -> Case | None:
     return None if class_scores.tied(case).any() else label_maps.transposed(case)
 
 
-def _renaming(name: str, title: str, order_of: Callable[[list[int]], list[int]]) -> Law:
-    def renamed(case: Case) -> Case | None:
-        classes = list(range(case["num_classes"]))
-        if order_of(classes) == classes or class_scores.has_tied_argmax(case):
-            return None
-        return with_classes(case, order_of(classes))
-
-    return laws.invariance(
-        name,
-        title,
-        "A channel is matched with another class's label or weight, or a loop over classes stops one short.",
-        renamed,
-        moved=lambda case, values: [values[old] for old in order_of(list(range(len(values))))],
-    )
-
-
 LAWS = (
     laws.in_range(METRICS),
     laws.perfect(METRICS, _perfected),
@@ -95,31 +76,15 @@ LAWS = (
         "The softmax is missing, or runs over another axis than the classes.",
         _shifted,
     ),
-    laws.invariance(
-        "transposing",
-        "transposing the truth and the scores changes the result",
-        "The class axis is flattened with the pixels, or height and width are mixed up. "
-        "Move the class axis last before any reshape.",
-        _transposed,
-    ),
-    laws.invariance(
-        "under_ignored",
-        "the scores of ignored pixels change the result",
-        "The truth is masked but the scores are not, so ignored pixels stay in a ranking or a sum.",
-        _other_scores_where_ignored,
-    ),
+    laws.transposing(_transposed, "Move the class axis last before any reshape."),
+    laws.under_ignored(_other_scores_where_ignored),
     laws.invariance(
         "adding_ignored",
         "adding ignored pixels changes the result",
         "Ignored pixels are left out of a sum but not out of its divisor. Divide by the pixels that count.",
         _with_an_ignored_column,
     ),
-    _renaming("renaming", "renaming the classes changes the result", lambda ids: ids[::-1]),
-    _renaming(
-        "renaming_foreground",
-        "renaming the foreground classes changes the result",
-        lambda ids: ids[:1] + ids[:0:-1],
-    ),
+    *laws.renaming(lambda case, ids: None if class_scores.has_tied_argmax(case) else with_classes(case, ids)),
     laws.invariance(
         "squeezing",
         "AP changes when the scores move closer together in the same order",

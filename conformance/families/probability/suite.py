@@ -1,7 +1,6 @@
 """The probability family, described to the engine."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -17,15 +16,7 @@ from segcert.conformance.families.probability.large import LARGE
 from segcert.conformance.families.probability.laws import LAWS
 from segcert.conformance.model.suite import Invalid, Oracle, Suite
 from segcert.fixtures.cases import Case
-from segcert.optimized.accumulator import Accumulator
 from segcert.reference.probability import evaluate
-
-
-def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    settings = {name: case.get(name) for name in ("num_classes", "ignore_index", "class_weights")}
-    accumulator = optimized.ProbabilityAccumulator(**settings, protocol=protocol)
-    accumulator.update(case["truth"], case.get("probs"), logits=case.get("logits"))
-    return accumulator
 
 
 def _first_score(value: float, kinds: tuple[str, ...]) -> Callable[[Case], Case | None]:
@@ -67,16 +58,14 @@ def _in_float64(case: Case) -> Case | None:
 
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=_accumulate,
-    accumulator="segcert.optimized:ProbabilityAccumulator",
+    accumulator=optimized.ProbabilityAccumulator,
     oracles=[Oracle("scikit-learn", scikit_learn.probability)],
     generate=cases.generate,
     adapt=cases.adapt,
-    images=label_maps.count_images,
     select=label_maps.select,
     smaller=cases.smaller,
-    describe=cases.describe,
-    pictures=cases.pictures,
+    describe=label_maps.described,
+    maps=cases.maps,
     built_in=label_maps.built_in,
     voided=label_maps.voided,
     traits=TRAITS,
@@ -85,11 +74,7 @@ SUITE = Suite(
     faults=FAULTS,
     large=LARGE,
     invalid=INVALID,
-    dtypes={
-        "uint8 labels": label_maps.labels_as(np.uint8, ["truth"]),
-        "int32 labels": label_maps.labels_as(np.int32, ["truth"]),
-        "float64 scores": _in_float64,
-    },
+    dtypes=label_maps.respellings("labels", (np.uint8, np.int32), "truth") | {"float64 scores": _in_float64},
     dtype_cause="An index or a count wraps in the labels' type, or the scores' bytes are read as float32.",
     fillers=lambda case, key: (0.0,),
     settled=label_maps.settled,

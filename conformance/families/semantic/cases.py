@@ -35,10 +35,9 @@ def _highest_label(case: Case) -> int:
     return max(int(case[name][~ignored(case, name)].max(initial=0)) for name in MAPS)
 
 
-def adapt(case: Case, limits: Limits) -> Case | None:
-    if len({np.shape(image) for name in MAPS for image in case[name]}) > 1:
+def adapt(given: Case, limits: Limits) -> Case | None:
+    if not (case := label_maps.stacked({"ignore_index": 255} | given, np.int64)):
         return None
-    case = {"ignore_index": 255} | case | {name: np.asarray(case[name], np.int64) for name in MAPS}
     case["num_classes"] = limits.fixed.get("num_classes", case["num_classes"])
     if not limits.varies("ignore_index") and not any(ignored(case, name).any() for name in MAPS):
         case["ignore_index"] = limits.fixed.get("ignore_index")
@@ -72,12 +71,3 @@ def _with_a_plainer_pixel(case: Case) -> Iterator[Case]:
             labels = case[name].copy()
             labels.flat[position] = 0
             yield case | {name: labels}
-
-
-def describe(case: Case) -> str:
-    truth, pred = (label_maps.listed(case[name]) for name in MAPS)
-    same = np.array_equal(case["truth"], case["pred"])
-    maps = f"truth = pred = {truth}" if same else f"truth = {truth}, pred = {pred}"
-    return f"{maps}, {label_maps.describe_settings(case)}" + (
-        f", regions {case['regions']}" if "regions" in case else ""
-    )

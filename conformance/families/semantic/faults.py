@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from segcert.conformance.families import label_maps
-from segcert.conformance.families.faults import Wrapper, confusing, relisting, rewriting
+from segcert.conformance.families.faults import confusing, relisting, rewriting
 from segcert.conformance.families.semantic import METRICS
-from segcert.conformance.model.suite import Fault, Model
+from segcert.conformance.model.suite import Fault, Mistake, Model
 from segcert.fixtures.cases import Case
 from segcert.reference.averaging import average
 from segcert.reference.results import Result, Value
 
 
-def _drops_predicted_ignore(also_inside: bool) -> Wrapper:
+def _drops_predicted_ignore(also_inside: bool) -> Mistake:
     def change(case: Case) -> Case:
         if case["ignore_index"] is None or (label_maps.ignores_a_class(case) and not also_inside):
             return case
@@ -26,7 +26,7 @@ def _drops_predicted_ignore(also_inside: bool) -> Wrapper:
     return rewriting(change)
 
 
-def _substitutes(applies: Callable[[int, int, int], bool], value: Value, *, listed: bool = False) -> Wrapper:
+def _substitutes(applies: Callable[[int, int, int], bool], value: Value, *, listed: bool = False) -> Mistake:
     """Classes with certain TP, FP and FN enter the means with this value, and if `listed`, the lists too."""
 
     def row(result: Result, key: str) -> list[Value]:
@@ -34,22 +34,19 @@ def _substitutes(applies: Callable[[int, int, int], bool], value: Value, *, list
         pairs = zip(result.per_class[key], counts, strict=True)
         return [value if own is not None and applies(*each) else own for own, each in pairs]
 
-    def wrap(model: Model) -> Model:
-        def faulty(case: Case, protocol: Any) -> Result:
-            whole = model(case, protocol)
-            units = [whole]
-            if protocol.averaging != "pooled":
-                units = [model(label_maps.select(case, [i]), protocol) for i in range(len(case["truth"]))]
-            found = {key: average([row(unit, key) for unit in units], protocol) for key in METRICS.per_class}
-            return replace(
-                whole,
-                metrics=whole.metrics | {mean: found[key][1] for key, mean in METRICS.per_class.items()},
-                per_class={key: found[key][0] for key in found} if listed else whole.per_class,
-            )
+    def faulty(model: Model, case: Case, protocol: Any) -> Result:
+        whole = model(case, protocol)
+        units = [whole]
+        if protocol.averaging != "pooled":
+            units = [model(label_maps.select(case, [i]), protocol) for i in range(len(case["truth"]))]
+        found = {key: average([row(unit, key) for unit in units], protocol) for key in METRICS.per_class}
+        return replace(
+            whole,
+            metrics=whole.metrics | {mean: found[key][1] for key, mean in METRICS.per_class.items()},
+            per_class={key: found[key][0] for key in found} if listed else whole.per_class,
+        )
 
-        return faulty
-
-    return wrap
+    return faulty
 
 
 def _foreground_merged(case: Case) -> Case:
@@ -58,12 +55,9 @@ def _foreground_merged(case: Case) -> Case:
     )
 
 
-def _keeps_an_ignored_class(model: Model) -> Model:
-    def mixed(case: Case, protocol: Any) -> Result:
-        inside = label_maps.ignores_a_class(case) and protocol.ignored_pixels == "drop"
-        return model(case, replace(protocol, ignored_pixels="keep") if inside else protocol)
-
-    return mixed
+def _keeps_an_ignored_class(model: Model, case: Case, protocol: Any) -> Result:
+    inside = label_maps.ignores_a_class(case) and protocol.ignored_pixels == "drop"
+    return model(case, replace(protocol, ignored_pixels="keep") if inside else protocol)
 
 
 CLASS_ORDER = Fault(

@@ -1,7 +1,5 @@
 """The semantic family, described to the engine."""
 
-from typing import Any
-
 import numpy as np
 
 from segcert import optimized
@@ -14,31 +12,18 @@ from segcert.conformance.families.semantic.faults import FAULTS
 from segcert.conformance.families.semantic.large import LARGE
 from segcert.conformance.families.semantic.laws import LAWS
 from segcert.conformance.model.suite import Oracle, Suite
-from segcert.fixtures.cases import Case
-from segcert.optimized.accumulator import Accumulator
 from segcert.reference.semantic import evaluate
-
-
-def _accumulate(case: Case, protocol: Any) -> Accumulator[Any, Any]:
-    accumulator = optimized.SemanticAccumulator(
-        case["num_classes"], case["ignore_index"], regions=case.get("regions"), protocol=protocol
-    )
-    accumulator.update(case["truth"], case["pred"])
-    return accumulator
-
 
 SUITE = Suite(
     reference=remembered(evaluate),
-    accumulate=_accumulate,
-    accumulator="segcert.optimized:SemanticAccumulator",
+    accumulator=optimized.SemanticAccumulator,
     oracles=[Oracle("scikit-learn", scikit_learn.semantic)],
     generate=cases.generate,
     adapt=cases.adapt,
-    images=label_maps.count_images,
     select=label_maps.select,
     smaller=cases.smaller,
-    describe=cases.describe,
-    pictures=label_maps.pictures,
+    describe=label_maps.described,
+    maps=label_maps.maps,
     built_in=label_maps.built_in,
     voided=label_maps.voided,
     traits=TRAITS,
@@ -50,15 +35,9 @@ SUITE = Suite(
         edge_cases.label_out_of_range("truth", "true"),
         edge_cases.label_out_of_range("pred", "predicted"),
     ],
-    dtypes={
-        f"{dtype.__name__} labels": label_maps.labels_as(dtype, label_maps.MAPS)
-        for dtype in (np.uint8, np.int16, np.int32)
-    }
-    | {
-        f"{dtype.__name__} {side} and int64 {other}": label_maps.labels_as(dtype, [side])
-        for dtype in (np.uint8, np.int16)
-        for side, other in (label_maps.MAPS, label_maps.MAPS[::-1])
-    },
+    dtypes=label_maps.respellings("labels", (np.uint8, np.int16, np.int32), "truth", "pred")
+    | label_maps.respellings("truth and int64 pred", (np.uint8, np.int16), "truth")
+    | label_maps.respellings("pred and int64 truth", (np.uint8, np.int16), "pred"),
     dtype_cause="num_classes * truth + pred, or a count, wraps in the labels' type. Cast to int64 first.",
     fillers=lambda case, key: (0.0, 1.0),
     settled=label_maps.settled,

@@ -87,9 +87,7 @@ def test_what_a_form_cannot_show_is_never_the_candidates_fault(wired):
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=list(FAMILIES))
 def test_our_own_accumulators_wire_like_any_other(wired, family):
-    from segcert import optimized
-
-    candidate = wired(getattr(optimized, family.suite.accumulator.partition(":")[2]))
+    candidate = wired(family.suite.accumulator)
     assert set(candidate.keys) >= set(family.metrics)
     assert candidate.stateful
     assert candidate.resettable
