@@ -120,12 +120,16 @@ def shape_traits(shapes: Shapes) -> list[Trait]:
     return edge_cases.shape_traits(shapes, *names)
 
 
-def bands_scale(shapes: Sequence[Sequence[int]], dilation_ratio: float, zoom: Zoom) -> bool:
+def bands_scale(shapes: Sequence[Sequence[int]], ratio: float, zoom: Zoom) -> bool:
     """Whether the boundary band of each zoomed image is the zoomed band of the image."""
-    return zoom[0] == zoom[1] and all(
-        band_width(np.multiply(shape, zoom[0]).tolist(), dilation_ratio)
-        == zoom[0] * band_width(shape, dilation_ratio)
-        for shape in shapes
+    by, across = zoom
+    return (
+        isinstance(by, int)
+        and by == across
+        and all(
+            band_width([by * side for side in shape], ratio) == by * band_width(shape, ratio)
+            for shape in shapes
+        )
     )
 
 

@@ -61,7 +61,8 @@ def _scattered(name: str, resembles: str, cells: tuple[int, int], size: tuple[in
         pairs = np.array([_blob_pair(rng, (_CELL, _CELL), 6, 1.5) for _ in range(count)])
         pairs[-1, 1] = np.roll(pairs[-1, 0], (3, 4), (0, 1))
         truth, pred = (
-            np.hstack(np.hstack(side.reshape(*cells, _CELL, _CELL))) for side in pairs.swapaxes(0, 1)
+            side.reshape(*cells, _CELL, _CELL).swapaxes(1, 2).reshape(-1, cells[1] * _CELL)
+            for side in pairs.swapaxes(0, 1)
         )
         return adapt({"truth": truth[None], "pred": pred[None]}, limits)
 

@@ -48,3 +48,8 @@ def false_objects_are_free_in_aji(truth, pred):
 @caught_by("objects.many_objects", "pq")
 def ids_as_bytes(truth, pred):
     return _pq(masks(truth.astype(np.uint8)), masks(pred.astype(np.uint8)))
+
+
+@caught_by("objects.realistic.wide", "pq")
+def looks_at_the_first_1024_columns(truth, pred):
+    return _pq(masks(truth[..., :1024]), masks(pred[..., :1024]))
