@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Container, Iterable, Mapping, 
 from dataclasses import dataclass, field
 from itertools import islice
 from random import Random
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -209,10 +209,11 @@ class Suite:
 
     def accumulate(self, case: Case, protocol: Any) -> "Accumulator[Any, Any]":
         """A new accumulator with the case's settings, fed with its data."""
-        made = self.accumulator(**{name: case[name] for name in case if name not in _DATA}, protocol=protocol)
+        settings = {name: case[name] for name in case if name not in _DATA}
+        made: Any = self.accumulator(**settings, protocol=protocol)
         for batch in self.batches(case):
             made.update(**{name: batch[name] for name in batch if name in _DATA})
-        return made
+        return cast("Accumulator[Any, Any]", made)
 
     def pictures(self, case: Case) -> list[tuple[str, Map]]:
         """The maps of the first images, titled, with the slices of a volume one below the other."""
