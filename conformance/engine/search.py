@@ -32,9 +32,9 @@ class Search:
         return [p for p in self.probes if any(p.fit(variant, key) is Fit.WRONG for key in self.keys)]
 
     def remaining(self, found: Variant, rivals: Mapping[str, Sequence[Any]]) -> dict[str, list[Any]]:
-        """The rival values of each convention with which some protocol gives each answer as well as `found`.
+        """The rival values of each convention that give each answer as well as `found` does.
 
-        A value that is struck out stays out of the later searches, so the easiest are tried first.
+        One other convention may change to make up for a rival. More would take most of a run's time.
         """
         choices = {name: [getattr(found.protocol, name), *values] for name, values in rivals.items()}
         answers = self._answers(found, choices)
@@ -43,17 +43,12 @@ class Search:
             fit, reads = probe.weigh(_changed(start, changes), key)
             return Outcome(None if fit > probe.fit(found, key) else doubt, reads)
 
-        def refuter(name: str, value: Any) -> int | None:
-            alone = found.with_value(name, value)
-            return next((at for at, (p, k) in enumerate(answers) if p.fit(alone, k) > p.fit(found, k)), None)
+        def remains(name: str, value: Any) -> bool:
+            evidence = [partial(weigh, found.with_value(name, value), *answer) for answer in answers]
+            refuting = next((each for each in evidence if each({}, 0).doubt is None), None)
+            return not refuting or any(Elimination(choices | {name: [value]}, [refuting, *evidence], reach=1))
 
-        tried = [(refuter(name, value), name, value) for name in rivals for value in rivals[name]]
-        for at, name, value in sorted((e for e in tried if e[0] is not None), key=lambda each: each[0] or 0):
-            start = found.with_value(name, value)
-            evidence = [partial(weigh, start, *answer) for answer in (answers[at or 0], *answers)]
-            if not any(Elimination(choices | {name: [value]}, evidence)):
-                choices[name].remove(value)
-        return {name: values[1:] for name, values in choices.items()}
+        return {name: [value for value in values if remains(name, value)] for name, values in rivals.items()}
 
     def honest(self, start: Variant, near: Variant | None = None) -> Variant | None:
         """Of the protocols that give every answer, the nearest to the start. None if there is none.
