@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 import msgspec
 
 from segcert.conformance.audit.document import Audit, Unread
-from segcert.conformance.model.report import BaselineChange, Finding, Tally
+from segcert.conformance.model.report import BaselineChange, Finding, Habit, Tally
 
 FORMAT = "segcert.scan/1"
 
@@ -24,6 +24,7 @@ class Judgement(msgspec.Struct, frozen=True, kw_only=True):
     wiring: str
     conventions: dict[str, Any]
     """Those that were identified."""
+    habits: list[Habit]
     checks: Tally
 
 

@@ -107,6 +107,7 @@ def _ruling(assignment: Assignment, examined: list[tuple[str, Report, Baseline]]
             metrics=list(dict.fromkeys(key.removesuffix("[]") for key in report.metrics)),
             wiring=report.wiring,
             conventions={name: value for name, value in report.conventions.items() if value is not None},
+            habits=report.habits,
             checks=report.checks,
         )
         for family, report in reports.items()
