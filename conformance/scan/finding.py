@@ -127,7 +127,10 @@ def _role(function: Function, deeds: _Deeds) -> Role | None:
             return "matrix"
         overlaps = deeds.words & known.OVERLAP and deeds.words & known.REMAINDER
         shown = deeds.library or (name & known.SCORING and deeds.metrics) or name & known.VAGUE or overlaps
-        if len(taken) >= 2 and (named or (shown and sides >= 2) or (computes and (sides or len(taken) <= 3))):
+        paired = sides >= 2 or (
+            sides and len(taken) - len(function.args.defaults) == 2 and "sum" in deeds.words
+        )
+        if len(taken) >= 2 and (named or (shown and paired) or (computes and (sides or len(taken) <= 3))):
             return "pair"
     return "inline" if deeds.ratios else None
 

@@ -86,6 +86,7 @@ class Usage:
             if f"/{'/'.join(place)}/" in f"/{'/'.join(each.module.parts)}/"
         ]
         # Of copies in several subprojects, a script means the nearest.
+        offers.sort(key=lambda each: len(each.module.parts))
         return max(offers, key=lambda each: len(commonpath([each.module.path, module.path])), default=None)
 
     def evaluates(self, definition: Definition, seen: frozenset[Definition] = frozenset()) -> bool:

@@ -32,6 +32,7 @@ def notebook(*cells):
     [
         ("def meanIoU(a, b): return helper(a, b)", "meanIoU"),
         ("def f(a, b):\n inter = (a * b).sum()\n return 2 * inter / (a.sum() + b.sum())", "f"),
+        ("def get_accuracy(SR, GT, threshold=0.5): return (SR == GT).sum() / size", "get_accuracy"),
         ("def g(x, y, n): return np.bincount(n * x + y).reshape(n, n)", "g"),
         ("from medpy import metric\ndef case(pred, gt): return metric.binary.hd95(pred, gt)", "case"),
         ("class Meter:\n def add(self, a, b): pass\n def miou(self): return 1", "Meter"),
@@ -86,8 +87,9 @@ def test_call_sites_give_the_order_the_class_count_and_the_ignore_label(reposito
 
 def test_a_script_uses_the_nearest_of_two_modules_with_one_name(repository):
     script = "from utils import dice\ndice(1, 2)"
-    found = listed(repository({"a/utils.py": DICE, "b/utils.py": DICE, "b/test.py": script}))
-    assert [found[f"{each}/utils.py:dice"].used_by for each in "ab"] == [[], ["b/test.py:2"]]
+    files = dict.fromkeys(["a/utils.py", "b/utils.py", "lib/utils.py", "a/lib/utils.py"], DICE)
+    found = listed(repository(files | {"b/test.py": script, "t.py": script.replace("utils", "lib.utils")}))
+    assert [found[f"{each}:dice"].used_by for each in files] == [[], ["b/test.py:2"], ["t.py:2"], []]
 
 
 def test_a_function_of_a_matrix_is_fed_by_the_one_that_makes_it(repository):
