@@ -28,7 +28,9 @@ from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.terminal import progress
 from segcert.optimized.readers.options import Options
 from segcert.reference.conventions import Protocol
+from segcert.reference.datasets import DATASETS
 from segcert.reference.errors import InputError
+from segcert.reference.regions import Regions, regions_of
 
 _NEED_A_TARGET = ("protocol", "set", "num_classes", "python", "wire", "atol", "baseline", "on")
 
@@ -131,6 +133,12 @@ def _options(given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _regions(given: Mapping[str, Any]) -> Regions:
+    """Those of --region, or else the preset's."""
+    dataset = DATASETS.get(given["protocol"]) if isinstance(given["protocol"], str) else None
+    return regions_of(given["inputs"].get("regions") or (dataset and dataset.regions), None)
+
+
 def _certify_candidate(given: Mapping[str, Any]) -> dict[str, Report]:
     """A report for each family of metrics that it gives."""
     path, options = given["baseline"], _options(given)
@@ -148,6 +156,7 @@ def _certify_candidate(given: Mapping[str, Any]) -> dict[str, Report]:
         command=given["command"],
         wiring=options["wire"],
         scratch=given["out"],
+        regions=_regions(given),
     )
     reports, baselines = {}, []
     with closing(connected[0][1]):

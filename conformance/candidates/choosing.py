@@ -7,6 +7,7 @@ from functools import cache
 
 from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.grading import SAME, Grade, Match
+from segcert.conformance.candidates.naming import keys_mentioned
 from segcert.conformance.candidates.smoke import Attempt, Smoke
 from segcert.conformance.model.forms import Examples
 from segcert.conformance.model.readings import gap
@@ -20,7 +21,7 @@ WithClasses = Callable[[int], Examples]
 
 def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Attempt | None:
     """The wiring to certify, or None if none is confirmed."""
-    made = _search(smoke, num_classes)
+    made = _with_regions(smoke, _search(smoke, num_classes))
     if made and made.grade <= Grade.READABLE:
         # Values that do not behave like the metric are a bug only in the form that was documented or given.
         made = smoke.attempts[0]
@@ -85,6 +86,30 @@ def _search(smoke: Smoke, num_classes: int | None) -> Attempt | None:
     # A crash on some kinds of plain input is a defect, which no other layout may hide.
     plain = smoke.search(forms.narrower, lambda form: form == forms.forms[0])
     return plain if not made or (plain and plain.exact >= max(made.exact, 1)) else made
+
+
+def _with_regions(smoke: Smoke, made: Attempt | None) -> Attempt | None:
+    """Code for a challenge scores sets of labels, and so fits no class by class reading."""
+    forms, stated = smoke.question.forms, smoke.question.regions
+    if not forms.with_regions or smoke.binding.takes("num_classes"):
+        return made
+    # Read as code for one mask, it gives a known value for its first region alone.
+    picks = [each.pick for each in made.matches.values()] if made and made.examples.fixed else []
+    partly = len(picks) == 1 and bool(picks[0].path)
+    if made and made.exact and not partly:
+        return made
+    if stated and all(stated.values()):
+        own = Smoke(smoke.runner, smoke.question, smoke.binding, patient=True)
+        found = own.search([forms.with_regions(stated)])
+        smoke.attempts += own.attempts
+        listed = made and isinstance(made.reply.result, list) and len(made.reply.result) == len(stated)
+        return found if (found and found.grade > Grade.READABLE) or listed else made
+    answered = (each for each in smoke.attempts if each.sheet and each.form.name == "index")
+    start = made if made and made.form.name == "index" else next(answered, None)
+    if start and (made or keys_mentioned(smoke.question.family, smoke.question.name)):
+        guesses = (smoke.again(start, examples=forms.with_regions(each)) for each in forms.usual_regions)
+        return next((each for each in guesses if each.exact), made)
+    return made
 
 
 def _works_without(smoke: Smoke, made: Attempt, name: str) -> bool:

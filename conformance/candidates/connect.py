@@ -25,6 +25,7 @@ from segcert.conformance.model.documents import StrPath, write_files
 from segcert.conformance.model.family import Family
 from segcert.conformance.model.forms import names, squashed
 from segcert.reference.errors import InputError
+from segcert.reference.regions import Regions
 
 _MOST_CLASSES = 1000
 _AMBIGUOUS = names("threshold thresh thr th")
@@ -47,6 +48,7 @@ def connect_all(
     interpreter: Interpreter | None = None,
     root: StrPath | None = None,
     families: Collection[str] = (),
+    regions: Regions | None = None,
 ) -> list[tuple[Family, Candidate]]:
     """Load the target or the command, and find how to call it for each family of metrics that it gives.
 
@@ -77,7 +79,9 @@ def connect_all(
                 runner = _children(replace(owner, name=chosen.name), home, shared=bool(interpreter))
                 overrides = replace(overrides, call=name)
             chosen = runner.target
-        questions = _by_likelihood([Question(each, asked, overrides, name) for each in tried], runner)
+        questions = _by_likelihood(
+            [Question(each, asked, overrides, name, regions) for each in tried], runner
+        )
         try:
             found = _all_wired(chosen, runner, questions, num_classes)
         except NoMetric as error:

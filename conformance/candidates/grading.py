@@ -16,6 +16,7 @@ from segcert.conformance.model.family import Family
 from segcert.conformance.model.forms import Examples, Forms, squashed
 from segcert.conformance.model.readings import Readings, gap, readings_of
 from segcert.fixtures.cases import Case
+from segcert.reference.regions import Regions
 
 IDENTICAL = 2e-6
 """What float32 can tell apart."""
@@ -39,6 +40,8 @@ class Question:
     overrides: Overrides
     name: str
     """Of the function or class."""
+    regions: Regions | None = None
+    """Those that the code may have written in, according to the user."""
 
     @property
     def forms(self) -> Forms:
@@ -335,6 +338,7 @@ class Sheet:
         return (
             pick.per_class
             and not pick.gathered
+            and "regions" not in self._rows[0][0]
             and any(self.equals(each) or self.names(each) for each in items)
         )
 

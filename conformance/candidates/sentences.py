@@ -52,6 +52,7 @@ def wiring_sentence(made: Attempt, program: bool) -> str:
         else "Called"
     )
     limits = [f"{value} classes only" for name, value in made.examples.fixed.items() if name == "num_classes"]
+    limits += [f"region {name}={own}" for name, own in made.examples.fixed.get("regions", {}).items()]
     limits += ["one image at a time"] * wiring.one_image + ["2-D only"] * ("volume" in made.without)
     limits += ["3-D only"] * ("plane" in made.without)
     parts = [f"{callee} with {', '.join(dict.fromkeys(given))}", made.form.phrase + kind, *limits]

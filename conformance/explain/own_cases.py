@@ -32,12 +32,14 @@ class OwnCases:
         self.warnings = reading.warnings
         self.images = sum(each.images for each in self._source.shards())
         self._settings = self._source.settings()
-        self._regions = self._settings.get("regions")
+        self._regions = dict(self._settings.get("regions") or ())
+        self._own_regions = limits.fixed.get("regions")
         seen = len(next(iter(reading.accumulator.compute().per_class.values())))
         fixed = limits.fixed.get("num_classes")
         self._classes = max(seen, fixed or 2)
         two_of_more = fixed == 2 and seen > 2 and family.name != "probability"
-        self.masks = bool(family.name == "contour" or two_of_more or self._regions)
+        by_region = self._regions and not self._own_regions
+        self.masks = bool(family.name == "contour" or two_of_more or by_region)
         """Each class of each image is a case of its own."""
         if fixed and seen > fixed and not self.masks:
             raise InputError(f"The code takes {fixed} classes, and the files of --on hold {seen}.")
@@ -67,6 +69,8 @@ class OwnCases:
     def _numbering(self) -> Case:
         if self._family == "objects":
             return {"num_classes": self._options.num_classes} if self._options.num_classes else {}
+        if self._own_regions:
+            return {"num_classes": self._classes, "ignore_index": None, "regions": self._own_regions}
         weights = self._options.class_weights
         numbering = {"num_classes": self._classes, "ignore_index": self._settings["ignore_index"]}
         return numbering | ({} if weights is None else {"class_weights": list(weights)})
@@ -76,7 +80,9 @@ class OwnCases:
         void = self._settings.get("ignore_index")
         counted = case["truth"] != void
         labels = {*np.unique(case["truth"]).tolist(), *np.unique(case["pred"]).tolist()} - {0, void}
-        for members in self._regions.values() if self._regions else sorted([each] for each in labels):
+        if self._regions and bool in (case["truth"].dtype, case["pred"].dtype):
+            raise InputError("--on takes regions as label maps, not as masks with a channel for each.")
+        for members in self._regions.values() or sorted([each] for each in labels):
             masks = {side: np.isin(case[side], members) & counted for side in ARRAYS[:2]}
             if self._family == "contour":
                 yield case | masks

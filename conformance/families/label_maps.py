@@ -189,7 +189,7 @@ def ignores_a_class(case: Case) -> bool:
 
 def built_in(limits: Limits) -> list[dict[str, int]]:
     """Code for one data set may ignore its first or last class without being told."""
-    if limits.varies("ignore_index") or "ignore_index" in limits.fixed:
+    if limits.varies("ignore_index") or limits.fixed.keys() & {"ignore_index", "regions"}:
         return []
     classes = limits.fixed.get("num_classes")
     return [{"ignore_index": label} for label in ((0, classes - 1) if classes else (0,)) if classes != 2]
@@ -205,6 +205,8 @@ def voided(case: Case, label: int) -> Case | None:
 
 
 def omittable(case: Case) -> set[int]:
+    if "regions" in case:
+        return set()
     return {0, case["ignore_index"]} if ignores_a_class(case) else {0}
 
 

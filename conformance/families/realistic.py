@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from segcert.conformance.families.label_maps import Labels
+from segcert.conformance.families.regions import as_fixed
 from segcert.conformance.model.calls import Limits, Zoom
 from segcert.conformance.model.suite import Large
 from segcert.fixtures.cases import Case
@@ -82,4 +83,4 @@ def label_scenes(
             (np.r_[true, [void] * voids][regions], np.r_[guessed, rng.choice(labels, voids)][guesses])
         )
     truth, pred = np.array(pairs, np.int64).swapaxes(0, 1).copy()
-    return {"truth": truth, "pred": pred, "num_classes": classes, "ignore_index": void}
+    return as_fixed({"truth": truth, "pred": pred, "num_classes": classes, "ignore_index": void}, limits)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from segcert.fixtures.cases import Case
+from segcert.reference.regions import Regions
 from segcert.reference.results import Result
 
 
@@ -132,6 +133,9 @@ class Forms:
     """Examples with so many classes, in a family that has a class count."""
     class_counts: Sequence[int] = ()
     """The counts to try on code that may have one written in. The last stands for any number."""
+    with_regions: Callable[[Regions], Examples] | None = None
+    """Examples for code that has these regions written in."""
+    usual_regions: Sequence[Regions] = ()
     forms: Sequence[Form]
     """The form of the documented interface first."""
     settings: Sequence[Setting]

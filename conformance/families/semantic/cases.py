@@ -41,6 +41,7 @@ def adapt(given: Case, limits: Limits) -> Case | None:
     case["num_classes"] = limits.fixed.get("num_classes", case["num_classes"])
     if not limits.varies("ignore_index") and not any(ignored(case, name).any() for name in MAPS):
         case["ignore_index"] = limits.fixed.get("ignore_index")
+    case = regions.as_fixed(case, limits)
     valid = _highest_label(case) < case["num_classes"]
     return case if valid and label_maps.fits_settings(case, limits) else None
 

@@ -65,6 +65,8 @@ def rewards_invention(case: Case, key: str, observed: Reading) -> bool:
     """An overlap of 1 with nothing, where every image has only background and a predicted object."""
     counted = ~ignored(case)
     objects = (case["pred"] != 0) & counted & ~ignored(case, "pred")
+    if "regions" in case:
+        return False
     if key not in _OVERLAPS or case["truth"][counted].any() or not all(image.any() for image in objects):
         return False
     if isinstance(observed, list):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from segcert.conformance.families import regions
 from segcert.conformance.families.label_forms import (
     EXTRAS,
     IGNORE_INDEX,
@@ -15,8 +16,10 @@ from segcert.conformance.families.label_forms import (
     present,
     uneven,
 )
-from segcert.conformance.model.forms import Form, Forms, file_form, names
+from segcert.conformance.model.calls import Limits
+from segcert.conformance.model.forms import Examples, Form, Forms, file_form, names
 from segcert.fixtures.cases import Case
+from segcert.reference.regions import Regions
 from segcert.reference.semantic import evaluate
 
 _INDEX = Form("index", "integer label maps")
@@ -116,6 +119,21 @@ _FILES = [
 
 _examples = cache(partial(label_examples, lambda truth, pred, classes: {"truth": truth, "pred": pred}))
 
+
+def _in_regions(given: Regions) -> Examples:
+    return _examples_of(tuple(given.items()))
+
+
+@cache
+def _examples_of(given: tuple[tuple[str, tuple[int, ...]], ...]) -> Examples:
+    limits = Limits(fixed=regions.settings(dict(given)))
+    plain = _examples(limits.fixed["num_classes"])
+    *ordinary, perfect, several = (
+        regions.as_fixed(each, limits) for each in (*plain.ordinary, plain.perfect, plain.several)
+    )
+    return Examples(ordinary, perfect, several, fixed=limits.fixed)
+
+
 FORMS = Forms(
     evaluate=evaluate,
     plausible=[
@@ -127,6 +145,8 @@ FORMS = Forms(
     examples=_examples(None),
     narrower=[uneven(_examples(None))],
     with_classes=_examples,
+    with_regions=_in_regions,
+    usual_regions=regions.USUAL,
     class_counts=(3, 5, 6, 7, 8, 11, 12, 13, 19, 20, 21, 150, 200),
     forms=[*_ARRAYS, *map(Form.without_batch_axis, _ARRAYS), *_FLAT, *_LISTS, *_volumes(), *_FILES],
     settings=(NUM_CLASSES, IGNORE_INDEX),
@@ -157,5 +177,5 @@ FORMS = Forms(
     },
     counts=_counts,
     present=present,
-    classes=lambda case: range(case["num_classes"]),
+    classes=lambda case: range(len(case["regions"]) if "regions" in case else case["num_classes"]),
 )
