@@ -29,7 +29,7 @@ Pixel: TypeAlias = tuple[int, ...]
 Object: TypeAlias = frozenset[Pixel]
 
 HALF = Fraction(1, 2)
-MATCH_KEYS = ("pq", "sq", "rq", "aji", "object_f1", "object_precision", "object_recall")
+MATCH_KEYS = ("pq", "sq", "rq", "aji", "object_f1", "object_precision", "object_recall", "object_accuracy")
 LESION_KEYS = ("lesion_dice", "lesion_hd95")
 _COUNTS = ("tp", "fp", "fn", "lesion_tp", "lesion_fp", "lesion_fn")
 _STANDARD = ObjectsProtocol()
@@ -143,6 +143,9 @@ def aggregated_jaccard(
 ) -> tuple[int, int]:
     """The numerator and denominator of AJI (Kumar et al. 2017). Unpaired objects add to the latter."""
     worth: dict[Pair, Worth] = {(t, p): (iou, len(truth[t] & pred[p])) for (t, p), iou in ious.items()}
+    if protocol.aji == "foreground":
+        paired = best_pairing({pair: (ious[pair] >= HALF, *each) for pair, each in worth.items()})
+        return sum(len(truth[t] & pred[p]) for t, p in paired), len(frozenset().union(*truth, *pred))
     if len(worth) < 2 or protocol.aji == "one-to-one":
         partner = dict(best_pairing(worth))
     else:
@@ -216,6 +219,7 @@ def values(tally: ObjectTally, protocol: ObjectsProtocol = _STANDARD) -> dict[st
         "object_f1": tp / weight,
         "object_precision": Fraction(tp, tp + fp) if tp + fp else undefined,
         "object_recall": Fraction(tp, tp + fn) if tp + fn else undefined,
+        "object_accuracy": Fraction(tp, tp + fp + fn),
         **_lesion_values(tally, protocol),
     }
 

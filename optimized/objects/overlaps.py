@@ -55,8 +55,13 @@ class Overlaps(msgspec.Struct, frozen=True):
 
     def aggregated_jaccard(self, rule: str) -> tuple[int, int]:
         """The numerator and the denominator of AJI."""
+        aims = [self.shared, self.shared * self.unions.astype(object)]
+        if rule == "foreground":
+            chosen = self._best([(2 * self.shared >= self.unions) * self.unions, *aims])
+            union = self.true_sizes.sum() + self.pred_sizes.sum() - self.shared.sum()
+            return int(self.shared[chosen].sum()), int(union)
         if rule == "one-to-one":
-            chosen = self._best([self.shared, self.shared * self.unions.astype(object)])
+            chosen = self._best(aims)
         else:
             ranks = [-self.shared, -self.shared / self.unions][:: 1 if rule == "best" else -1]
             order = np.lexsort((*ranks, self.true))

@@ -34,6 +34,7 @@ def figures(tallies: Reals, protocol: ObjectsProtocol) -> dict[str, Reals]:
         "object_f1": share(2 * tp, objects),
         "object_precision": share(tp, tp + fp),
         "object_recall": share(tp, tp + fn),
+        "object_accuracy": share(tp, tp + fp + fn),
         "lesion_dice": by_lesion(dice_sum, empty),
         "lesion_hd95": by_lesion(hd95_sum, 0.0 if empty == 1 else np.nan),
     }

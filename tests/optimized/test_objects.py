@@ -1,5 +1,7 @@
 """The objects accumulator, against the reference, worked examples and StarDist."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -35,9 +37,9 @@ def cells(seed, shape=(96, 96), count=60, jitter=2.0):
 
 def test_every_fixture_holds():
     for label, case, protocol, expected in expectations("objects"):
-        assert not differences(entries(expected.result()), entries(accumulated(**case, protocol=protocol))), (
-            label
-        )
+        with pytest.raises(InputError) if expected.refused else nullcontext():
+            found = accumulated(**case, protocol=protocol)
+            assert not differences(entries(expected.result()), entries(found)), label
 
 
 @pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 2000), marks=pytest.mark.slow)])
@@ -87,6 +89,7 @@ def test_the_preset_gives_stardists_figures(shape):
         "sq": "mean_matched_score",
         "object_f1": "f1",
         "object_recall": "recall",
+        "object_accuracy": "accuracy",
     }
     for threshold in (0.1, 0.3, 0.5, 0.7):
         for by_image, averaging in enumerate(("pooled", "images-then-classes")):

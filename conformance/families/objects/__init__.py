@@ -2,7 +2,7 @@
 
 from segcert.conformance.model.family import MetricSet
 
-MATCH_KEYS = ("pq", "sq", "rq", "object_f1", "object_precision", "object_recall")
+MATCH_KEYS = ("pq", "sq", "rq", "object_f1", "object_precision", "object_recall", "object_accuracy")
 LESION_KEYS = ("lesion_dice", "lesion_hd95")
 _KEYS = (*MATCH_KEYS[:3], "aji", *MATCH_KEYS[3:], *LESION_KEYS)
 

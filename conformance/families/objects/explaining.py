@@ -18,6 +18,12 @@ _LIBRARIES = (
         _BY_IMAGE | {"assignment": "largest-iou"},
         ("threshold", ("aji", "one-to-one")),
     ),
+    Library(
+        "Cellpose",
+        ("object_accuracy", "aji"),
+        _BY_IMAGE | {"at_threshold": "match", "aji": "foreground"},
+        ("threshold",),
+    ),
     Library("MONAI", ("pq", "sq", "rq"), {"assignment": "largest-iou", "both_empty": "zero"}, ("threshold",)),
     Library(
         "BraTS 2023",
@@ -37,7 +43,7 @@ def _dormant(changes: Changes, key: str) -> list[str]:
 
 EXPLAINING = Explaining(
     sweep=ObjectsSweep,
-    shown=("pq", "aji", "object_f1", "lesion_dice"),
+    shown=("pq", "aji", "object_f1", "object_accuracy", "lesion_dice"),
     libraries=_LIBRARIES,
     moves={
         **dict.fromkeys(("threshold", "at_threshold", "assignment"), MATCH_KEYS),

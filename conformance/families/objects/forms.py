@@ -23,9 +23,10 @@ def _evaluate(truth: Any, pred: Any, protocol: ObjectsProtocol, **settings: Any)
 
 
 def _ids(*spans: tuple[int, int]) -> Any:
+    """The heights differ, so code that takes each row for an image gives no known value."""
     ids = np.zeros((_ROWS, _COLUMNS), np.int64)
     for number, (start, stop) in enumerate(spans, 1):
-        ids[1:-1, start:stop] = number
+        ids[1 + start % 2 : -1, start:stop] = number
     return ids
 
 
@@ -49,7 +50,7 @@ def _examples(shaped: Any, **settings: Any) -> Examples:
 
 
 def _deep(image: Any) -> Any:
-    return np.pad(np.stack([image[:5]] * 3), 1)
+    return np.pad(np.stack([image[:5], image[:5], image[1:6]]), 1)
 
 
 _IDS = Form("index", "maps of object ids")
@@ -62,7 +63,11 @@ _BRATS = {"lesion_dilation": 3, "lesion_volume": 50, "lesion_penalty": 374}
 
 FORMS = Forms(
     evaluate=_evaluate,
-    plausible=[{}, {"aji": "one-to-one"}, {"objects": "components"}, {"objects": "components", **_BRATS}],
+    plausible=[
+        {},
+        *({"aji": rule} for rule in ("one-to-one", "foreground")),
+        *({"objects": "components", **rules} for rules in ({}, _BRATS)),
+    ],
     examples=replace(_examples(np.copy), volume=_examples(_deep).ordinary[0]),
     narrower=[
         replace(_examples(lambda ids: np.minimum(ids, 1), num_classes=2), volume=_VOLUMES.ordinary[0]),
@@ -98,6 +103,7 @@ FORMS = Forms(
         "object_f1": names("f1 fscore f_measure detection_f1 instance_f1"),
         "object_precision": names("precision prec"),
         "object_recall": names("recall rec sensitivity"),
+        "object_accuracy": names("threat_score critical_success_index"),
         "lesion_dice": names("lesionwise_dice lesionwise_score_dice"),
         "lesion_hd95": names("lesionwise_hd95 lesionwise_score_hd95"),
     },

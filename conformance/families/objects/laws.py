@@ -8,7 +8,7 @@ from segcert.conformance.families.objects import METRICS
 from segcert.conformance.model.suite import Law
 from segcert.fixtures.cases import Case
 
-_SYMMETRIC = ("pq", "sq", "rq", "object_f1")
+_SYMMETRIC = ("pq", "sq", "rq", "object_f1", "object_accuracy")
 # AJI and the lesions are left out where a tie, or the image's diagonal, may decide.
 _COUNTED = (*_SYMMETRIC, "object_precision", "object_recall")
 

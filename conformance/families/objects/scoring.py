@@ -28,10 +28,9 @@ def _sections(scores: Scores) -> Iterator[Section]:
     axes.set(xlabel="IoU threshold", ylabel="F1", ylim=(0, 1))
     axes.grid(alpha=0.3)
     note = (
-        "Pooled over all images and classes. Cellpose calls the last column average precision, and StarDist "
-        "calls it accuracy."
+        "Pooled over all images and classes. Accuracy, TP / (TP + FP + FN), is Cellpose's average precision."
     )
-    header = ("threshold", "TP", "FP", "FN", "F1", "TP / (TP + FP + FN)")
+    header = ("threshold", "TP", "FP", "FN", "F1", "accuracy")
     yield Section("Matches by IoU threshold", note, plot, header, rows)
 
 

@@ -40,6 +40,7 @@ def matches(case: Case, protocol: ObjectsProtocol) -> Result | None:
         "object_f1": (2 * tp, 2 * tp + fp + fn),
         "object_precision": (tp, tp + fp),
         "object_recall": (tp, tp + fn),
+        "object_accuracy": (tp, tp + fp + fn),
     }
     metrics = {}
     for key, (part, whole) in ratios.items():
@@ -130,14 +131,19 @@ def _sums(truth: Array, pred: Array, protocol: ObjectsProtocol) -> list[float]:
     found = iou[pairs][passes[pairs]]
 
     worth = shared + iou / 2 if protocol.aji == "largest-overlap" else iou + 1e-9 * shared
-    if protocol.aji == "one-to-one" or not iou.size:
+    if protocol.aji == "foreground":
+        rows, columns = linear_sum_assignment(worth + (iou >= 0.5) * (1 + len(truth)), maximize=True)
+    elif protocol.aji == "one-to-one" or not iou.size:
         rows, columns = linear_sum_assignment(worth, maximize=True)
     else:
         rows, columns = np.arange(len(truth)), worth.argmax(axis=1)
     rows, columns = rows[touch := shared[rows, columns] > 0], columns[touch]
     unpaired = np.delete(truth, rows, axis=0).sum() + np.delete(pred, columns, axis=0).sum()
+    whole = union[rows, columns].sum() + unpaired
+    if protocol.aji == "foreground":
+        whole = (truth.any(axis=0) | pred.any(axis=0)).sum()
     counts = len(found), len(pred) - len(found), len(truth) - len(found)
-    return [*counts, found.sum(), shared[rows, columns].sum(), union[rows, columns].sum() + unpaired]
+    return [*counts, found.sum(), shared[rows, columns].sum(), whole]
 
 
 def _mean(values: Array) -> float | None:

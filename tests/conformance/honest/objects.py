@@ -2,8 +2,9 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.optimize import linear_sum_assignment
 
-from tests.conformance.plain_objects import aji, assigned, ious, masks, quality
+from tests.conformance.plain_objects import aji, assigned, ious, masks, quality, table
 from tests.conformance.verdicts import follows
 
 
@@ -42,6 +43,25 @@ def needs_ids_without_gaps_and_a_background(true, pred):
 @follows("aji", aji="best")
 def aggregated_jaccard(true, pred):
     return aji(masks(true), masks(pred))
+
+
+@follows("aji", aji="foreground")
+def aggregated_jaccard_index(masks_true, masks_pred):
+    return np.array([*map(_over_the_foreground, masks_true, masks_pred)])
+
+
+def _over_the_foreground(masks_true, masks_pred):
+    shared, union = table(masks(masks_true), masks(masks_pred))
+    pairs = linear_sum_assignment((2 * shared >= union) * (1 + len(shared)) + shared / union, maximize=True)
+    either = np.count_nonzero((masks_true > 0) | (masks_pred > 0))
+    return shared[pairs].sum() / either if either else np.nan
+
+
+@follows("object_accuracy", assignment="most-matches")
+def average_precision(masks_true, masks_pred, threshold=0.5):
+    iou = ious(masks(masks_true), masks(masks_pred))
+    tp = len(assigned(iou, iou >= threshold))
+    return tp / (sum(iou.shape) - tp) if sum(iou.shape) else np.nan
 
 
 @follows("object_f1", connectivity="face")
