@@ -102,6 +102,13 @@ def slow(session: nox.Session) -> None:
 
 
 @nox.session
+def mutation(session: nox.Session) -> None:
+    """Count the mutants of the engine, the gate and the audit that the default tests catch."""
+    install_project(session, "cosmic-ray==8.9.0")
+    session.run("python", "tools/mutation.py", *session.posargs)
+
+
+@nox.session
 def drift(session: nox.Session) -> None:
     """Recompute the golden fixtures with the newest oracles, and fail if any has moved."""
     install_project(session)

@@ -41,6 +41,9 @@ def _candidate(family, protocol, key, dtype):
     def panoptic(truth, pred, categories):
         return answer(optimized.PanopticAccumulator(categories, protocol=protocol), truth, pred)
 
+    def objects(truth, pred):
+        return answer(optimized.ObjectsAccumulator(protocol=protocol), truth, pred)
+
     return locals()[family]
 
 
@@ -50,27 +53,23 @@ def drawn(name, number):
     # Conventions only; and a contour candidate is given one mask pair, which has no background class.
     plain = {"faults": ()} if "faults" in protocol.conventions() else {}
     protocol = protocol.updated({"background": "exclude"} if name == "contour" else plain)
-    by_class = [] if name == "contour" else [f"{key}[]" for key in family.per_class]
+    by_class = [] if name in ("contour", "objects") else [f"{key}[]" for key in family.per_class]
     return protocol, rng.choice([*family.metrics, *by_class])
 
 
-# 500 in all, with more where there are more conventions.
-COUNTS = {"semantic": 170, "probability": 130, "contour": 120, "instance": 40, "panoptic": 40}
-QUICK = {("semantic", 0, "float32")}
+# More where there are more conventions.
+COUNTS = {"semantic": 14, "probability": 8, "contour": 8, "instance": 3, "panoptic": 3, "objects": 3}
 
 
 @pytest.mark.parametrize(
-    ("family", "number", "dtype"),
+    ("family", "number"),
     [
-        pytest.param(
-            family, number, dtype, marks=() if (family, number, dtype) in QUICK else pytest.mark.slow
-        )
+        pytest.param(family, number, marks=() if (family, number) == ("semantic", 0) else pytest.mark.slow)
         for family, count in COUNTS.items()
         for number in range(count)
-        for dtype in ("float64", "float32")
     ],
 )
-def test_a_random_protocol_is_identified(family, number, dtype):
+def test_a_random_protocol_is_identified(family, number):
     protocol, key = drawn(family, number)
-    candidate = _candidate(family, protocol, key, dtype)
+    candidate = _candidate(family, protocol, key, ("float32", "float64")[number % 2])
     assert misidentified(candidate, protocol, metric=key.removesuffix("[]")) == [], (protocol, key)

@@ -1,0 +1,78 @@
+"""Try a seeded sample of cosmic-ray's mutants on a copy of the project, and print those that the tests miss.
+
+Usage: mutation.py [COUNT [SEED [FOLDER...]]], with COUNT mutants for each folder.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from random import Random
+
+from cosmic_ray import plugins
+from cosmic_ray.ast import ast_nodes, get_ast
+from cosmic_ray.mutating import mutate_code
+
+ROOT = Path(__file__).parents[1]
+TESTS = {"engine": ["engine", "gate/test_replay.py"], "gate": ["gate"], "audit": ["audit"]}
+
+
+def sites(folder):
+    """For each place in the source, the operators that apply there, with their occurrence in its file."""
+    operators = [
+        each() for each in map(plugins.get_operator, plugins.operator_names()) if not each.arguments()
+    ]
+    found = {}
+    for path in sorted(folder.rglob("*.py")):
+        nodes = list(ast_nodes(get_ast(path.read_text(encoding="utf-8"))))
+        for operator in sorted(operators, key=lambda each: type(each).__name__):
+            places = (place for node in nodes for place in operator.mutation_positions(node))
+            for occurrence, (start, _) in enumerate(places):
+                found.setdefault((path, start), []).append((operator, occurrence))
+    return found
+
+
+def passes(copy, name, seconds=None):
+    tests = [f"tests/conformance/{each}" for each in TESTS[name]]
+    # --ff runs first the tests that have caught earlier mutants.
+    command = [sys.executable, "-m", "pytest", "-x", "-q", "--ff", *tests]
+    environment = os.environ | {"PYTHONPATH": str(copy / "src")}
+    try:
+        return not subprocess.run(
+            command, cwd=copy, env=environment, capture_output=True, timeout=seconds
+        ).returncode
+    except subprocess.TimeoutExpired:
+        return False
+
+
+def survivors(copy, name, count, seed):
+    started = time.monotonic()
+    if not passes(copy, name):
+        raise SystemExit(f"The tests of {name} fail without a mutant.")
+    seconds = 5 * (time.monotonic() - started)
+    rng, places = Random(f"{seed} {name}"), sites(copy / "conformance" / name)
+    for path, (line, column) in rng.sample(sorted(places), count):
+        source = path.read_text(encoding="utf-8")
+        mutant = mutate_code(source, *rng.choice(places[path, (line, column)]))
+        path.write_text(mutant, encoding="utf-8")
+        if passes(copy, name, seconds):
+            yield f"{path.relative_to(copy)}:{line}: {mutant.splitlines()[line - 1].strip()}"
+        path.write_text(source, encoding="utf-8")
+
+
+def main(count="100", seed="0", *names):
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(ROOT, Path(scratch, "copy"), True, shutil.ignore_patterns(".*")))
+        for name in names or TESTS:
+            missed = 0
+            for survivor in survivors(copy, name, int(count), seed):
+                print(f"survived  {survivor}", flush=True)
+                missed += 1
+            print(f"{name}: {int(count) - missed} of {count} mutants caught", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
