@@ -12,7 +12,7 @@ from segcert.conformance.engine.effects import measure_effects
 from segcert.conformance.engine.findings import Agreement
 from segcert.conformance.engine.habits import Void, habits, note_shims, rounding
 from segcert.conformance.engine.harness import THOROUGH, USUAL, Effort, Harness, Probe
-from segcert.conformance.engine.identification import Claim
+from segcert.conformance.engine.identification import ClaimedProtocol
 from segcert.conformance.engine.invalid import check_invalid
 from segcert.conformance.engine.laws import all_laws
 from segcert.conformance.engine.scale import check_scale
@@ -56,7 +56,7 @@ def examine_candidate(
     options = {**_DEFAULTS, **options}
     claimed = family.protocol(options["protocol"], options["set"])
     held = frozenset(claimed.conventions() if options["protocol"] else options["set"])
-    claim = Claim(Variant.of(claimed), held, "the claim" if options["set"] else options["protocol"])
+    claim = ClaimedProtocol(Variant.of(claimed), held, "the claim" if options["set"] else options["protocol"])
     # A convention that the candidate takes as a setting is given the value that was asked for.
     asked = {
         name: claimed.as_dict()[name] for name in options["set"] if name in (candidate.limits.takes or ())
@@ -71,7 +71,9 @@ def harness_for(
     return Harness(family, candidate, atol=options["atol"] or 1e-5, seed=options["seed"], effort=effort)
 
 
-def examine(harness: Harness, claim: Claim, options: dict[str, Any], progress: Progress = silent) -> Report:
+def examine(
+    harness: Harness, claim: ClaimedProtocol, options: dict[str, Any], progress: Progress = silent
+) -> Report:
     log = CheckLog(harness.family.name)
     # The candidate would not have been connected without passing it.
     log.check("smoke", "smoke", "wrong wiring, on ordinary cases", 1)

@@ -10,7 +10,7 @@ from segcert.conformance.engine.check_log import CheckLog
 from segcert.conformance.engine.counterexamples import Counterexample, Test, against, finding, smallest
 from segcert.conformance.engine.diagnosis import Diagnosis
 from segcert.conformance.engine.harness import Fit, Probe
-from segcert.conformance.engine.identification import Claim
+from segcert.conformance.engine.identification import ClaimedProtocol
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import Finding, Kind
@@ -29,7 +29,7 @@ _RAISES = ("it raises on a valid input", "The code assumes something that valid 
 
 
 class Agreement:
-    def __init__(self, diagnosis: Diagnosis, log: CheckLog, claim: Claim) -> None:
+    def __init__(self, diagnosis: Diagnosis, log: CheckLog, claim: ClaimedProtocol) -> None:
         self.found, self.harness, self.log = diagnosis, diagnosis.harness, log
         self.laws = laws.all_laws(self.harness.suite)
         self.known = {fault.name: self._known(fault, claim) for fault in self.harness.suite.faults}
@@ -118,7 +118,7 @@ class Agreement:
             for position in range(len(fault.models) or 1)
         )
 
-    def _known(self, fault: Fault, claim: Claim) -> Finding | None:
+    def _known(self, fault: Fault, claim: ClaimedProtocol) -> Finding | None:
         source = "one rule for all gives" if fault.convention else "it should be"
 
         def test(probe: Probe) -> Counterexample | None:

@@ -18,7 +18,7 @@ from segcert.conformance.model.report import Finding, Identified
 
 
 @dataclass(frozen=True)
-class Claim:
+class ClaimedProtocol:
     """The protocol that the candidate is said to follow, and the conventions to which it is held."""
 
     variant: Variant
@@ -26,7 +26,7 @@ class Claim:
     name: str
 
 
-def identify(found: Diagnosis, claim: Claim, log: CheckLog) -> list[Identified]:
+def identify(found: Diagnosis, claim: ClaimedProtocol, log: CheckLog) -> list[Identified]:
     """Each convention's status. Each is also a check, which fails on a departure from the claim."""
     groups: dict[Variant, list[str]] = {}
     for key, variant in found.by_key.items():
@@ -141,7 +141,12 @@ def _separating(
 
 
 def _departure(
-    found: Diagnosis, claim: Claim, name: str, view: Identified, phrase: str, refusing: Sequence[Probe]
+    found: Diagnosis,
+    claim: ClaimedProtocol,
+    name: str,
+    view: Identified,
+    phrase: str,
+    refusing: Sequence[Probe],
 ) -> Finding | None:
     claimed, source = (
         getattr(claim.variant.protocol, name),
@@ -169,7 +174,7 @@ def _flag(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _missing_fault(found: Diagnosis, claim: Claim, name: str) -> Finding | None:
+def _missing_fault(found: Diagnosis, claim: ClaimedProtocol, name: str) -> Finding | None:
     rivals = {key: each.with_fault(name, 0) for key, each in found.by_key.items()}
     proven = _separating(found, rivals, f"{claim.name} gives")
     title = f"under {claim.name} {claim.variant.protocol.conventions()['faults'].words[name]}, but not here"

@@ -218,9 +218,15 @@ def enlarged(protocol: Any, case: Case, call: Call) -> Any:
 def settled(case: Case, protocol: Any) -> bool:
     """False if the set, or an image that is scored on its own, has no true pixel that counts.
 
-    Honest code then gives NaN, 0 or 1, leaves the image out, or raises.
+    Honest code then gives NaN, 0 or 1, leaves the image out, or raises. Also false if a class is absent
+    and both smoothing and an epsilon are added, which make of its 0/0 a number that no convention names.
     """
     counts = ~ignored(case)
+    if protocol.smoothing and protocol.epsilon:
+        labels = np.where(counts, [case["truth"], case.get("pred", case["truth"])], -1)
+        units = [labels] if protocol.averaging == "pooled" else labels.swapaxes(0, 1)
+        if not all(np.isin(range(case["num_classes"]), unit).all() for unit in units):
+            return False
     if protocol.background == "exclude":
         counts &= case["truth"] != 0
     by_image = counts.reshape(len(counts), -1).any(axis=1)

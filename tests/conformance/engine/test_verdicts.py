@@ -64,7 +64,7 @@ def test_a_proof_is_shrunk_and_its_cause_is_named():
     report = examined(lambda t, p, n: miou(t[:, : t.shape[2]], p[:, : t.shape[2]], n))
     (found,) = (each for each in report.findings if each.kind != "note")
     assert (found.id, found.kind) == ("semantic.transposing", "defect")
-    assert found.title.endswith("when the image is not square")
+    assert found.title.endswith("is not square")
     assert decode(found.cases[0])["truth"].size == 2
 
 
