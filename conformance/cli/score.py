@@ -24,7 +24,7 @@ def score(
 
     Name several families with commas, such as semantic,contour, to score them in one pass.
 
-    Label maps are PNG, TIFF, BMP, GIF, .npy, .npz, NIfTI, NRRD or MetaImage files, paired by relative path.
+    Label maps are PNG, TIFF, BMP, GIF, .npy, .npz, .mat, NIfTI, NRRD or MetaImage, paired by relative path.
     `instance` takes COCO JSON files, and so does `panoptic`, each with its PNG folder beside it under the
     same stem.
     """

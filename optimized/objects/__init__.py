@@ -13,7 +13,7 @@ from segcert.optimized.contour import checked_spacing
 from segcert.optimized.errors import Side, SideError
 from segcert.optimized.labels import MAX_CLASSES, Labels
 from segcert.optimized.objects.runs import Runs
-from segcert.optimized.objects.scenes import Scene, by_ids, by_pieces, cautions, tally
+from segcert.optimized.objects.scenes import Scene, by_ids, by_pieces, cautions, is_stack, tally
 from segcert.optimized.objects.tallies import COLUMNS, COUNTS, by_class, figures
 from segcert.optimized.presets import classes_of
 from segcert.optimized.regions import RegionMaps, has_channels
@@ -76,7 +76,8 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
             pieces = 0, 0
             classes = {at: by_pieces(*own, steps, protocol) for at, own in self._by_class(truth, pred)}
         diagonal = math.hypot(*np.multiply(shape, steps))
-        self._add([Scene(name, math.prod(shape), diagonal, classes, pieces)], [name])
+        stacked = protocol.objects != "components" and is_stack(truth)
+        self._add([Scene(name, math.prod(shape), diagonal, classes, pieces, stacked)], [name])
 
     def compute(self, protocol: ObjectsProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or another that has the same objects.
@@ -126,7 +127,10 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
         if (wrong := labels[(whole != labels) | (whole < 0)]).size:
             way_out = "Threshold a soft mask, and give each object an id."
             if wrong[0] < 0 and not wrong[0] % 1:
-                way_out = f"If it marks pixels to ignore, add --ignore-index {int(wrong[0])}."
+                way_out = (
+                    f"If it is the background, add --label-map={int(wrong[0])}=0; if it marks pixels that "
+                    f"nobody labelled, --ignore-index {int(wrong[0])}."
+                )
             raise SideError(side, f"holds {wrong[0]}, but labels are whole numbers from 0. {way_out}")
         limit = self._labels.num_classes or self._most_classes
         if self.protocol.objects == "components" and (highest := int(whole.max(initial=0))) >= limit:

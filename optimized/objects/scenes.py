@@ -16,6 +16,7 @@ from segcert.reference.protocols import ObjectsProtocol
 
 # A map with more values than this is not a map of classes.
 _FEW_VALUES = 32
+_ENOUGH_PIXELS = 100
 
 
 class Found(msgspec.Struct, frozen=True):
@@ -31,6 +32,19 @@ class Scene(msgspec.Struct, frozen=True):
     """By position in the list of classes. One that neither map holds has no entry."""
     pieces: tuple[int, int] = (0, 0)
     """How many separate pieces the ids of each side make up, where there are few ids."""
+    stacked: bool = False
+    """The truth is a pile of planes that have nothing to do with each other."""
+
+
+def is_stack(truth: Array) -> bool:
+    """Objects go on from row to row, but hardly ever along the first or the last axis."""
+    if truth.ndim < 3:
+        return False
+    step = max(1, truth.shape[1] // 16)
+    rows = truth[:, :-1:step]
+    pairs = (rows, truth[:, 1::step]), (rows[1:], rows[:-1]), (rows[..., 1:], rows[..., :-1])
+    down, *others = (np.count_nonzero((a == b) & (a != 0)) if a.size else math.inf for a, b in pairs)
+    return down >= _ENOUGH_PIXELS and 20 * min(others) < down
 
 
 def by_ids(runs: Runs, true: Integers, pred: Integers) -> tuple[Found, tuple[int, int]]:
@@ -88,6 +102,12 @@ def tally(found: Found, diagonal: float, protocol: ObjectsProtocol) -> list[floa
 
 def cautions(scenes: Sequence[Scene]) -> Iterator[str]:
     """Signs that maps which were read as ids hold something else."""
+    if stacked := sum(scene.stacked for scene in scenes):
+        yield (
+            f"Hardly any object spans two planes in {stacked:,} of the true volumes, so they seem to be "
+            "channels or separate images. Read the channel of the ids, such as the first with --channel 0, "
+            "or give each image a file of its own."
+        )
     overlaps = [scene.classes[0].overlaps for scene in scenes]
     sizes = [each.true_sizes for each in overlaps], [each.pred_sizes for each in overlaps]
     full = [all(own.sum() == scene.pixels for own, scene in zip(side, scenes, strict=True)) for side in sizes]

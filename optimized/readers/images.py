@@ -37,5 +37,5 @@ def decode_image(data: bytes, name: object, exact: bool = True) -> Picture:
         raise InputError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
     raise InputError(
         f"{name} is damaged, or is in no form that segcert reads. "
-        "Save it as PNG; label maps may also be TIFF, BMP, GIF, .npy, NIfTI, NRRD or MetaImage."
+        "Save it as PNG; label maps may also be TIFF, BMP, GIF, .npy, .mat, NIfTI, NRRD or MetaImage."
     )

@@ -107,6 +107,8 @@ class Hints:
     x_first: bool = False
     """The other side has its axes in the order of NIfTI."""
     regions: Regions = field(default_factory=dict)
+    of_ids: bool = False
+    """Its values tell objects apart, and are no classes."""
 
 
 def read_label_map(item: Item, colours: Colours | None = None, hints: Hints = Hints()) -> LabelMap:
@@ -165,6 +167,10 @@ def _stored(item: Item, hints: Hints) -> tuple[Picture | NDArray[Any], Grid | No
         from segcert.optimized.readers.metaimage import read_metaimage
 
         return read_metaimage(item)
+    if start and str(item).lower().endswith(".mat"):
+        from segcert.optimized.readers.matlab import read_matlab
+
+        return read_matlab(item, hints.of_ids), None
     return read_image(item, hints.cutoff is None), None
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert import optimized
-from segcert.optimized.readers.label_maps import LabelMap
-from segcert.optimized.readers.label_shards import ContourShard, ReadMap
+from segcert.optimized.readers.label_maps import Hints, Item, LabelMap
+from segcert.optimized.readers.label_shards import ContourShard, ReadMap, SemanticShard
 from segcert.optimized.readers.label_sources import ContourSource
 from segcert.optimized.readers.options import Options
 from segcert.optimized.sources import Batch, Shard
@@ -27,6 +27,14 @@ class _IdShard(ContourShard):
         """The two sides number their objects apart, so the confusion of their labels says nothing."""
         batch = super().read()
         return replace(batch, facts=replace(batch.facts, cells=batch.facts.cells[:0]))
+
+    def _stored(self, item: Item, hints: Hints) -> LabelMap:
+        """Each file may colour its ids as it likes."""
+        return replace(super()._stored(item, replace(hints, of_ids=True)), palette=None)
+
+    def _remarks(self, truth: ReadMap, pred: ReadMap) -> list[str]:
+        """None about distances, since no metric of ids measures any."""
+        return SemanticShard._remarks(self, truth, pred)
 
     def _check_hard(self, stored: LabelMap, highest: int, table: Mapping[int, int]) -> None:
         """Many small objects look like shades. A soft mask also has a core, of its highest value."""

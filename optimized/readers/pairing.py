@@ -16,16 +16,16 @@ from segcert.reference.datasets import FileNames
 from segcert.reference.errors import InputError
 
 LABEL_FORMS = (
-    *(".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".npz"),
+    *(".png", ".tif", ".tiff", ".bmp", ".gif", ".npy", ".npz", ".mat"),
     *(".nii", ".nii.gz", ".seg.nrrd", ".nrrd", ".nhdr", ".mha", ".mhd"),
 )
 # Listed so that they are refused. Passing over them would quietly score a part of the data set.
 _OTHER_FORMS = (
     *(".jpg", ".jpeg", ".jp2", ".jxl", ".webp", ".avif", ".heic", ".pbm", ".pgm", ".ppm", ".tga", ".exr"),
-    *(".pt", ".pkl", ".mat", ".h5", ".mgz", ".dcm"),
+    *(".pt", ".pkl", ".h5", ".mgz", ".dcm"),
 )
 # Slicer keeps its segmentation beside the scan, and nnU-Net its probabilities beside the labels.
-_RANKS = {".seg.nrrd": -1, ".npz": 2}
+_RANKS = {".seg.nrrd": -1, ".npz": 2, ".mat": 2}
 _UNREADABLE = 3
 _MASK_OF = re.compile(r"(.+?)(?:_cp)?[-_./](?:masks?|labels?|seg|segmentation|gt|pred)", re.IGNORECASE)
 _LITTER = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")

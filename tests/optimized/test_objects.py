@@ -4,6 +4,9 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
+from PIL import Image
+from scipy.io import savemat
+from tifffile import imwrite
 
 from segcert import InputError, compare, score
 from segcert.conformance.model.conventions import usual_values
@@ -170,3 +173,66 @@ def test_a_photo_beside_its_mask_is_passed_over_and_named(photo, truth, pred, tm
     (tmp_path / "gt" / photo).write_bytes(b"never read")
     found = score("objects", tmp_path / "gt", tmp_path / "pred")
     assert (found.metrics["pq"], photo in found.warnings[-1]) == (1, True)
+
+
+def scored_as(write, folder, **options):
+    """PQ and the warnings, with both sides of three images written so."""
+    for seed in range(3):
+        for side, ids in zip(("gt", "pred"), cells(seed, (48, 48), count=16), strict=True):
+            (folder / side).mkdir(parents=True, exist_ok=True)
+            write(folder / side / f"{seed}", ids)
+    found = score("objects", folder / "gt", folder / "pred", **options)
+    return found.metrics["pq"], found.warnings
+
+
+def with_a_palette_of_its_own(path, ids):
+    image = Image.fromarray(ids.astype(np.uint8))
+    image.putpalette(
+        np.random.default_rng(ids.sum()).permutation(np.arange(255).reshape(-1, 3)).ravel().tolist()
+    )
+    image.save(f"{path}.png")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda path, ids: savemat(f"{path}.mat", {"type_map": ids % 3, "inst_map": ids * 1.0, "uid": [1, 2]}),
+        lambda path, ids: savemat(f"{path}.mat", {"mask": ids, "count": ids.max()}, do_compression=True),
+        lambda path, ids: imwrite(
+            f"{path}.tif", ids.astype(np.uint16), imagej=True, resolution=(4, 4), metadata={"unit": "um"}
+        ),
+        with_a_palette_of_its_own,
+    ],
+)
+def test_ids_as_the_tools_of_microscopy_save_them_give_the_clean_result(write, tmp_path):
+    assert scored_as(write, tmp_path / "theirs") == (scored_as(np.save, tmp_path / "plain")[0], [])
+
+
+def test_a_matlab_file_of_several_images_is_not_read_as_classes(tmp_path):
+    savemat(tmp_path / "a.mat", {"inst_map": np.eye(2), "type_map": np.eye(2)})
+    with pytest.raises(InputError, match=r"inst_map.*type_map"):
+        score("semantic", tmp_path / "a.mat", tmp_path / "a.mat")
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_ids_stacked_on_their_classes_are_no_volume_in_silence_and_the_advice_works(axis, tmp_path):
+    def write(path, ids):
+        np.save(path, np.stack([ids + 6 * (ids > 0), (ids % 6 + 1) * (ids > 0)], axis))
+
+    assert "--channel 0" in scored_as(write, tmp_path / "both")[1][0]
+    assert scored_as(write, tmp_path / "both", channel=0) == scored_as(np.save, tmp_path / "plain")
+
+
+@pytest.mark.parametrize("slices", [slice(None), slice(None, None, 6), slice(4, 6)])
+def test_a_volume_of_few_or_thick_slices_is_not_taken_for_a_stack(slices):
+    truth, pred = (ids[slices] for ids in cells(0, (24, 32, 32), count=40))
+    assert accumulated([truth], [pred]).warnings == []
+
+
+def test_a_negative_background_gets_advice_that_works(tmp_path):
+    def write(path, ids):
+        np.save(path, np.where(ids > 0, ids, -1))
+
+    with pytest.raises(InputError, match="--label-map=-1=0"):
+        scored_as(write, tmp_path / "theirs")
+    assert scored_as(write, tmp_path / "theirs", label_map="-1=0") == scored_as(np.save, tmp_path / "plain")
