@@ -183,9 +183,10 @@ class Sheet:
         return [] if self._question.metrics else list({each.path: each for each in wrong}.values())
 
     def equals(self, pick: Pick) -> list[str]:
-        """The keys whose known values this place gives."""
+        """The keys whose known values this place gives. A constant proves nothing."""
         keys = (key for key in self._question.keys if key.endswith("[]") == pick.per_class)
-        return [key for key in keys if self._match(key, pick).exact]
+        varies = len(set(map(repr, self.readings(pick)))) > 1
+        return [key for key in keys if varies and self._match(key, pick).exact]
 
     def readings(self, pick: Pick) -> Iterator[Reading]:
         for case, reply in self._rows:

@@ -176,6 +176,11 @@ def test_a_constant_is_no_metric(wired, constant):
         wired(constant, metrics=["miou"])
 
 
+def test_a_constant_is_not_taken_for_a_metric_that_the_examples_leave_at_one(wired):
+    with pytest.raises(NoMetric):
+        wired(lambda a, b: 1.0, families=["panoptic"])
+
+
 def test_when_nothing_fits_the_template_can_be_completed(wired, write):
     write("odd.py", "def score(a, b):\n    return (a['seg'] == b['seg']).mean()")
     options = {"metrics": ["pixel_accuracy"], "scratch": "out"}
