@@ -66,7 +66,7 @@ def _stay_on_the_cpu(torch: Any) -> None:
             args, kwargs = list(map(moved, args)), {key: moved(each) for key, each in (kwargs or {}).items()}
             if function in (torch.histc, torch.Tensor.histc) and args and not args[0].is_floating_point():
                 SHIMMED.add("torch.histc on integers, which needs cuda")
-                return function(args[0].double(), *args[1:], **kwargs).to(args[0].dtype)
+                return function(args[0].double(), *args[1:], **kwargs).long()
             return function(*args, **kwargs)
 
     OnTheCpu().__enter__()

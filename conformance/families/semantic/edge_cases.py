@@ -30,7 +30,7 @@ TRAITS = (
     Trait(
         "predicted_ignored_class",
         "the ignored class is predicted on a labelled pixel",
-        "The ignored class's column is cut from the confusion matrix, and the misses in it with it.",
+        "Its column is cut from the confusion matrix, misses and all; or ignored pixels count as its hits.",
         lambda case: _predicts_ignore(case, inside=True),
         refusable=True,
     ),
