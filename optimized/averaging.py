@@ -19,7 +19,7 @@ VALUE_OF = {"skip": np.nan, "undefined": np.nan, "zero": 0.0, "one": 1.0, "inf":
 
 
 @dataclass(frozen=True)
-class Grid:
+class ValueGrid:
     """One metric for each unit (an image, or the pooled set) and class. Unlisted cells hold `fill`."""
 
     units: int
@@ -76,12 +76,12 @@ class ClassRules:
         """For regions, none of which is a background or an ignored class."""
         return cls(np.zeros(classes, bool), np.zeros(classes, bool))
 
-    def grid(self, units: int, unit: Integers, label: Integers, values: Reals, absent: str) -> Grid:
+    def grid(self, units: int, unit: Integers, label: Integers, values: Reals, absent: str) -> ValueGrid:
         """The values, with the convention `absent` for the cells that are not listed."""
         fixed = np.where(self.left_out, np.nan, 0.0)
         free = ~(self.left_out | self.always_zero)
         fill = np.where(free, VALUE_OF[absent], fixed)
-        return Grid(units, unit, label, np.where(free[label], values, fixed[label]), fill)
+        return ValueGrid(units, unit, label, np.where(free[label], values, fixed[label]), fill)
 
 
 def quotient(numerator: Reals | Integers, denominator: Reals | Integers) -> Reals:

@@ -23,7 +23,7 @@ _INT64 = np.iinfo(np.int64)
 
 
 @dataclass(frozen=True)
-class Labels:
+class AllowedLabels:
     """The labels that a map may hold. Without `num_classes`, every class up to the limit is allowed."""
 
     num_classes: int | None

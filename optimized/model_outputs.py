@@ -8,7 +8,7 @@ import numpy as np
 
 from segcert.optimized.batches import Array, images, numbers, paired
 from segcert.optimized.errors import Side, SideError
-from segcert.optimized.labels import Labels
+from segcert.optimized.labels import AllowedLabels
 from segcert.optimized.lookalikes import (
     are_class_planes,
     are_scores,
@@ -76,7 +76,7 @@ def without_channel(truth: Array, shape: tuple[int, ...]) -> Array:
 class Outputs:
     """How an accumulator of label maps reads each pair."""
 
-    labels: Labels
+    labels: AllowedLabels
     threshold: float | None
     masks: int = 0
     """The number of regions. A first axis of this length holds a mask for each, which may overlap."""

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeVar
 
-from segcert.optimized.labels import Labels
+from segcert.optimized.labels import AllowedLabels
 from segcert.reference.conventions import Protocol
 from segcert.reference.datasets import DATASETS
 from segcert.reference.errors import InputError
@@ -25,13 +25,13 @@ def protocol_of(kind: type[Rules], given: Rules | str) -> Rules:
 
 def classes_of(
     protocol: Any, num_classes: Any, ignore_index: Any, regions: Any = None, usual: int | None = None
-) -> tuple[Labels, Any]:
+) -> tuple[AllowedLabels, Any]:
     """The labels and regions. What was not given comes from the preset's data set, or is `usual` and 255.
 
     Another number of classes than the data set's means another numbering, without its ignore label.
 
     >>> [classes_of("ade20k", count, "default")[0] for count in (None, 150)]
-    [Labels(num_classes=151, ignore_index=0), Labels(num_classes=150, ignore_index=255)]
+    [AllowedLabels(num_classes=151, ignore_index=0), AllowedLabels(num_classes=150, ignore_index=255)]
     """
     dataset = DATASETS.get(protocol) if isinstance(protocol, str) else None
     count, ignored = usual if num_classes == "default" else num_classes, 255
@@ -41,4 +41,4 @@ def classes_of(
         if count == len(dataset.class_names):
             ignored = dataset.ignore_index
         regions = dataset.regions or None if regions is None else regions
-    return Labels.of(count, ignored if ignore_index == "default" else ignore_index), regions
+    return AllowedLabels.of(count, ignored if ignore_index == "default" else ignore_index), regions

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from segcert.optimized.batches import Array, check_maps
 from segcert.optimized.boxes import class_boxes
 from segcert.optimized.errors import Side, SideError
-from segcert.optimized.labels import Labels, ignored_code
+from segcert.optimized.labels import AllowedLabels, ignored_code
 from segcert.reference.regions import Regions
 
 Box: TypeAlias = tuple[slice, ...]
@@ -25,7 +25,7 @@ def has_channels(side: Array, other: Array, regions: Regions) -> bool:
 class RegionMaps:
     """One checked pair. Each side is an encoded label map, or boolean masks with the regions first."""
 
-    def __init__(self, truth: Array, pred: Array, regions: Regions, labels: Labels) -> None:
+    def __init__(self, truth: Array, pred: Array, regions: Regions, labels: AllowedLabels) -> None:
         self._members = list(regions.values())
         sides: tuple[tuple[Side, Array, Array], ...] = (("truth", truth, pred), ("pred", pred, truth))
         self._truth, self._pred = (

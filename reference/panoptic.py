@@ -38,7 +38,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Picture:
+class SegmentedImage:
     """One side of one image. Its segments are in listed order."""
 
     ids: IdMap
@@ -46,7 +46,7 @@ class Picture:
 
 
 @dataclass
-class Tally:
+class CategoryTotals:
     """One category, over all images."""
 
     tp: int = 0
@@ -58,7 +58,7 @@ class Tally:
     def qualities(self) -> dict[str, Value]:
         """SQ is the mean IoU of the matches, or 0 if there is none. RQ is their F1, and PQ the product.
 
-        >>> Tally(tp=2, fp=1, fn=1, iou_sum=Fraction(3, 2)).qualities()
+        >>> CategoryTotals(tp=2, fp=1, fn=1, iou_sum=Fraction(3, 2)).qualities()
         {'pq': Fraction(1, 2), 'sq': Fraction(3, 4), 'rq': Fraction(2, 3)}
         """
         weight = self.tp + HALF * self.fp + HALF * self.fn
@@ -68,7 +68,9 @@ class Tally:
         return {"pq": self.iou_sum / weight, "sq": sq, "rq": self.tp / weight}
 
 
-def read_picture(entry: Record, things: Mapping[Id, bool], *, has_crowds: bool, trust_areas: bool) -> Picture:
+def read_picture(
+    entry: Record, things: Mapping[Id, bool], *, has_crowds: bool, trust_areas: bool
+) -> SegmentedImage:
     """The map and the list must name the same segments."""
     given = np.asarray(entry["ids"])
     if given.ndim != 2 or given.dtype.kind not in "iuf" or np.any(given != abs(given).round()):
@@ -87,7 +89,7 @@ def read_picture(entry: Record, things: Mapping[Id, bool], *, has_crowds: bool, 
             raise InputError(f"segment {id_} has the unknown category {info['category_id']!r}. List it.")
         area = Fraction(info["area"]) if trust_areas and "area" in info else painted[id_]
         segments.append(Segment(int(id_), info["category_id"], has_crowds and info.get("iscrowd") == 1, area))
-    return Picture(ids, segments)
+    return SegmentedImage(ids, segments)
 
 
 def read_categories(categories: Sequence[Record]) -> dict[Id, bool]:
@@ -98,7 +100,7 @@ def read_categories(categories: Sequence[Record]) -> dict[Id, bool]:
 
 def read_images(
     truth: Sequence[Record], pred: Sequence[Record], things: Mapping[Id, bool], *, trust_areas: bool = False
-) -> list[tuple[Picture, Picture]]:
+) -> list[tuple[SegmentedImage, SegmentedImage]]:
     if len(truth) != len(pred) or not len(truth):
         raise InputError(
             f"{len(truth)} true and {len(pred)} predicted images were given. Give pairs of them."
@@ -115,7 +117,7 @@ def read_images(
     return pairs
 
 
-def merge_stuff(picture: Picture, things: Mapping[Id, bool]) -> Picture:
+def merge_stuff(picture: SegmentedImage, things: Mapping[Id, bool]) -> SegmentedImage:
     """Join each stuff segment to the first of its category. Crowds stay apart."""
     ids = picture.ids.copy()
     merged: dict[int, Segment] = {}
@@ -126,10 +128,10 @@ def merge_stuff(picture: Picture, things: Mapping[Id, bool]) -> Picture:
         ids[ids == segment.id] = first
         earlier = merged[first].area if first in merged else 0
         merged[first] = replace(segment, id=first, area=earlier + segment.area)
-    return Picture(ids, list(merged.values()))
+    return SegmentedImage(ids, list(merged.values()))
 
 
-def only_bands(picture: Picture, dilation_ratio: float, filler: int) -> Picture:
+def only_bands(picture: SegmentedImage, dilation_ratio: float, filler: int) -> SegmentedImage:
     """Each segment cut down to its band, and its interior painted with `filler`."""
     ids = picture.ids.copy()
     width = band_width(ids.shape, dilation_ratio)
@@ -139,15 +141,15 @@ def only_bands(picture: Picture, dilation_ratio: float, filler: int) -> Picture:
         rim = band(mask, width)
         ids[mask & ~rim] = filler
         segments.append(replace(segment, area=int(rim.sum())))
-    return Picture(ids, segments)
+    return SegmentedImage(ids, segments)
 
 
-def tabulate(truth: Picture, pred: Picture) -> Table:
+def tabulate(truth: SegmentedImage, pred: SegmentedImage) -> Table:
     return Counter(zip(truth.ids.ravel().tolist(), pred.ids.ravel().tolist(), strict=True))
 
 
 def ious(
-    truth: Picture, pred: Picture, table: Table, *, forgive: bool
+    truth: SegmentedImage, pred: SegmentedImage, table: Table, *, forgive: bool
 ) -> dict[tuple[int, int], Fraction | float]:
     """The IoU of each pair that could match. Predicted pixels on true void are not in the union."""
     found: dict[tuple[int, int], Fraction | float] = {}
@@ -162,7 +164,7 @@ def ious(
     return found
 
 
-def excused(predicted: Segment, truth: Picture, table: Table, protocol: PanopticProtocol) -> bool:
+def excused(predicted: Segment, truth: SegmentedImage, table: Table, protocol: PanopticProtocol) -> bool:
     """An unmatched prediction is no false positive if over half of it is on void or its category's crowds."""
     crowds = [true.id for true in truth.segments if true.crowd and true.category == predicted.category]
     unlabelled = [VOID, *(crowds if protocol.crowds == "all" else crowds[-1:])]
@@ -170,7 +172,10 @@ def excused(predicted: Segment, truth: Picture, table: Table, protocol: Panoptic
 
 
 def count_image(
-    truth: Picture, pred: Picture, tallies: Mapping[Id, Tally], protocol: PanopticProtocol
+    truth: SegmentedImage,
+    pred: SegmentedImage,
+    tallies: Mapping[Id, CategoryTotals],
+    protocol: PanopticProtocol,
 ) -> None:
     """Add one image. An IoU above one half leaves no room for a rival, so matching needs no search."""
     table = tabulate(truth, pred)
@@ -210,14 +215,14 @@ def evaluate(
     An image is {"ids": a map of segment ids, "segments_info": [{"id", "category_id", "iscrowd"}, ...]}.
     """
     things = read_categories(categories)
-    tallies = {category: Tally() for category in things}
+    tallies = {category: CategoryTotals() for category in things}
     for pair in read_images(truth, pred, things, trust_areas="area-field" in protocol.faults):
         true, predicted = (merge_stuff(side, things) if protocol.stuff == "merged" else side for side in pair)
         count_image(true, predicted, tallies, protocol)
     return summarise(list(tallies.values()), list(things.values()))
 
 
-def summarise(tallies: Sequence[Tally], things: Sequence[bool]) -> Result:
+def summarise(tallies: Sequence[CategoryTotals], things: Sequence[bool]) -> Result:
     qualities = [tally.qualities() for tally in tallies]
     per_class = {key: [each[key] for each in qualities] for key in ("pq", "sq", "rq")}
     counts = {key: [getattr(tally, key) for tally in tallies] for key in ("tp", "fp", "fn", "near_misses")}

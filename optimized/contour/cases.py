@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from segcert.optimized.averaging import VALUE_OF, Grid, Integers, Reals
+from segcert.optimized.averaging import VALUE_OF, Integers, Reals, ValueGrid
 from segcert.optimized.contour.measures import Measures
 from segcert.optimized.contour.surfaces import Mask
 from segcert.reference.errors import InputError
@@ -76,7 +76,7 @@ class Cases:
                     f"Set {convention} to another value to score such cases."
                 )
 
-    def grids(self, protocol: ContourProtocol) -> dict[str, Grid]:
+    def grids(self, protocol: ContourProtocol) -> dict[str, ValueGrid]:
         one_empty = protocol.one_empty
         penalty = self.columns["diagonal"] if one_empty == "diagonal" else _value(one_empty)
         distance = penalty, _value(protocol.both_empty)
@@ -95,7 +95,7 @@ class Cases:
             values[~true & ~predicted] = if_both_empty
             values[~true & predicted & (protocol.predicted_only_class == "skip")] = np.nan
             fill = np.where(self.scored, if_both_empty, np.nan)
-            grids[key] = Grid(self.images, self.unit, self.label, values, fill)
+            grids[key] = ValueGrid(self.images, self.unit, self.label, values, fill)
         return grids
 
     def _present(self, extent: str) -> tuple[Mask, Mask]:

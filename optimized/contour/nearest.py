@@ -5,14 +5,16 @@ from functools import lru_cache
 import numpy as np
 
 from segcert.optimized.averaging import Integers, Reals
-from segcert.optimized.contour.surfaces import Mask, Surface
+from segcert.optimized.contour.surfaces import FlatSurface, Mask
 from segcert.optimized.jit import kernel
 
 # By the number of axes, in steps of the finest spacing. A miss within it costs about one query of a tree.
 _PROBE_RADIUS = {2: 24, 3: 8}
 
 
-def distances(source: Surface, target: Surface, shape: tuple[int, ...], spacing: tuple[float, ...]) -> Reals:
+def distances(
+    source: FlatSurface, target: FlatSurface, shape: tuple[int, ...], spacing: tuple[float, ...]
+) -> Reals:
     """Most points of a fair prediction find the other contour close by. A k-d tree serves the rest."""
     offsets, lengths = _neighbourhood(spacing)
     found = _probe(source.points, target.mask.reshape(-1, *shape[-2:]), offsets)

@@ -21,7 +21,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Surface:
+class FlatSurface:
     """The points of a contour, as a flat mask and as its indices, and their sizes if they are weighted."""
 
     mask: Mask
@@ -59,14 +59,14 @@ class Window:
         rim = (mask > self._inner(mask)).reshape(self.shape)
         return mask & _closer_than(self.band_limit, rim).reshape(-1)
 
-    def surface(self, mask: Mask, kind: str, spacing: tuple[float, ...]) -> Surface:
+    def surface(self, mask: Mask, kind: str, spacing: tuple[float, ...]) -> FlatSurface:
         if kind == "weighted":
             return self._elements(mask, spacing)
         if kind == "face-rim":
             mask = mask > self._inner(mask)
         elif kind == "full-rim":
             mask = mask > self._eroded(mask, (1,) * len(self.shape))
-        return Surface(mask, np.flatnonzero(mask))
+        return FlatSurface(mask, np.flatnonzero(mask))
 
     @cached_property
     def _reach(self) -> tuple[int, ...]:
@@ -122,7 +122,7 @@ class Window:
         eroded[centre : centre + solid.size] = solid
         return eroded
 
-    def _elements(self, mask: Mask, spacing: tuple[float, ...]) -> Surface:
+    def _elements(self, mask: Mask, spacing: tuple[float, ...]) -> FlatSurface:
         """The cells of 2×2 or 2×2×2 pixels that are neither empty nor full, each at its first pixel."""
         codes = self._cell_codes(mask)
         sizes = _element_sizes(spacing)
@@ -130,7 +130,7 @@ class Window:
         if self.open_frame:
             mixed &= self._cell_codes(self._outside) == 0
         points = np.flatnonzero(mixed)
-        return Surface(mixed, points, sizes[codes[points]])
+        return FlatSurface(mixed, points, sizes[codes[points]])
 
     def _cell_codes(self, mask: Mask) -> NDArray[np.uint8]:
         codes = np.zeros(mask.size, np.uint8)

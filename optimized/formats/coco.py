@@ -59,7 +59,7 @@ class Annotation(Record, frozen=True, gc=False):
     ignore: Any = None
 
 
-class Detection(Record, frozen=True, gc=False):
+class ResultRecord(Record, frozen=True, gc=False):
     score: float | None = None
 
 
@@ -70,7 +70,7 @@ class _Truth(msgspec.Struct):
 
 
 class _Wrapped(msgspec.Struct):
-    annotations: list[Detection]
+    annotations: list[ResultRecord]
     images: list[Image] | None = None
     categories: list[Category] | None = None
 
@@ -83,7 +83,7 @@ _TRUTH = Layout(
     f"if this holds results, the two are swapped. {MASK_FORMS}",
 )
 _RESULTS = Layout(
-    list[Detection] | _Wrapped,
+    list[ResultRecord] | _Wrapped,
     "a list of COCO results",
     f"Each result needs image_id, category_id, score and segmentation. {MASK_FORMS}",
 )
@@ -166,7 +166,7 @@ def read_coco(
     category_ids = listed_ids((category.id for category in dataset.categories), "category", truth_name)
     by_id = dict(zip(image_ids, dataset.images, strict=True))
     image_ids.sort(key=id_order)
-    index = indexed(pred, _RESULTS, Detection, _Head)
+    index = indexed(pred, _RESULTS, ResultRecord, _Head)
     detections = _unwrapped(
         index.rest if index else _RESULTS.read(pred, pred_name), dataset, pred_name, bool(moves)
     )
@@ -212,8 +212,8 @@ def read_coco(
 
 
 def _unwrapped(
-    results: list[Detection] | _Wrapped, truth: _Truth, name: str, renumbered: bool
-) -> list[Detection]:
+    results: list[ResultRecord] | _Wrapped, truth: _Truth, name: str, renumbered: bool
+) -> list[ResultRecord]:
     if isinstance(results, list):
         return results
     ours, theirs = ([(each.id, each.file_name) for each in side.images or ()] for side in (results, truth))

@@ -17,27 +17,27 @@ class Kind(Category, frozen=True, gc=False, kw_only=True):
     isthing: bool | int
 
 
-class Segment(msgspec.Struct, frozen=True, gc=False):
+class SegmentInfo(msgspec.Struct, frozen=True, gc=False):
     id: Annotated[int, msgspec.Meta(ge=-(2**63), le=2**63 - 1)]
     category_id: Id
     iscrowd: bool | int | None = None
     area: float | None = None
 
 
-class Entry(msgspec.Struct, frozen=True, gc=False):
+class PanopticEntry(msgspec.Struct, frozen=True, gc=False):
     image_id: Id
     file_name: str
-    segments_info: list[Segment]
+    segments_info: list[SegmentInfo]
 
 
 class PanopticTruth(msgspec.Struct):
-    annotations: list[Entry]
+    annotations: list[PanopticEntry]
     categories: list[Kind]
     images: list[Image] | None = None
 
 
 class PanopticResults(msgspec.Struct):
-    annotations: list[Entry]
+    annotations: list[PanopticEntry]
     categories: list[Category] | None = None
 
 
@@ -48,9 +48,9 @@ TRUTH = Layout(
     "The truth comes first, with the lists annotations and categories (id and isthing each); "
     f"if this holds predictions, the two are swapped. {_ENTRY}",
 )
-RESULTS = Layout(PanopticResults | list[Entry], "a COCO panoptic result", _ENTRY)
+RESULTS = Layout(PanopticResults | list[PanopticEntry], "a COCO panoptic result", _ENTRY)
 _CATEGORIES = Layout(list[Kind], "a list of panoptic categories", "Give each one an id and isthing.")
-_SEGMENTS = Layout(list[Segment], "a list of segments", "Give each one a whole id and a category_id.")
+_SEGMENTS = Layout(list[SegmentInfo], "a list of segments", "Give each one a whole id and a category_id.")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class SegmentMap:
 
     pixels: NDArray[Any]
     """Segment ids (H, W), or the colours that spell them (H, W, 3)."""
-    segments: Sequence[Segment]
+    segments: Sequence[SegmentInfo]
     painted_in: str
     listed_in: str
     """What messages call the pixels and the list."""

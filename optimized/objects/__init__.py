@@ -11,8 +11,8 @@ from segcert.optimized.averaging import Integers, Reals, named_images
 from segcert.optimized.batches import Array, check_maps, numbers
 from segcert.optimized.contour import checked_spacing
 from segcert.optimized.errors import Side, SideError
-from segcert.optimized.labels import MAX_CLASSES, Labels
-from segcert.optimized.objects.runs import Runs
+from segcert.optimized.labels import MAX_CLASSES, AllowedLabels
+from segcert.optimized.objects.runs import FlatRuns
 from segcert.optimized.objects.scenes import Scene, by_ids, by_pieces, cautions, is_stack, tally
 from segcert.optimized.objects.tallies import COLUMNS, COUNTS, by_class, figures
 from segcert.optimized.presets import classes_of
@@ -52,7 +52,7 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
         protocol: ObjectsProtocol | str | None = None,
     ) -> None:
         regions = classes_of(protocol, num_classes, None, regions)[1]
-        self._labels, self._spacing = Labels.of(num_classes, ignore_index), checked_spacing(spacing)
+        self._labels, self._spacing = AllowedLabels.of(num_classes, ignore_index), checked_spacing(spacing)
         self._regions = regions_of(regions, self._labels.ignore_index, self._labels.num_classes)
         settings = {"spacing": self._spacing, "regions": region_settings(self._regions)}
         super().__init__(protocol, **vars(self._labels), **settings)
@@ -99,18 +99,18 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
             {"matches_by_threshold": self._by_threshold(protocol)} if details else {},
         )
 
-    def _runs(self, truth: Array, pred: Array) -> tuple[Runs, Integers, Integers]:
-        runs, *stored = Runs.of(truth, pred, margin=self.protocol.lesion_dilation + 1)
+    def _runs(self, truth: Array, pred: Array) -> tuple[FlatRuns, Integers, Integers]:
+        runs, *stored = FlatRuns.of(truth, pred, margin=self.protocol.lesion_dilation + 1)
         true, predicted = self._whole(stored[0], "truth"), self._whole(stored[1], "pred")
         predicted[stored[0] == self._labels.ignore_index] = 0
         return runs, true, predicted
 
-    def _by_class(self, truth: Array, pred: Array) -> Iterator[tuple[int, tuple[Runs, Array, Array]]]:
+    def _by_class(self, truth: Array, pred: Array) -> Iterator[tuple[int, tuple[FlatRuns, Array, Array]]]:
         """The position of each class that occurs, with its runs and what each side has on them."""
         if self._regions:
             maps = RegionMaps(truth, pred, self._regions, self._labels)
             for at in maps.present():
-                yield at, Runs.of(*maps.masks(at)[1:], margin=self.protocol.lesion_dilation + 1)
+                yield at, FlatRuns.of(*maps.masks(at)[1:], margin=self.protocol.lesion_dilation + 1)
         elif self.protocol.objects == "pieces":
             yield 0, self._runs(truth, pred)
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from segcert.optimized.averaging import Integers, Reals
 from segcert.optimized.contour.measures import measure
 from segcert.optimized.contour.surfaces import Window
-from segcert.optimized.objects.runs import Runs, cropped, members, totals
+from segcert.optimized.objects.runs import FlatRuns, cropped, members, totals
 from segcert.reference.protocols import ObjectsProtocol
 
 
@@ -23,7 +23,7 @@ class Lesions(msgspec.Struct, frozen=True):
 
 
 def measure_lesions(
-    runs: Runs, true: Integers, pred: Integers, spacing: tuple[float, ...], protocol: ObjectsProtocol
+    runs: FlatRuns, true: Integers, pred: Integers, spacing: tuple[float, ...], protocol: ObjectsProtocol
 ) -> Lesions:
     """`true` and `pred` give each run's component, or -1."""
     ours, theirs, component = runs[true >= 0], runs[pred >= 0], pred[pred >= 0]
@@ -52,7 +52,7 @@ def measure_lesions(
     return Lesions(sizes * math.prod(spacing), dice, hd95, pred_sizes.size - np.unique(serving).size)
 
 
-def _hd95(truth: Runs, pred: Runs, spacing: tuple[float, ...]) -> float:
+def _hd95(truth: FlatRuns, pred: FlatRuns, spacing: tuple[float, ...]) -> float:
     true, predicted = cropped(truth, pred)
     window = Window(true.shape, tuple(slice(0, length) for length in true.shape), 1, False)
     (found,) = measure(window, window.place(true), window.place(predicted), spacing, "weighted", [0.0])

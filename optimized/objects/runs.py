@@ -12,7 +12,7 @@ from segcert.optimized.batches import Array
 
 
 @dataclass(frozen=True)
-class Runs:
+class FlatRuns:
     """Intervals of a flattened image, in order and without overlap.
 
     The image is flattened with a margin around it, so a neighbour lies at a fixed offset and never wraps.
@@ -27,7 +27,7 @@ class Runs:
     def of(cls, truth: Array, pred: Array, margin: int) -> tuple[Self, Array, Array]:
         """The runs on which neither map changes and one is not 0, with their true and predicted labels.
 
-        >>> runs, true, predicted = Runs.of(np.array([[0, 4, 4, 4]]), np.array([[0, 0, 7, 7]]), margin=1)
+        >>> runs, true, predicted = FlatRuns.of(np.array([[0, 4, 4, 4]]), np.array([[0, 0, 7, 7]]), margin=1)
         >>> runs.lengths.tolist(), true.tolist(), predicted.tolist()
         ([1, 2], [4, 4], [0, 7])
         """
@@ -47,8 +47,8 @@ class Runs:
     def lengths(self) -> Integers:
         return self.stops - self.starts
 
-    def __getitem__(self, chosen: Array) -> "Runs":
-        return Runs(self.starts[chosen], self.stops[chosen], self.frame)
+    def __getitem__(self, chosen: Array) -> "FlatRuns":
+        return FlatRuns(self.starts[chosen], self.stops[chosen], self.frame)
 
     def crossings(self, starts: Integers, stops: Integers) -> tuple[Integers, Integers]:
         """Each of the given intervals with each run that it overlaps, by their positions."""
@@ -75,13 +75,15 @@ class Runs:
         numbers: Integers = (np.cumsum(root == np.arange(root.size)) - 1)[root]
         return numbers
 
-    def dilated(self) -> "Runs":
+    def dilated(self) -> "FlatRuns":
         """With the neighbours that share a face or an edge. Growing into the margin joins nothing new."""
         moves = self._moves(2)
         starts = np.sort(np.concatenate([self.starts + by - wide for by, wide in moves]), kind="stable")
         stops = np.sort(np.concatenate([self.stops + by + wide for by, wide in moves]), kind="stable")
         gaps = np.flatnonzero(starts[1:] > stops[:-1])
-        return Runs(np.append(starts[:1], starts[gaps + 1]), np.append(stops[gaps], stops[-1:]), self.frame)
+        return FlatRuns(
+            np.append(starts[:1], starts[gaps + 1]), np.append(stops[gaps], stops[-1:]), self.frame
+        )
 
     def _moves(self, axes: int) -> list[tuple[int, int]]:
         """For a step along at most so many axes: the offset of each row in reach, and how far along it."""
@@ -103,7 +105,7 @@ def spans(starts: Integers, lengths: Integers) -> tuple[Integers, Integers]:
     return owner, np.arange(owner.size) + (starts - np.cumsum(lengths) + lengths)[owner]
 
 
-def cropped(*sides: Runs) -> list[NDArray[np.bool_]]:
+def cropped(*sides: FlatRuns) -> list[NDArray[np.bool_]]:
     """The mask of each side, in the smallest box that holds them all."""
     firsts = [np.array(np.unravel_index(side.starts, side.frame)) for side in sides]
     corner = np.hstack(firsts).min(axis=1, keepdims=True)

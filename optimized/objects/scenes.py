@@ -10,7 +10,7 @@ from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array
 from segcert.optimized.objects.lesions import Lesions, measure_lesions
 from segcert.optimized.objects.overlaps import Overlaps
-from segcert.optimized.objects.runs import Runs
+from segcert.optimized.objects.runs import FlatRuns
 from segcert.optimized.sums import exact_sum
 from segcert.reference.protocols import ObjectsProtocol
 
@@ -47,7 +47,7 @@ def is_stack(truth: Array) -> bool:
     return down >= _ENOUGH_PIXELS and 20 * min(others) < down
 
 
-def by_ids(runs: Runs, true: Integers, pred: Integers) -> tuple[Found, tuple[int, int]]:
+def by_ids(runs: FlatRuns, true: Integers, pred: Integers) -> tuple[Found, tuple[int, int]]:
     """Also the `pieces` of a scene."""
     sides, pieces = [], []
     for labels in (true, pred):
@@ -59,7 +59,7 @@ def by_ids(runs: Runs, true: Integers, pred: Integers) -> tuple[Found, tuple[int
 
 
 def by_pieces(
-    runs: Runs, true: Array, pred: Array, spacing: tuple[float, ...], protocol: ObjectsProtocol
+    runs: FlatRuns, true: Array, pred: Array, spacing: tuple[float, ...], protocol: ObjectsProtocol
 ) -> Found:
     """With lesions, if the labels are the masks of one class."""
     ours, theirs = (_pieces(runs, labels, protocol.connectivity) for labels in (true, pred))
@@ -69,7 +69,7 @@ def by_pieces(
     return Found(Overlaps.of(ours, theirs, runs.lengths), lesions)
 
 
-def _pieces(runs: Runs, labels: Array, connectivity: str) -> Integers:
+def _pieces(runs: FlatRuns, labels: Array, connectivity: str) -> Integers:
     """The piece of each run, or -1 for background."""
     painted, numbers = labels > 0, np.full(labels.size, -1)
     numbers[painted] = runs[painted].components(connectivity, labels[painted])

@@ -9,9 +9,9 @@ import msgspec
 from segcert.optimized.accumulator import Accumulator, image_names
 from segcert.optimized.formats.coco_panoptic import SegmentMap, paired_maps, read_categories
 from segcert.optimized.official import Accidents, first_change, to_blame
-from segcert.optimized.panoptic.matching import Match, Tally, match
+from segcert.optimized.panoptic.matching import CategoryTally, Match, match
 from segcert.optimized.panoptic.qualities import KEYS, means, metrics, pooled, qualities
-from segcert.optimized.panoptic.scene import VOID, Scene, scene_of
+from segcert.optimized.panoptic.scene import VOID, PanopticScene, scene_of
 from segcert.reference.errors import InputError
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import ImageStats, Result, Value
@@ -29,11 +29,11 @@ _ACCIDENTS = Accidents("panopticapi", _REASONS, "crowds", standard_value="all", 
 
 class _Image(msgspec.Struct, frozen=True, gc=False):
     name: str | None
-    tallies: list[Tally]
+    tallies: list[CategoryTally]
     near_misses: list[Match]
     causes: list[str]
     """The accidents for which the other of `standard` and `panopticapi` counts this image differently."""
-    otherwise: list[Tally]
+    otherwise: list[CategoryTally]
     """How it then counts it."""
     void: tuple[int, int, int] = (0, 0, 0)
     """The number of pixels, of those that are void in the truth, and of those of them that are predicted."""
@@ -95,7 +95,7 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
         scene = scene_of(truth, pred, self._positions, merged)
         tallies, near_misses = match(scene, self.protocol, self._filler)
 
-        def counted(*toggled: str) -> list[Tally]:
+        def counted(*toggled: str) -> list[CategoryTally]:
             return match(scene, _ACCIDENTS.toggled(self.protocol, toggled), self._filler)[0]
 
         on_void = {found: pixels for (true, found), pixels in scene.shared.items() if true == VOID}
@@ -107,7 +107,7 @@ class PanopticAccumulator(Accumulator[PanopticProtocol, _Image]):
         causes = to_blame(suspects, lambda suspect: counted(suspect) != tallies)
         return _Image(name, tallies, near_misses, causes, otherwise, void)
 
-    def _provoked(self, scene: Scene) -> Iterator[str]:
+    def _provoked(self, scene: PanopticScene) -> Iterator[str]:
         """The accidents that this image could bring about. Only those are worth scoring again."""
         true = scene.truth.regions
         if any(region.stated != region.pixels for region in true.values()):

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from segcert.optimized.panoptic.pixels import interior, shared_pixels
-from segcert.optimized.panoptic.scene import VOID, Region, Scene, Side, margins
+from segcert.optimized.panoptic.scene import VOID, CountedSegment, PanopticScene, Side, margins
 from segcert.reference.protocols import PanopticProtocol
 
 THRESHOLD = 0.5
@@ -19,7 +19,7 @@ Match: TypeAlias = tuple[int, int, int, float]
 """Category position, true id, predicted id and IoU."""
 
 
-class Tally(msgspec.Struct, gc=False, array_like=True):
+class CategoryTally(msgspec.Struct, gc=False, array_like=True):
     category: int
     tp: int = 0
     fp: int = 0
@@ -28,7 +28,9 @@ class Tally(msgspec.Struct, gc=False, array_like=True):
     """Summed over the matches."""
 
 
-def match(scene: Scene, protocol: PanopticProtocol, filler: int | None) -> tuple[list[Tally], list[Match]]:
+def match(
+    scene: PanopticScene, protocol: PanopticProtocol, filler: int | None
+) -> tuple[list[CategoryTally], list[Match]]:
     """The counts of each category in the image, and the pairs that fall just short of a match.
 
     `filler` is one above the last category id, for the fault filler-collision.
@@ -38,15 +40,17 @@ def match(scene: Scene, protocol: PanopticProtocol, filler: int | None) -> tuple
     ious = defaultdict(list)
     for category, _, _, iou in matches:
         ious[category].append(iou)
-    tallies = {category: Tally(category, len(each), iou=math.fsum(each)) for category, each in ious.items()}
+    tallies = {
+        category: CategoryTally(category, len(each), iou=math.fsum(each)) for category, each in ious.items()
+    }
     for category in _missed(scene, {pair[1] for pair in matches}, protocol):
-        tallies.setdefault(category, Tally(category)).fn += 1
+        tallies.setdefault(category, CategoryTally(category)).fn += 1
     for category in _invented(scene, {pair[2] for pair in matches}, protocol):
-        tallies.setdefault(category, Tally(category)).fp += 1
+        tallies.setdefault(category, CategoryTally(category)).fp += 1
     return [tallies[key] for key in sorted(tallies)], [each for each in pairs if NEAR < each[3] <= THRESHOLD]
 
 
-def _pairs(scene: Scene, protocol: PanopticProtocol, filler: int | None) -> Iterator[Match]:
+def _pairs(scene: PanopticScene, protocol: PanopticProtocol, filler: int | None) -> Iterator[Match]:
     shared, forgiven = scene.shared, protocol.predicted_void == "forgiven"
     by_boundary = _boundary_iou(scene, protocol, filler) if protocol.overlap == "boundary" else None
     for (ours, theirs), pixels in shared.items():
@@ -65,11 +69,11 @@ def _pairs(scene: Scene, protocol: PanopticProtocol, filler: int | None) -> Iter
         )
 
 
-def _area(true: Region, protocol: PanopticProtocol) -> float:
+def _area(true: CountedSegment, protocol: PanopticProtocol) -> float:
     return true.stated if "area-field" in protocol.faults else true.pixels
 
 
-def _missed(scene: Scene, matched: set[int], protocol: PanopticProtocol) -> Iterator[int]:
+def _missed(scene: PanopticScene, matched: set[int], protocol: PanopticProtocol) -> Iterator[int]:
     for key, true in scene.truth.regions.items():
         forgiven = protocol.predicted_void == "forgiven" and 2 * scene.shared[key, VOID] > _area(
             true, protocol
@@ -78,7 +82,7 @@ def _missed(scene: Scene, matched: set[int], protocol: PanopticProtocol) -> Iter
             yield true.category
 
 
-def _invented(scene: Scene, matched: set[int], protocol: PanopticProtocol) -> Iterator[int]:
+def _invented(scene: PanopticScene, matched: set[int], protocol: PanopticProtocol) -> Iterator[int]:
     crowds = defaultdict(list)
     for key, true in scene.truth.regions.items():
         if true.crowd:
@@ -92,7 +96,7 @@ def _invented(scene: Scene, matched: set[int], protocol: PanopticProtocol) -> It
 
 
 def _boundary_iou(
-    scene: Scene, protocol: PanopticProtocol, filler: int | None
+    scene: PanopticScene, protocol: PanopticProtocol, filler: int | None
 ) -> Callable[[int, int], float]:
     """Each segment's interior is painted over with a filler, so that its id is left on its band alone."""
     taken = scene.truth.regions.keys() | scene.pred.regions.keys()

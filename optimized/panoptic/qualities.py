@@ -4,15 +4,15 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from segcert.optimized.panoptic.matching import Tally
+from segcert.optimized.panoptic.matching import CategoryTally
 from segcert.reference.results import Value
 
 KEYS = ("pq", "sq", "rq")
 
 
-def pooled(images: Iterable[Sequence[Tally]], classes: int) -> list[Tally]:
+def pooled(images: Iterable[Sequence[CategoryTally]], classes: int) -> list[CategoryTally]:
     """One tally for every category."""
-    totals, ious = [Tally(category) for category in range(classes)], defaultdict(list)
+    totals, ious = [CategoryTally(category) for category in range(classes)], defaultdict(list)
     for tallies in images:
         for each in tallies:
             total = totals[each.category]
@@ -23,9 +23,9 @@ def pooled(images: Iterable[Sequence[Tally]], classes: int) -> list[Tally]:
     return totals
 
 
-def qualities(tally: Tally) -> tuple[float, float, float] | None:
+def qualities(tally: CategoryTally) -> tuple[float, float, float] | None:
     """
-    >>> qualities(Tally(category=0, tp=2, fp=1, fn=1, iou=1.5))
+    >>> qualities(CategoryTally(category=0, tp=2, fp=1, fn=1, iou=1.5))
     (0.5, 0.75, 0.6666666666666666)
     """
     weight = tally.tp + (tally.fp + tally.fn) / 2
@@ -34,7 +34,7 @@ def qualities(tally: Tally) -> tuple[float, float, float] | None:
     return tally.iou / weight, tally.iou / tally.tp if tally.tp else 0.0, tally.tp / weight
 
 
-def means(tallies: Iterable[Tally]) -> dict[str, float | None]:
+def means(tallies: Iterable[CategoryTally]) -> dict[str, float | None]:
     """Each quality's mean over the categories that occur."""
     scored = [values for values in map(qualities, tallies) if values]
     if not scored:
@@ -43,7 +43,7 @@ def means(tallies: Iterable[Tally]) -> dict[str, float | None]:
     return {key: math.fsum(column) / len(scored) for key, column in zip(KEYS, columns, strict=True)}
 
 
-def metrics(totals: Sequence[Tally], stuff: frozenset[int]) -> dict[str, Value]:
+def metrics(totals: Sequence[CategoryTally], stuff: frozenset[int]) -> dict[str, Value]:
     groups = {
         "": totals,
         "_things": [each for each in totals if each.category not in stuff],

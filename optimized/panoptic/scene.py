@@ -19,7 +19,7 @@ VOID = 0
 
 
 @dataclass
-class Region:
+class CountedSegment:
     category: int | None
     """A position in the list of categories; None for one that is left out."""
     crowd: bool
@@ -31,7 +31,7 @@ class Region:
 @dataclass
 class Side:
     given: SegmentMap
-    regions: dict[int, Region]
+    regions: dict[int, CountedSegment]
     """By id, in the order in which they are listed."""
     merged_into: dict[int, int] = field(default_factory=dict)
 
@@ -55,7 +55,7 @@ class Side:
 
 
 @dataclass
-class Scene:
+class PanopticScene:
     truth: Side
     pred: Side
     shared: Shared
@@ -63,7 +63,7 @@ class Scene:
 
 def scene_of(
     truth: SegmentMap, pred: SegmentMap, categories: Mapping[Id, int], stuff: frozenset[int]
-) -> Scene:
+) -> PanopticScene:
     """`stuff` holds the positions of the categories whose segments are to be merged."""
     if truth.pixels.shape != pred.pixels.shape:
         raise InputError(
@@ -75,13 +75,13 @@ def scene_of(
     true = Side(truth, _regions(truth, true_areas, categories, has_crowds=True))
     found = Side(pred, _regions(pred, found_areas, categories, has_crowds=False))
     if not stuff:
-        return Scene(true, found, shared)
+        return PanopticScene(true, found, shared)
     true.merge(stuff)
     found.merge(stuff)
     merged: Shared = Counter()
     for (ours, theirs), pixels in shared.items():
         merged[true.merged_into.get(ours, ours), found.merged_into.get(theirs, theirs)] += pixels
-    return Scene(true, found, merged)
+    return PanopticScene(true, found, merged)
 
 
 def margins(shared: Shared) -> tuple[dict[int, int], dict[int, int]]:
@@ -96,7 +96,7 @@ def margins(shared: Shared) -> tuple[dict[int, int], dict[int, int]]:
 
 def _regions(
     given: SegmentMap, areas: dict[int, int], categories: Mapping[Id, int], *, has_crowds: bool
-) -> dict[int, Region]:
+) -> dict[int, CountedSegment]:
     _check_ids(given, areas)
     regions = {}
     for segment in given.segments:
@@ -106,7 +106,7 @@ def _regions(
         pixels = areas[segment.id]
         stated = segment.area if segment.area is not None and math.isfinite(segment.area) else pixels
         crowd = has_crowds and segment.iscrowd == 1
-        regions[segment.id] = Region(categories.get(segment.category_id), crowd, pixels, stated)
+        regions[segment.id] = CountedSegment(categories.get(segment.category_id), crowd, pixels, stated)
     return regions
 
 

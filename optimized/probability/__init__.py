@@ -7,10 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segcert.optimized.accumulator import Accumulator, image_names
-from segcert.optimized.averaging import ClassRules, Grid, Integers, Reals, named_images, quotient, smoothed
+from segcert.optimized.averaging import (
+    ClassRules,
+    Integers,
+    Reals,
+    ValueGrid,
+    named_images,
+    quotient,
+    smoothed,
+)
 from segcert.optimized.batches import Array, check_map, images, paired
 from segcert.optimized.errors import SideError
-from segcert.optimized.labels import Labels
+from segcert.optimized.labels import AllowedLabels
 from segcert.optimized.lookalikes import with_background
 from segcert.optimized.model_outputs import without_channel
 from segcert.optimized.presets import classes_of
@@ -24,7 +32,7 @@ from segcert.optimized.probability.image_scores import (
     ScorePicker,
     missed_of,
 )
-from segcert.optimized.probability.ranking import Ranking
+from segcert.optimized.probability.ranking import RankedScores
 from segcert.optimized.sums import all_defined, defined, exact_mean, grouped_sums
 from segcert.optimized.threads import in_threads, thread_count
 from segcert.reference.errors import InputError
@@ -137,14 +145,14 @@ class ProbabilityAccumulator(Accumulator[ProbabilityProtocol, ImageScores]):
                 f"has shape {scores.shape}, but {classes} classes and a truth of shape {truth.shape} need "
                 f"{(classes, *truth.shape)}. The class axis comes before the pixel axes.",
             )
-        labels = Labels.of(classes, self._labels.ignore_index)
+        labels = AllowedLabels.of(classes, self._labels.ignore_index)
         ignored_as = {"drop": DROPPED, "background": 0, "keep": labels.ignored_class(classes)}
         picker = ScorePicker(logits, self.protocol.pixels == "all", ignored_as[self.protocol.ignored_pixels])
         return picker.pick(name, labels.encode(truth, "truth"), scores, threads)
 
     def _rank(
         self, true: Integers, rules: ClassRules, protocol: ProbabilityProtocol, threads: int, curves: bool
-    ) -> tuple[Grid, list[dict[str, list[float]] | None]]:
+    ) -> tuple[ValueGrid, list[dict[str, list[float]] | None]]:
         """The AP of each unit and class, and each class's pooled curve. One class a thread is in memory."""
 
         def rank(label: int) -> tuple[list[float], dict[str, list[float]] | None]:
@@ -198,8 +206,8 @@ def _checked_weights(class_weights: Any, num_classes: int | None) -> list[float]
     return [float(weight) for weight in weights]
 
 
-def ranking_of(parts: Sequence[ImageScores], label: int) -> Ranking:
-    return Ranking.of(
+def ranking_of(parts: Sequence[ImageScores], label: int) -> RankedScores:
+    return RankedScores.of(
         [part.positives[label] for part in parts if label in part.positives],
         [part.negatives[label] for part in parts if label in part.negatives],
     )
@@ -218,7 +226,7 @@ def pooled_sums(sums: Reals) -> Reals:
     return grouped_sums(sums.ravel(), np.arange(sums.size) % cells, cells).reshape(1, *sums.shape[1:])
 
 
-def soft_dice(sums: Reals, true: Integers, rules: ClassRules, protocol: ProbabilityProtocol) -> Grid:
+def soft_dice(sums: Reals, true: Integers, rules: ClassRules, protocol: ProbabilityProtocol) -> ValueGrid:
     unit, label = np.nonzero((true > 0) | (sums[..., MASS] > 0))
     sums, pixels = sums[unit, label], true[unit, label]
     predicted = sums[:, SQUARES if protocol.dice_denominator == "squared" else MASS]

@@ -22,7 +22,7 @@ _CURVE_STEPS = 100
 
 
 @dataclass(frozen=True)
-class Ranking:
+class RankedScores:
     """Two ascending arrays of one type. There is at least one positive."""
 
     positives: Array

@@ -18,7 +18,7 @@ _SAME_SPACING = 1e-3
 _FLOAT32_ERROR = 2e-7
 
 
-class Segment(NamedTuple):
+class SlicerSegment(NamedTuple):
     """What 3D Slicer says of one structure."""
 
     name: str
@@ -27,7 +27,7 @@ class Segment(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class VoxelGrid:
     spacing: tuple[float, ...]
     """Millimetres along each axis of the array."""
     orientation: str | None = None
@@ -37,7 +37,7 @@ class Grid:
     """The spacing as float32 holds it, which is what a digest covers."""
     one_slice: bool = False
     """The file has three axes in space, and one of length 1 was dropped."""
-    segments: tuple[Segment, ...] = ()
+    segments: tuple[SlicerSegment, ...] = ()
     cropped: bool = False
     """The file may cover only the part of the image that holds its segments."""
 
@@ -79,7 +79,7 @@ def _meant(length: float) -> float:
     return simple if abs(simple - length) <= _FLOAT32_ERROR * length else length
 
 
-def check_spacing(truth: Grid, pred: Grid, truth_name: object, pred_name: object) -> None:
+def check_spacing(truth: VoxelGrid, pred: VoxelGrid, truth_name: object, pred_name: object) -> None:
     if not np.allclose(truth.spacing, pred.spacing, rtol=_SAME_SPACING, atol=0):
         ours, theirs = (" x ".join(f"{size:g}" for size in grid.spacing) for grid in (pred, truth))
         raise InputError(
@@ -88,7 +88,7 @@ def check_spacing(truth: Grid, pred: Grid, truth_name: object, pred_name: object
         )
 
 
-def check_orientation(truth: Grid, pred: Grid, truth_name: object, pred_name: object) -> None:
+def check_orientation(truth: VoxelGrid, pred: VoxelGrid, truth_name: object, pred_name: object) -> None:
     if truth.orientation and pred.orientation and truth.orientation != pred.orientation:
         raise InputError(
             f"{pred_name} has the orientation {pred.orientation}, but {truth_name} has {truth.orientation}, "
@@ -97,7 +97,7 @@ def check_orientation(truth: Grid, pred: Grid, truth_name: object, pred_name: ob
         )
 
 
-def displaced(truth: Grid, pred: Grid, shape: tuple[int, ...]) -> bool:
+def displaced(truth: VoxelGrid, pred: VoxelGrid, shape: tuple[int, ...]) -> bool:
     """Whether the headers put a corner of the two volumes more than half a voxel apart."""
     if truth.affine is None or pred.affine is None:
         return truth.affine is not pred.affine
@@ -107,7 +107,7 @@ def displaced(truth: Grid, pred: Grid, shape: tuple[int, ...]) -> bool:
     return bool(gaps.max() > min(truth.spacing) / 2)
 
 
-def offset(truth: Grid, pred: Grid) -> NDArray[np.int64] | None:
+def offset(truth: VoxelGrid, pred: VoxelGrid) -> NDArray[np.int64] | None:
     """The truth's index of the prediction's first voxel, if the two grids are parts of one."""
     if truth.affine is None or pred.affine is None or not np.linalg.det(truth.affine[:, :3]):
         return None

@@ -24,7 +24,7 @@ from segcert.optimized.lookalikes import (
     one_hot_axis,
 )
 from segcert.optimized.readers import npy, npz, segments
-from segcert.optimized.readers.grids import Grid
+from segcert.optimized.readers.grids import VoxelGrid
 from segcert.optimized.readers.images import read_image
 from segcert.optimized.readers.picture import LossyError, Picture, Tags
 from segcert.optimized.readers.recoding import (
@@ -81,7 +81,7 @@ class LabelMap:
     name: object
     labels: NDArray[Any]
     palette: NDArray[np.uint8] | None = None
-    grid: Grid | None = None
+    grid: VoxelGrid | None = None
     tags: Tags = field(default_factory=Tags)
     missing: NDArray[np.bool_] | None = None
     """The pixels whose value was a declared nodata that can be no class. Their label is 0."""
@@ -146,7 +146,7 @@ def read_values(item: Item, colours: Colours | None, hints: Hints) -> LabelMap:
     return _without_nodata(_picked(_squeezed(found), hints))
 
 
-def _stored(item: Item, hints: Hints) -> tuple[Picture | NDArray[Any], Grid | None]:
+def _stored(item: Item, hints: Hints) -> tuple[Picture | NDArray[Any], VoxelGrid | None]:
     if isinstance(item, Given):
         return item.array(), None
     start = item.read(len(npy.MAGIC))

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from segcert.optimized.formats.files import File, damaged, decoding
 from segcert.optimized.formats.limits import check_pixels
-from segcert.optimized.readers.grids import LPS, Grid
+from segcert.optimized.readers.grids import LPS, VoxelGrid
 from segcert.reference.errors import InputError
 
 
-def read_metaimage(file: File) -> tuple[NDArray[Any], Grid]:
+def read_metaimage(file: File) -> tuple[NDArray[Any], VoxelGrid]:
     """The axes are in the file's order, as in NIfTI, and channels come last."""
     try:
         import SimpleITK
@@ -37,4 +37,4 @@ def read_metaimage(file: File) -> tuple[NDArray[Any], Grid]:
     lengths = [*image.GetSpacing(), *[1.0] * (values.ndim - axes)]
     directions, origin = np.eye(max(axes, 3)), [*image.GetOrigin(), 0.0][:3]
     directions[:axes, :axes] = np.reshape(image.GetDirection(), (axes, axes)) * image.GetSpacing()
-    return values, Grid.of(lengths, 1.0, np.diag(LPS) @ np.column_stack([directions[:3, :3], origin]))
+    return values, VoxelGrid.of(lengths, 1.0, np.diag(LPS) @ np.column_stack([directions[:3, :3], origin]))

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from segcert.optimized.formats.files import File, damaged, decoding
 from segcert.optimized.formats.limits import check_pixels
-from segcert.optimized.readers.grids import Grid
+from segcert.optimized.readers.grids import VoxelGrid
 from segcert.reference.errors import InputError
 
 _MILLIMETRES = {1: 1000.0, 3: 0.001}
@@ -19,7 +19,7 @@ _MILLIMETRES = {1: 1000.0, 3: 0.001}
 _BEST_DEFLATE_RATIO = 1032
 
 
-def read_nifti(file: File, packed: bool) -> tuple[NDArray[Any], Grid]:
+def read_nifti(file: File, packed: bool) -> tuple[NDArray[Any], VoxelGrid]:
     with decoding(file, "NIfTI"), (gzip.open if packed else open)(file, "rb") as stream:
         start = stream.read(nibabel.Nifti2Header.sizeof_hdr)
         second = nibabel.Nifti2Header.may_contain_header(start)
@@ -44,8 +44,8 @@ def _unscaled(values: NDArray[Any], slope: float) -> NDArray[Any]:
     return whole if np.all(np.abs(values - whole) <= min(abs(slope) / 2, 0.05) + 1e-6) else values
 
 
-def _grid(image: Any) -> Grid:
+def _grid(image: Any) -> VoxelGrid:
     header = image.header
     unit = _MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1.0)
     placed = header["sform_code"] or header["qform_code"]
-    return Grid.of(header.get_zooms(), unit, image.affine[:3] if placed else None)
+    return VoxelGrid.of(header.get_zooms(), unit, image.affine[:3] if placed else None)

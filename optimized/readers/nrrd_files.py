@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from segcert.optimized.formats.files import File, decoding
 from segcert.optimized.formats.limits import check_pixels
-from segcert.optimized.readers.grids import LPS, Grid, Segment
+from segcert.optimized.readers.grids import LPS, SlicerSegment, VoxelGrid
 from segcert.reference.errors import InputError
 
 _MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "nm": 1e-6} | dict.fromkeys(
@@ -21,7 +21,7 @@ _MILLIMETRES = {"": 1.0, "mm": 1.0, "cm": 10.0, "m": 1000.0, "nm": 1e-6} | dict.
 _TO_RAS = {"ras": (1, 1, 1), "las": (-1, 1, 1), "lps": LPS}
 
 
-def read_nrrd(file: File) -> tuple[NDArray[Any], Grid | None]:
+def read_nrrd(file: File) -> tuple[NDArray[Any], VoxelGrid | None]:
     """The axes are in the file's order, as in NIfTI, but one of channels or layers comes last."""
     with decoding(file, "NRRD"), open(file, "rb") as stream:
         header = nrrd.read_header(stream)
@@ -50,7 +50,7 @@ def _steps(header: Mapping[str, Any], axes: int) -> list[NDArray[np.float64] | N
     ]
 
 
-def _grid(file: File, header: Mapping[str, Any], steps: NDArray[np.float64], axes: int) -> Grid:
+def _grid(file: File, header: Mapping[str, Any], steps: NDArray[np.float64], axes: int) -> VoxelGrid:
     units = {each.strip('"').lower() for each in header.get("space units", header.get("units", ()))} - {""}
     if len(units) > 1 or not units <= {*_MILLIMETRES, "pixel", "pixels"}:
         raise InputError(
@@ -62,16 +62,16 @@ def _grid(file: File, header: Mapping[str, Any], steps: NDArray[np.float64], axe
     space = header.get("space", "").lower()
     signs = _TO_RAS.get("".join(word[0] for word in space.split("-")) if "-" in space else space)
     if signs is None or "space directions" not in header or steps.shape != (3, 3):
-        return Grid.of(lengths, unit)
+        return VoxelGrid.of(lengths, unit)
     origin = np.nan_to_num(header.get("space origin", np.zeros(3)))
-    return Grid.of(lengths, unit, np.diag(signs) @ np.column_stack([*steps, origin]))
+    return VoxelGrid.of(lengths, unit, np.diag(signs) @ np.column_stack([*steps, origin]))
 
 
-def _segments(header: Mapping[str, Any]) -> tuple[Segment, ...]:
+def _segments(header: Mapping[str, Any]) -> tuple[SlicerSegment, ...]:
     """Before 4.11, Slicer gave each segment a layer of its own, in which it had the value 1."""
     listed = takewhile(lambda at: f"Segment{at}_ID" in header or f"Segment{at}_Name" in header, count())
     return tuple(
-        Segment(
+        SlicerSegment(
             header.get(f"Segment{at}_Name", f"Segment_{at + 1}"),
             int(header.get(f"Segment{at}_Layer", at if header["dimension"] > 3 else 0)),
             int(header.get(f"Segment{at}_LabelValue", 1)),

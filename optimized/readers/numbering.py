@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from segcert.optimized.errors import Side
-from segcert.optimized.labels import Labels
+from segcert.optimized.labels import AllowedLabels
 from segcert.optimized.readers.class_tables import read_class_names, read_colours
 from segcert.optimized.readers.label_maps import Colours, Hints, Item
 from segcert.optimized.readers.options import Options
@@ -40,7 +40,9 @@ class Numbering:
     def of(cls, options: Options, dataset: Dataset | None) -> Self:
         dataset = dataset or _NO_DATASET
         stated = options.ignore_index != "default"
-        labels = Labels.of(options.num_classes, options.ignore_index if stated else dataset.ignore_index)
+        labels = AllowedLabels.of(
+            options.num_classes, options.ignore_index if stated else dataset.ignore_index
+        )
         ignore_index = labels.ignore_index
         # The user's regions may be for another numbering than the preset's, as in an earlier year.
         own_numbering = options.regions is not None and dataset.regions
@@ -48,7 +50,7 @@ class Numbering:
         names = dict(enumerate(dataset.class_names))
         if options.class_names is not None:
             names = read_class_names(options.class_names, count, ignore_index)
-            count = Labels.of(count or max(names, default=0) + 1, None).num_classes
+            count = AllowedLabels.of(count or max(names, default=0) + 1, None).num_classes
         maps, preset_maps = _maps(options, dataset, ignore_index)
         colours = None if options.colours is None else read_colours(options.colours)
         regions = regions_of(

@@ -17,8 +17,8 @@ from segcert.optimized.formats.coco_lists import (
 from segcert.optimized.formats.coco_panoptic import (
     RESULTS,
     TRUTH,
-    Entry,
     Kind,
+    PanopticEntry,
     PanopticResults,
     PanopticTruth,
     SegmentMap,
@@ -40,7 +40,7 @@ class _Stored:
     """One side of one image, whose pixels are still on disk."""
 
     png: File
-    entry: Entry
+    entry: PanopticEntry
     listed_in: str
 
 
@@ -146,7 +146,7 @@ class PanopticSource(Source):
             _Pair(str(key), true[key], found[key], self._skip, shapes.get(key, (None, None))) for key in true
         ]
 
-    def _stored(self, entries: list[Entry], name: str) -> dict[int | str, _Stored]:
+    def _stored(self, entries: list[PanopticEntry], name: str) -> dict[int | str, _Stored]:
         folder = Path(name).with_suffix("")
         keys = listed_ids((entry.image_id for entry in entries), "image", name)
         if entries and not folder.is_dir():

@@ -8,18 +8,20 @@ from numpy.typing import NDArray
 
 from segcert.optimized.errors import some
 from segcert.optimized.lookalikes import are_scores, are_softmax, is_one_hot
-from segcert.optimized.readers.grids import Segment
+from segcert.optimized.readers.grids import SlicerSegment
 from segcert.reference.errors import InputError
 from segcert.reference.regions import Regions
 
 Array: TypeAlias = NDArray[Any]
 
 
-def merged(name: object, layers: Array, segments: Sequence[Segment]) -> tuple[Array, tuple[Segment, ...]]:
+def merged(
+    name: object, layers: Array, segments: Sequence[SlicerSegment]
+) -> tuple[Array, tuple[SlicerSegment, ...]]:
     """One label map from layers along a last axis, and the segments as it numbers them."""
     distinct = len({each.label for each in segments}) == len(segments)
     numbered = tuple(
-        Segment(each.name, 0, each.label if distinct else at) for at, each in enumerate(segments, 1)
+        SlicerSegment(each.name, 0, each.label if distinct else at) for at, each in enumerate(segments, 1)
     )
     labels = np.zeros(layers.shape[:-1], np.min_scalar_type(max(each.label for each in numbered)))
     for segment, new in zip(segments, numbered, strict=True):
@@ -33,7 +35,9 @@ def merged(name: object, layers: Array, segments: Sequence[Segment]) -> tuple[Ar
     return labels, numbered
 
 
-def by_name(name: object, values: Array, segments: Sequence[Segment], regions: Regions) -> NDArray[np.bool_]:
+def by_name(
+    name: object, values: Array, segments: Sequence[SlicerSegment], regions: Regions
+) -> NDArray[np.bool_]:
     """The mask of each region, along a first axis. A segment that the file lacks is empty."""
     layers = values if values.ndim == 4 else values[..., None]
     masks, positions = np.zeros((len(regions), *layers.shape[:-1]), bool), list(regions)
@@ -43,7 +47,7 @@ def by_name(name: object, values: Array, segments: Sequence[Segment], regions: R
     return masks
 
 
-def _mask(name: object, layers: Array, segment: Segment) -> NDArray[np.bool_]:
+def _mask(name: object, layers: Array, segment: SlicerSegment) -> NDArray[np.bool_]:
     if not 0 <= segment.layer < layers.shape[-1]:
         raise InputError(f"{name} lists the segment {segment.name} in a layer that it lacks. Save it again.")
     mask: NDArray[np.bool_] = layers[..., segment.layer] == segment.label
@@ -56,7 +60,7 @@ def _flags(names: Iterable[str]) -> str:
     return " ".join(f"--region {quote(name)}" for name in dict.fromkeys(names))
 
 
-def review_segments(segments: Sequence[Segment], regions: Regions) -> list[str]:
+def review_segments(segments: Sequence[SlicerSegment], regions: Regions) -> list[str]:
     """The warnings about the segments of all files, unless they are refused."""
     labels: dict[str, set[int]] = {}
     for segment in segments:

@@ -9,7 +9,7 @@ import numpy as np
 from segcert.optimized.errors import Side, some
 from segcert.optimized.readers import palettes
 from segcert.optimized.readers.alignment import Cells, Misalignment
-from segcert.optimized.readers.grids import Segment
+from segcert.optimized.readers.grids import SlicerSegment
 from segcert.optimized.readers.label_maps import Given, Item, LabelMap
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.recoding import highest_below_255
@@ -41,7 +41,7 @@ class Survey:
     white_is_zero: bool
     placed: bool
     """Its header gives a spacing."""
-    segments: tuple[Segment, ...]
+    segments: tuple[SlicerSegment, ...]
 
     @classmethod
     def of(cls, item: Item, stored: LabelMap, legend: palettes.Legend, mapped: bool) -> Self:

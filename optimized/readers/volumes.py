@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from segcert.optimized.formats.limits import check_pixels
-from segcert.optimized.readers.grids import Grid, offset
+from segcert.optimized.readers.grids import VoxelGrid, offset
 from segcert.optimized.readers.label_maps import LabelMap
 
 Margins: TypeAlias = list[tuple[int, int]]
@@ -39,14 +39,14 @@ def margins(truth: LabelMap, pred: LabelMap) -> tuple[Margins, Margins] | None:
     return [*map(tuple, lacking[0].tolist())], [*map(tuple, lacking[1].tolist())]
 
 
-def widened(grid: Grid, by: Margins) -> Grid:
+def widened(grid: VoxelGrid, by: Margins) -> VoxelGrid:
     if grid.affine is None:
         return grid
     origin = grid.affine @ (*(-before for before, _ in by), 1)
     return replace(grid, affine=np.column_stack([grid.affine[:, :3], origin]))
 
 
-def distance_remarks(grid: Grid, spacing_stated: bool) -> list[str]:
+def distance_remarks(grid: VoxelGrid, spacing_stated: bool) -> list[str]:
     remarks = []
     if grid.one_slice:
         remarks.append(

@@ -16,7 +16,7 @@ from segcert.optimized.presets import classes_of
 from segcert.optimized.regions import RegionMaps, has_channels
 from segcert.optimized.semantic.counting import confusion_tables, summed
 from segcert.optimized.semantic.regions import counts_of_masks, counts_of_table, region_tables
-from segcert.optimized.semantic.tally import MEANS, Tally
+from segcert.optimized.semantic.tally import MEANS, PixelTally
 from segcert.optimized.sums import all_defined, defined, exact_mean
 from segcert.optimized.threads import thread_count
 from segcert.reference.protocols import SemanticProtocol
@@ -68,7 +68,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         self.workers = workers
         self._ignores_by_default = ignore_index == "default" and self._labels.ignore_index == 255
         # By the rule for ignored pixels, so that trying many protocols sorts the tables only once.
-        self._tallies: dict[str, tuple[int, Integers, Tally]] = {}
+        self._tallies: dict[str, tuple[int, Integers, PixelTally]] = {}
 
     def update(
         self, truth: Any, pred: Any = None, *, probs: Any = None, logits: Any = None, image_ids: Any = None
@@ -143,7 +143,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             return ClassRules.free(classes)
         return ClassRules.of(protocol, classes, self._labels.ignored_class(classes))
 
-    def _tally(self, protocol: SemanticProtocol) -> tuple[int, Integers, Tally]:
+    def _tally(self, protocol: SemanticProtocol) -> tuple[int, Integers, PixelTally]:
         """The number of classes, the pooled confusion table of the labels, and the counts by image."""
         if protocol.ignored_pixels not in self._tallies:
             table = np.vstack([part.table for part in self._parts])
@@ -154,7 +154,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             if self._regions:
                 classes, counts = len(self._regions), np.stack([part.regions for part in self._parts])
                 rows, unit = region_tables(counts, self._regions, protocol.ignored_pixels)
-            tally = Tally.of(len(self._parts), unit, rows)
+            tally = PixelTally.of(len(self._parts), unit, rows)
             self._tallies[protocol.ignored_pixels] = classes, summed(table), tally
         return self._tallies[protocol.ignored_pixels]
 
@@ -176,7 +176,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
                 "predicted_ignore=raise forbids. Set predicted_ignore=miss to count them as misses.",
             )
 
-    def _warnings(self, confusion: Integers, tally: Tally) -> list[str]:
+    def _warnings(self, confusion: Integers, tally: PixelTally) -> list[str]:
         if not len(tally.counts):
             return [
                 f"Every pixel's truth is the ignore label {self._labels.ignore_index}, so none was counted."
@@ -201,7 +201,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
     def _has_ignored_truth(self) -> bool:
         return any((each.table[:, 0] == IGNORED).any() for each in self._parts)
 
-    def _images(self, tally: Tally, rules: ClassRules, protocol: SemanticProtocol) -> list[ImageStats]:
+    def _images(self, tally: PixelTally, rules: ClassRules, protocol: SemanticProtocol) -> list[ImageStats]:
         if not self._names:
             return []
         rows = np.column_stack((tally.label, tally.counts)).tolist()

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array, flat, slabs
 from segcert.optimized.jit import kernel, repays
-from segcert.optimized.labels import IGNORED, Labels, class_ids, ignored_code
+from segcert.optimized.labels import IGNORED, AllowedLabels, class_ids, ignored_code
 from segcert.optimized.threads import in_threads
 
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -27,7 +27,9 @@ _ROW = 256 + 16
 _WORDS_A_BLOCK = 1 + 256
 
 
-def confusion_tables(pairs: Sequence[tuple[Array, Array]], labels: Labels, threads: int) -> list[Integers]:
+def confusion_tables(
+    pairs: Sequence[tuple[Array, Array]], labels: AllowedLabels, threads: int
+) -> list[Integers]:
     """For each pair, rows of true class, predicted class and pixels, with IGNORED for the ignore label."""
     cuts = [_cut(truth, pred) for truth, pred in pairs]
     threads = min(threads, sum(truth.size for truth, _ in pairs) // _SLAB)
@@ -42,7 +44,7 @@ def _cut(truth: Array, pred: Array) -> list[tuple[Array, Array]]:
     return list(zip(slabs(truth, _SLAB), slabs(pred, _SLAB), strict=True))
 
 
-def _count_slab(truth: Array, pred: Array, labels: Labels) -> Integers:
+def _count_slab(truth: Array, pred: Array, labels: AllowedLabels) -> Integers:
     if truth.dtype == pred.dtype == np.uint8:
         # Any byte is safe to count, so only the few labels that turn up need checking.
         table = _count_bytes(flat(truth), flat(pred))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from segcert.optimized.averaging import VALUE_OF, ClassRules, Grid, Integers, Reals, quotient, smoothed
+from segcert.optimized.averaging import VALUE_OF, ClassRules, Integers, Reals, ValueGrid, quotient, smoothed
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic.counting import sum_by_group, sum_by_pair
 from segcert.optimized.sums import grouped_sums
@@ -16,7 +16,7 @@ MEANS = {"iou": "miou", "dice": "mean_dice", "precision": "mean_precision", "rec
 
 
 @dataclass(frozen=True)
-class Tally:
+class PixelTally:
     """TP, FP and FN of each class that occurs in each unit, in order of unit and class.
 
     The class IGNORED is an ignore label outside the classes.
@@ -28,7 +28,7 @@ class Tally:
     counts: Integers
 
     @classmethod
-    def of(cls, units: int, unit: Integers, table: Integers) -> "Tally":
+    def of(cls, units: int, unit: Integers, table: Integers) -> "PixelTally":
         """From the rows of confusion tables, and the unit of each row."""
         true, predicted, pixels = table.T
         hits = np.where(true == predicted, pixels, 0)
@@ -37,8 +37,8 @@ class Tally:
         return cls(units, *sum_by_pair(np.tile(unit, 2), np.append(true, predicted), counts.reshape(-1, 3)))
 
     @cached_property
-    def pooled(self) -> "Tally":
-        return Tally(1, *sum_by_pair(np.zeros_like(self.unit), self.label, self.counts))
+    def pooled(self) -> "PixelTally":
+        return PixelTally(1, *sum_by_pair(np.zeros_like(self.unit), self.label, self.counts))
 
     def pooled_counts(self, classes: int) -> dict[str, list[int]]:
         _, label, counts = self.pooled._of_classes
@@ -47,7 +47,7 @@ class Tally:
 
     def class_values(
         self, rules: ClassRules, protocol: SemanticProtocol, keys: Iterable[str] = MEANS
-    ) -> dict[str, Grid]:
+    ) -> dict[str, ValueGrid]:
         unit, label, counts = self._of_classes
         tp, fp, fn = counts.T
         skipped = (tp + fn == 0) & (protocol.predicted_only_class == "skip")

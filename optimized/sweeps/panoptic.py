@@ -8,9 +8,9 @@ from typing import Any
 from segcert.optimized.accumulator import image_names
 from segcert.optimized.formats.coco_panoptic import SegmentMap, paired_maps
 from segcert.optimized.panoptic import PanopticAccumulator
-from segcert.optimized.panoptic.matching import Tally, match
+from segcert.optimized.panoptic.matching import CategoryTally, match
 from segcert.optimized.panoptic.qualities import metrics, pooled
-from segcert.optimized.panoptic.scene import VOID, Scene, scene_of
+from segcert.optimized.panoptic.scene import VOID, PanopticScene, scene_of
 from segcert.optimized.sweeps import Sweep
 from segcert.reference.protocols import PanopticProtocol
 from segcert.reference.results import Value
@@ -36,7 +36,7 @@ class PanopticSweep(PanopticAccumulator, Sweep):
             for protocol, tallies in zip(self.measured, zip(*parts, strict=True), strict=True)
         }
 
-    def _tallies(self, truth: SegmentMap, pred: SegmentMap) -> list[list[Tally]]:
+    def _tallies(self, truth: SegmentMap, pred: SegmentMap) -> list[list[CategoryTally]]:
         scenes = {
             rule: scene_of(truth, pred, self._positions, stuff)
             for rule, stuff in (("separate", frozenset[int]()), ("merged", self._stuff))
@@ -46,7 +46,7 @@ class PanopticSweep(PanopticAccumulator, Sweep):
         counted = {each: match(scenes[each.stuff], each, self._filler)[0] for each in set(plain)}
         return [counted[each] for each in plain]
 
-    def _in_play(self, scene: Scene, merged: Scene) -> Iterator[str]:
+    def _in_play(self, scene: PanopticScene, merged: PanopticScene) -> Iterator[str]:
         yield from self._provoked(scene)
         if self._filler in scene.truth.regions | scene.pred.regions:
             yield "filler-collision"

@@ -7,7 +7,7 @@ import numpy as np
 from segcert.optimized.averaging import VALUE_OF, ClassRules, Integers, Reals, grouped_means
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.probability import ProbabilityAccumulator, pooled_sums, ranking_of, sizes_of, soft_dice
-from segcert.optimized.probability.ranking import GRID_STEPS, Ranking
+from segcert.optimized.probability.ranking import GRID_STEPS, RankedScores
 from segcert.optimized.sums import defined, exact_mean
 from segcert.optimized.sweeps import Sweep
 from segcert.optimized.threads import in_threads, thread_count
@@ -97,12 +97,14 @@ def _form(protocol: ProbabilityProtocol) -> tuple[str, str]:
     return protocol.interpolation, protocol.recall_grid if protocol.interpolation in GRID_STEPS else "exact"
 
 
-def _sampled(whole: Ranking, size: int, rng: np.random.Generator, protocol: ProbabilityProtocol) -> float:
+def _sampled(
+    whole: RankedScores, size: int, rng: np.random.Generator, protocol: ProbabilityProtocol
+) -> float:
     """Sorted positions keep both sides sorted, and make the draw independent of the order of the images."""
     true = whole.positives.size
     drawn = np.sort(rng.choice(true + whole.negatives.size, size, replace=False, shuffle=False))
     cut = np.searchsorted(drawn, true)
-    sample = Ranking(whole.positives[drawn[:cut]], whole.negatives[drawn[cut:] - true])
+    sample = RankedScores(whole.positives[drawn[:cut]], whole.negatives[drawn[cut:] - true])
     return sample.average_precision(protocol) if cut else VALUE_OF[protocol.no_positives]
 
 

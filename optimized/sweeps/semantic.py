@@ -4,7 +4,7 @@ from segcert.optimized.averaging import Integers, Reals, grouped_means
 from segcert.optimized.labels import IGNORED
 from segcert.optimized.semantic import SemanticAccumulator
 from segcert.optimized.semantic.counting import sum_by_pair
-from segcert.optimized.semantic.tally import MEANS, Tally
+from segcert.optimized.semantic.tally import MEANS, PixelTally
 from segcert.optimized.sums import defined, exact_mean
 from segcert.optimized.sweeps import Sweep
 from segcert.reference.protocols import SemanticProtocol
@@ -26,7 +26,9 @@ class SemanticSweep(SemanticAccumulator, Sweep):
         classes, _, tally = self._tally(protocol)
         rules, pooled = self._rules(protocol, classes), protocol.averaging == "pooled"
         if pooled:
-            tally = Tally(int(batch.max()) + 1, *sum_by_pair(batch[tally.unit], tally.label, tally.counts))
+            tally = PixelTally(
+                int(batch.max()) + 1, *sum_by_pair(batch[tally.unit], tally.label, tally.counts)
+            )
         if key in _BY_CLASS:
             values = tally.class_values(rules, protocol, [_BY_CLASS[key]])[_BY_CLASS[key]].by_unit()
         else:

@@ -15,16 +15,16 @@ from segcert.conformance.families.panoptic import METRICS, segments
 from segcert.conformance.families.panoptic.segments import Image, is_crowd
 from segcert.conformance.model.suite import Fault, Mistake, Model
 from segcert.fixtures.cases import Case
-from segcert.reference.panoptic import Tally, group_means, summarise
+from segcert.reference.panoptic import CategoryTotals, group_means, summarise
 from segcert.reference.results import Result, Value
 
 
-def _tallies(result: Result) -> list[Tally]:
+def _tallies(result: Result) -> list[CategoryTotals]:
     rows = zip(*(result.counts[key] for key in ("tp", "fp", "fn")), result.per_class["sq"], strict=True)
-    return [Tally(tp, fp, fn, iou_sum=tp * (sq or Fraction(0))) for tp, fp, fn, sq in rows]
+    return [CategoryTotals(tp, fp, fn, iou_sum=tp * (sq or Fraction(0))) for tp, fp, fn, sq in rows]
 
 
-def _summary(case: Case, tallies: list[Tally]) -> Result:
+def _summary(case: Case, tallies: list[CategoryTotals]) -> Result:
     return summarise(tallies, list(segments.things(case).values()))
 
 
@@ -83,7 +83,7 @@ def _crowds_as_void(image: Image) -> Image:
     return {"ids": np.where(np.isin(image["ids"], crowds), 0, image["ids"]), "segments_info": listed}
 
 
-def _averaged(stand_in: Callable[[Tally, Value], Value]) -> Mistake:
+def _averaged(stand_in: Callable[[CategoryTotals, Value], Value]) -> Mistake:
     """The means take another value for some categories, or with None, leave them out."""
 
     def faulty(model: Model, case: Case, protocol: Any) -> Result:

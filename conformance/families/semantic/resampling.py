@@ -10,7 +10,7 @@ from segcert.conformance.model.family import Reals, Resampler
 from segcert.conformance.model.scores import Scores
 from segcert.optimized.averaging import ClassRules
 from segcert.optimized.labels import IGNORED
-from segcert.optimized.semantic.tally import Tally
+from segcert.optimized.semantic.tally import PixelTally
 
 
 def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]:
@@ -18,7 +18,7 @@ def _values(counts: Reals, rules: ClassRules, protocol: Any) -> dict[str, Reals]
     _, units, slots = counts.shape
     unit, slot = np.nonzero(counts.any(axis=0))
     label = np.where(slot == slots - 1, IGNORED, slot)
-    tally = Tally(units, unit, label, counts[:, unit, slot].T.astype(np.int64))
+    tally = PixelTally(units, unit, label, counts[:, unit, slot].T.astype(np.int64))
     found = tally.overall_values(rules, protocol)
     for key, grid in tally.class_values(rules, protocol).items():
         found[f"{key}[]"] = np.tile(grid.fill, (units, 1))
