@@ -33,7 +33,7 @@ class Accumulator(ABC, Generic[Rules, Part]):
         self._settings = settings
         self._parts: list[Part] = []
         self._names: set[str] = set()
-        self._doubts: set[str] = set()
+        self.doubts: set[str] = set()
         """Warnings about the form in which images came."""
 
     @abstractmethod
@@ -60,17 +60,17 @@ class Accumulator(ABC, Generic[Rules, Part]):
             raise InputError("Merging an accumulator into itself would count every image twice.")
         self._check_alike(other, "Only those with the same settings can be merged.")
         self._add(other._parts, sorted(other._names))
-        self._doubts |= other._doubts
+        self.doubts |= other.doubts
         return self
 
     def reset(self) -> None:
         """Forget all that was seen."""
-        self._parts, self._names, self._doubts = [], set(), set()
+        self._parts, self._names, self.doubts = [], set(), set()
 
     def to_bytes(self) -> bytes:
         """The settings and the state, for `from_bytes` in another process."""
         header = {"settings": self._settings, "protocol": self.protocol.as_dict(), "ids": sorted(self._names)}
-        return pack(type(self).__name__, header | {"doubts": sorted(self._doubts)}, self._parts)
+        return pack(type(self).__name__, header | {"doubts": sorted(self.doubts)}, self._parts)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -78,7 +78,7 @@ class Accumulator(ABC, Generic[Rules, Part]):
         header, parts = unpack(cls.__name__, data, cls._part_type)
         restored = cls(protocol=cls._protocol_type().updated(header["protocol"]), **header["settings"])
         restored._add(parts, header["ids"])
-        restored._doubts.update(header.get("doubts", ()))
+        restored.doubts.update(header.get("doubts", ()))
         return restored
 
     def state_dict(self) -> dict[str, bytes]:

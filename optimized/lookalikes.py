@@ -123,7 +123,11 @@ def channel_count(volume: Array, classes: int | None) -> int | None:
         if min(planes.shape[1:]) < _NARROWEST_PICTURE:
             continue
         if len(planes) <= _MOST_CHANNELS:
-            return len(planes)
+            # Slices of a volume differ in their class numbers, where channels repeat them or lack them.
+            alike = np.all(planes == planes[0]) or np.count_nonzero(planes.any(axis=(1, 2))) == 1
+            if alike or not 1 < planes[planes != _BYTE].max(initial=0) < DARK:
+                return len(planes)
+            continue
         few = _few_columns(planes)
         marks = np.count_nonzero(few, axis=0)
         one_a_class = len(planes) in (classes, (classes or 0) - 1) and few.any()

@@ -27,6 +27,10 @@ from segcert.reference.errors import InputError
 Kind: TypeAlias = Literal["pred", "probs", "logits"]
 """The keyword under which the predictions were given."""
 
+IF_CHANNELS = (
+    "If that axis holds colours, or a mask for each class, the figures are wrong: make one label map of "
+    "them, or name each mask as a region."
+)
 _CLEAR_SIZE = 256
 """Fewer values than this may look one-hot by chance."""
 _OVERSHOOT = 0.3
@@ -137,12 +141,7 @@ class Outputs:
     def doubts(self, truth: Array) -> list[str]:
         """The warnings about a map that was scored as it came."""
         count = None if self.masks or truth.ndim != 3 else channel_count(truth, self.labels.num_classes)
-        if count is None:
-            return []
-        return [
-            f"Arrays were scored as volumes of {count} slices. If that axis holds colours, or a mask for "
-            "each class, the figures are wrong: make one label map of them, or name each mask as a region."
-        ]
+        return [] if count is None else [f"Arrays were scored as volumes of {count} slices. {IF_CHANNELS}"]
 
     def _truth_map(self, truth: Array, pred: Array, kind: Kind) -> Array:
         if truth.ndim > pred.ndim:

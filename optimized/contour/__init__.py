@@ -106,7 +106,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
         if "raise" in (self.protocol.one_empty, self.protocol.both_empty):
             self._cases(parts).refuse_empty(self.protocol)
         self._add(parts, names)
-        self._doubts.update(doubt for true, _ in maps for doubt in self._outputs.doubts(true))
+        self.doubts.update(doubt for true, _ in maps for doubt in self._outputs.doubts(true))
 
     def _part(self, name: str | None, truth: Array, pred: Array, spacing: Any) -> Measured:
         shape, present, masks = self._classes_in(truth, pred)
@@ -137,7 +137,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
             {key: defined(grid.mean(protocol.averaging)) for key, grid in grids.items()},
             {key: [*all_defined(values)] for key, values in per_class.items()},
             counts,
-            sorted(self._doubts)
+            sorted(self.doubts)
             + _warnings(counts, cases.named([part.name for part in self._parts]), protocol),
             images,
         )

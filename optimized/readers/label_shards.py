@@ -11,7 +11,8 @@ from segcert.optimized.errors import Side, SideError
 from segcert.optimized.formats.files import File
 from segcert.optimized.formats.limits import shape_text
 from segcert.optimized.labels import MAX_CLASSES
-from segcert.optimized.lookalikes import BRIGHT, is_soft, ramp_share, sample_grid
+from segcert.optimized.lookalikes import BRIGHT, channel_count, is_soft, ramp_share, sample_grid
+from segcert.optimized.model_outputs import IF_CHANNELS
 from segcert.optimized.readers import grids, palettes, segments, volumes
 from segcert.optimized.readers.alignment import Misalignment, count_cells
 from segcert.optimized.readers.digests import checksum
@@ -142,6 +143,7 @@ class PairShard(Shard):
 
     def _side_remarks(self, side: Side, found: ReadMap) -> Iterator[str]:
         tags, whose = found.stored.tags, "truth" if side == "truth" else "prediction"
+        unplaced = side == "truth" and found.classes.ndim == 3 and not found.stored.grid
         if found.stored.has_regions:
             yield from segments.misordered(found.classes, self.numbering.regions)
         elif tags.bands and found.classes.ndim == 3:
@@ -149,6 +151,8 @@ class PairShard(Shard):
                 f"The {whose} of {{}} declares channels, which were scored as the slices of a volume. If "
                 "they are channels, read one of them, counting from 0: for the first, add --channel 0."
             )
+        elif unplaced and (count := channel_count(found.classes, self.numbering.num_classes)):
+            yield f"The truth of {{}} was scored as a volume of {count} slices. {IF_CHANNELS}"
         if side == "truth" and tags.hides_pixels:
             yield (
                 "The truth of {} has a mask page that marks pixels as nodata, but they were scored. If they "

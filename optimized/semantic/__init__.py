@@ -97,7 +97,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
                     self._counted(table, self._labels.num_classes, self.protocol)[0]
                 )
         self._add([Confusion(*each) for each in zip(names, tables, strict=True)], names)
-        self._doubts.update(doubt for truth, _ in pairs for doubt in self._outputs.doubts(truth))
+        self.doubts.update(doubt for truth, _ in pairs for doubt in self._outputs.doubts(truth))
 
     def compute(self, protocol: SemanticProtocol | str | None = None, *, details: bool = True) -> Result:
         """The metrics under this accumulator's protocol, or any other. `details` adds the drill-down data."""
@@ -116,7 +116,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             {key: defined(value) for key, value in metrics.items()},
             {key: [*all_defined(per_class[key])] for key in ("iou", "dice", "f1", "precision", "recall")},
             by_image.pooled_counts(classes),
-            sorted(self._doubts) + self._warnings(confusion, by_image),
+            sorted(self.doubts) + self._warnings(confusion, by_image),
             self._images(by_image, rules, protocol) if details else [],
             {"confusion": confusion.tolist()} if details else {},
         )

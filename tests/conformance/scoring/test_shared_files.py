@@ -30,7 +30,8 @@ def test_each_form_gets_its_outcome(cli, shared, monkeypatch, form):
     assert {key: document["metrics"][key] for key in form["metrics"]} == pytest.approx(
         form["metrics"], abs=1e-9
     )
-    assert document["warnings"] or form["expected"] != "warn"
+    if form["expected"] in ("same", "warn"):
+        assert bool(document["warnings"]) == (form["expected"] == "warn")
 
 
 def test_every_public_png_is_read_as_pillow_reads_it_or_really_holds_colours(shared):
@@ -58,7 +59,7 @@ def test_every_public_volume_is_read_but_the_soft_mask(shared):
         else:
             found, image = read_label_map(File(path)), nibabel.load(path)
             assert np.array_equal(found.labels, image.get_fdata()), path
-            assert found.grid.spacing == image.header.get_zooms()
+            assert found.grid.stored == image.header.get_zooms()
 
 
 @pytest.mark.parametrize(("absent", "miou"), [("skip", 1.0), ("zero", 0.1)])

@@ -404,3 +404,11 @@ def test_a_microscopes_calibration_is_offered_as_the_spacing(tmp_path, calibrati
     files = write(tmp_path / "truth", tiff(truth, **calibration)), write(tmp_path / "pred", pred)
     assert "add --spacing 3,0.25,0.5." in said("contour", files, {})[1]
     assert said("contour", files, {"spacing": (3, 0.25, 0.5)})[1] == said("semantic", files, {})[1] == ""
+
+
+@pytest.mark.parametrize(
+    ("labels", "suffix", "doubted"), [(T2, ".nii", False), (T4, ".npy", False), (T2, ".npy", True)]
+)
+def test_three_slices_are_doubted_only_as_masks_without_a_header(tmp_path, labels, suffix, doubted):
+    path = save(tmp_path / f"a{suffix}", np.dstack([np.roll(labels, shift, 0) for shift in range(3)]))
+    assert ("of a was scored as a volume" in said("semantic", (path, path), {})[1]) == doubted
