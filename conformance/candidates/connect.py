@@ -255,8 +255,15 @@ def _candidate(target: Target, runner: Runner, question: Question, made: Attempt
     sides = {each.role for each in forms.forms}
     without |= sides - made.wiring.roles
     idle = {each.name for each in forms.settings if each.keys and not each.keys & made.matches.keys()}
-    limits = Limits(made.wiring.roles - {"truth", *sides, *idle}, {**pinned, **made.examples.fixed}, without)
-    picks = {key: match.pick for key, match in made.matches.items()}
+    fixed, picks = {**pinned, **made.examples.fixed}, {key: each.pick for key, each in made.matches.items()}
+    spared = {
+        # A function that returns counts sees one batch, and its caller adds them up.
+        "scale_24_bits": not made.wiring.compute and all(each.counted for each in picks.values()),
+        # Scores come from one model, whose classes the code was written for.
+        "over_256_classes": made.wiring.scored and "num_classes" not in fixed,
+    }
+    takes = made.wiring.roles - {"truth", *sides, *idle}
+    limits = Limits(takes, fixed, without, frozenset(filter(spared.get, spared)))
     sentence = sentences.wiring_sentence(made, target.is_program)
     return Wired(target, runner, forms, made.wiring, picks, limits, sentence)
 

@@ -105,6 +105,8 @@ class Limits:
     """Settings that must have this value, such as `num_classes` for code with a fixed class count."""
     without: frozenset[str] = frozenset()
     """Traits that a case must not have, such as `several_images` for code without a batch axis."""
+    spared: frozenset[str] = frozenset()
+    """Traits and large cases that such code hardly ever meets in use. Only a thorough run gives them."""
 
     def varies(self, setting: str) -> bool:
         return setting not in self.fixed and (self.takes is None or setting in self.takes)
