@@ -1,4 +1,4 @@
-"""Match a candidate's parameters to the data and settings of a family, by their names."""
+"""Graded a candidate's parameters to the data and settings of a family, by their names."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 
 from segcert.conformance.candidates.naming import leaning
 from segcert.conformance.candidates.overrides import KEYS, Overrides
-from segcert.conformance.candidates.wiring import Argument, Wiring
+from segcert.conformance.candidates.wiring import Supplied, Wiring
 from segcert.conformance.model.calls import CannotWire
 from segcert.conformance.model.forms import Form, Forms, Setting, squashed
 
@@ -32,8 +32,8 @@ class Parameter:
     """Its default, if that is a whole number."""
     of_factory: bool = False
 
-    def argument(self, expression: str, **details: Any) -> Argument:
-        return Argument(self.name, expression, by_position=self.kind == "positional_only", **details)
+    def argument(self, expression: str, **details: Any) -> Supplied:
+        return Supplied(self.name, expression, by_position=self.kind == "positional_only", **details)
 
 
 def listed(described: Sequence[Mapping[str, Any]], spare: int = 2) -> list[Parameter]:
@@ -100,7 +100,7 @@ class Binding:
             role = each.name if both else form.role
             expression = form.pred.replace(form.role, role)
             given[each] = each.argument(expression, role=role, optional=both, is_data=True, tensor=tensors)
-        choices: dict[Parameter, Sequence[Argument | None]] = {
+        choices: dict[Parameter, Sequence[Supplied | None]] = {
             each: [each.argument(text) for text in texts] for each, texts in self.constants.items()
         }
         choices |= {each: _spellings(each, one, form, tensors) for each, one in self.settings.items()}
@@ -116,7 +116,7 @@ class Binding:
             )
 
 
-def _spellings(parameter: Parameter, setting: Setting, form: Form, tensors: bool) -> list[Argument | None]:
+def _spellings(parameter: Parameter, setting: Setting, form: Form, tensors: bool) -> list[Supplied | None]:
     plain, optional = setting.spellings or [setting.name], bool(parameter.default)
     dislikes_none = parameter.default not in ("", "NoneType")
     texts = [*setting.filled, *plain] if dislikes_none else [*plain, *setting.filled]

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import cache
 
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.grading import SAME, Grade, Match
+from segcert.conformance.candidates.grading import SAME, Grade, Graded
 from segcert.conformance.candidates.naming import keys_mentioned
-from segcert.conformance.candidates.smoke import Attempt, Smoke
+from segcert.conformance.candidates.smoke import Smoke, Tryout
 from segcert.conformance.model.forms import Examples
 from segcert.conformance.model.readings import gap
 from segcert.fixtures.cases import Case
@@ -19,7 +19,7 @@ _EIGHT_BIT_CLASSES = 16
 WithClasses = Callable[[int], Examples]
 
 
-def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Attempt | None:
+def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     """The wiring to certify, or None if none is confirmed."""
     made = _with_regions(smoke, _search(smoke, num_classes))
     if made and made.grade <= Grade.READABLE:
@@ -27,7 +27,7 @@ def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Attempt | None:
         made = smoke.attempts[0]
     if not made or made.grade <= Grade.CONSTANT:
         return None
-    for refine in (_ordered, _with_options, _with_channel, _with_batches, _with_dimensions):
+    for refine in (_ordered, _with_options, _with_channel, _with_batches, _with_dimensions, _with_objects):
         made = refine(smoke, made)
     doubtful = frozenset(
         key for key, match in made.matches.items() if not _is_confirmed(smoke, made, key, match)
@@ -39,7 +39,7 @@ def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Attempt | None:
     return made if made.matches and all(made.matches.keys() & keys for keys in asked) else None
 
 
-def _is_confirmed(smoke: Smoke, made: Attempt, key: str, match: Match) -> bool:
+def _is_confirmed(smoke: Smoke, made: Tryout, key: str, match: Graded) -> bool:
     """Whether a wrong value here would be the code's fault, and not that of a misreading."""
     if match.exact or not made.sheet:
         return True
@@ -56,13 +56,13 @@ def _is_confirmed(smoke: Smoke, made: Attempt, key: str, match: Match) -> bool:
     )
 
 
-def _is_symmetric(smoke: Smoke, made: Attempt) -> bool:
+def _is_symmetric(smoke: Smoke, made: Tryout) -> bool:
     """Then it does not matter which argument is the truth."""
     other = smoke.again(made, binding=made.binding.swapped())
     return other.matches.keys() == made.matches.keys() and abs(other.error - made.error) < 1e-6
 
 
-def _search(smoke: Smoke, num_classes: int | None) -> Attempt | None:
+def _search(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     forms, binding = smoke.question.forms, smoke.binding
     if not forms.with_classes:
         return smoke.search([forms.examples, *forms.narrower])
@@ -88,7 +88,7 @@ def _search(smoke: Smoke, num_classes: int | None) -> Attempt | None:
     return plain if not made or (plain and plain.exact >= max(made.exact, 1)) else made
 
 
-def _with_regions(smoke: Smoke, made: Attempt | None) -> Attempt | None:
+def _with_regions(smoke: Smoke, made: Tryout | None) -> Tryout | None:
     """Code for a challenge scores sets of labels, and so fits no class by class reading."""
     forms, stated = smoke.question.forms, smoke.question.regions
     if not forms.with_regions or smoke.binding.takes("num_classes"):
@@ -112,14 +112,14 @@ def _with_regions(smoke: Smoke, made: Attempt | None) -> Attempt | None:
     return made
 
 
-def _works_without(smoke: Smoke, made: Attempt, name: str) -> bool:
+def _works_without(smoke: Smoke, made: Tryout, name: str) -> bool:
     settings = {each: one for each, one in made.binding.settings.items() if each.name != name}
     by_default = smoke.again(made, binding=replace(made.binding, settings=settings))
     told = next(each for each in made.binding.settings if each.name == name)
     return by_default.exact >= made.exact and told.default != "int"
 
 
-def _search_for_the_count(smoke: Smoke, with_classes: WithClasses) -> Attempt | None:
+def _search_for_the_count(smoke: Smoke, with_classes: WithClasses) -> Tryout | None:
     """Code that is not told the class count reads it from the data, is binary, or has it written in."""
     made = smoke.search([smoke.question.forms.examples, with_classes(2)])
     if made and _adds_up_planes(smoke, made):
@@ -154,7 +154,7 @@ def _side(result: object) -> int:
     return max([len(parts) * (len(parts) > 4), *map(_side, parts[:16])])
 
 
-def _adds_up_planes(smoke: Smoke, made: Attempt) -> bool:
+def _adds_up_planes(smoke: Smoke, made: Tryout) -> bool:
     """It gives the same when the planes are joined into one image."""
     if not (made.form.has_planes and made.sheet):
         return False
@@ -166,7 +166,7 @@ def _adds_up_planes(smoke: Smoke, made: Attempt) -> bool:
     )
 
 
-def _sees_one_class(smoke: Smoke, made: Attempt) -> bool:
+def _sees_one_class(smoke: Smoke, made: Tryout) -> bool:
     """It takes every label above 0, or only label 1, for the object."""
     if made.form.role != "pred":
         return False
@@ -177,9 +177,7 @@ def _sees_one_class(smoke: Smoke, made: Attempt) -> bool:
     return replies[0].status == "value" and replies[0] in replies[1:]
 
 
-def _first_exact(
-    smoke: Smoke, start: Attempt, with_classes: WithClasses, counts: list[int]
-) -> Attempt | None:
+def _first_exact(smoke: Smoke, start: Tryout, with_classes: WithClasses, counts: list[int]) -> Tryout | None:
     for examples in map(with_classes, dict.fromkeys(counts)):
         # One example rules out most counts, at a third of the reference's cost.
         if smoke.known(start, examples.ordinary[0]):
@@ -189,7 +187,7 @@ def _first_exact(
     return None
 
 
-def _evident_counts(made: Attempt) -> Iterator[int]:
+def _evident_counts(made: Tryout) -> Iterator[int]:
     """From the length of its values by class, or from a perfect score that absent classes have lowered."""
     present = made.examples.perfect["num_classes"]
     for match in made.matches.values():
@@ -200,7 +198,7 @@ def _evident_counts(made: Attempt) -> Iterator[int]:
             yield from (round(present / perfect), round((present - 1) / perfect) + 1)
 
 
-def _with_ceiling(smoke: Smoke, made: Attempt, with_classes: WithClasses) -> Attempt:
+def _with_ceiling(smoke: Smoke, made: Tryout, with_classes: WithClasses) -> Tryout:
     """If absent classes are left out, a count that is written in shows only on a case with more classes."""
 
     def fits(count: int) -> bool:
@@ -227,7 +225,7 @@ def _with_ceiling(smoke: Smoke, made: Attempt, with_classes: WithClasses) -> Att
     return made
 
 
-def _ordered(smoke: Smoke, made: Attempt) -> Attempt:
+def _ordered(smoke: Smoke, made: Tryout) -> Tryout:
     """The better order for unnamed sides. Named sides that only fit the other way round are refused."""
     binding, over = made.binding, smoke.question.overrides
     if (
@@ -261,7 +259,7 @@ def _shown(change: Callable[[Case], Case], examples: Examples) -> Case:
     return change(examples.ordinary[0])
 
 
-def _with_options(smoke: Smoke, made: Attempt) -> Attempt:
+def _with_options(smoke: Smoke, made: Tryout) -> Tryout:
     """An optional parameter gets a setting only if it then moves the value just as that setting should."""
     for parameter, setting in made.binding.options.items():
         if setting.shown and not made.binding.takes(setting.name):
@@ -272,7 +270,7 @@ def _with_options(smoke: Smoke, made: Attempt) -> Attempt:
     return made
 
 
-def _with_channel(smoke: Smoke, made: Attempt) -> Attempt:
+def _with_channel(smoke: Smoke, made: Tryout) -> Tryout:
     """Binary torch code often squeezes a channel axis. Without one it would squeeze an image of one row."""
     wider = made.form.wrapped(" with a channel axis", "{}[:, None]")
     binary = made.examples.fixed.get("num_classes") == 2
@@ -282,7 +280,7 @@ def _with_channel(smoke: Smoke, made: Attempt) -> Attempt:
     return other if other.exact >= made.exact else made
 
 
-def _with_batches(smoke: Smoke, made: Attempt) -> Attempt:
+def _with_batches(smoke: Smoke, made: Tryout) -> Tryout:
     """A batch of one image also fits code that was written for single images."""
     case = made.examples.several
     if not case or made.form.one_image or smoke.question.overrides.batch:
@@ -303,7 +301,7 @@ def _with_batches(smoke: Smoke, made: Attempt) -> Attempt:
     return made
 
 
-def _with_dimensions(smoke: Smoke, made: Attempt) -> Attempt:
+def _with_dimensions(smoke: Smoke, made: Tryout) -> Tryout:
     """Code may be for planes or for volumes alone. A crash on every plane is otherwise a defect."""
     case = made.examples.volume
     if case and _is_refusal(smoke, made, case, smoke.ask(made.wiring, case)):
@@ -317,6 +315,19 @@ def _with_dimensions(smoke: Smoke, made: Attempt) -> Attempt:
     return made
 
 
-def _is_refusal(smoke: Smoke, made: Attempt, case: Case, reply: Reply) -> bool:
+def _with_objects(smoke: Smoke, made: Tryout) -> Tryout:
+    """A distance may refuse an empty mask. That is no fault of the Dice that the same call returns."""
+    case = made.examples.ordinary[0]
+    if case.get("num_classes") != 2 or "pred" not in case or not (made.sheet and made.sheet.has_a_distance):
+        return made
+    replies = (smoke.ask(made.wiring, case | {side: case[side] * 0}) for side in ("truth", "pred"))
+    sides = ["occupied({})" if each.cause in ("refusal", "shape") else "{}" for each in replies]
+    if set(sides) == {"{}"}:
+        return made
+    other = smoke.again(made, form=made.form.wrapped(" that hold an object", *sides))
+    return replace(other, without=made.without, wiring=replace(other.wiring, one_image=made.wiring.one_image))
+
+
+def _is_refusal(smoke: Smoke, made: Tryout, case: Case, reply: Reply) -> bool:
     """It raised, or returned another shape. A hang or crash is no refusal, and is left to the engine."""
     return reply.status not in ("timeout", "crashed") and None in smoke.errors(made, case, reply)

@@ -16,7 +16,7 @@ from segcert.conformance.candidates.methods import frames
 from segcert.conformance.candidates.naming import keys_mentioned
 from segcert.conformance.candidates.overrides import Overrides
 from segcert.conformance.candidates.runners import Children, InProcess, Interpreter, Runner, missing_package
-from segcert.conformance.candidates.smoke import Attempt, Smoke
+from segcert.conformance.candidates.smoke import Smoke, Tryout
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wired import Wired
 from segcert.conformance.families import FAMILIES, families_of
@@ -166,9 +166,9 @@ def _by_likelihood(questions: list[Question], runner: Runner) -> list[Question]:
 
 def _all_wired(
     target: Target, runner: Runner, questions: Sequence[Question], num_classes: int | None
-) -> list[tuple[Question, Attempt]]:
+) -> list[tuple[Question, Tryout]]:
     """Each part of the result goes to one family: the first that knows its value, or else that names it."""
-    found: list[tuple[Question, Attempt]] = []
+    found: list[tuple[Question, Tryout]] = []
     errors = []
     for question in questions:
         mentioned = _is_mentioned(question, runner)
@@ -199,7 +199,7 @@ def _all_wired(
     return sorted(kept, key=lambda each: not each[1].exact)[:1] if questions[0].metrics else kept
 
 
-def _leaves_room(made: Attempt, question: Question, mentioned: bool) -> bool:
+def _leaves_room(made: Tryout, question: Question, mentioned: bool) -> bool:
     """Another family may know a value that this one does not."""
     if made.exact < len(made.matches) or question.metrics or not made.sheet:
         return not made.exact or not question.metrics
@@ -213,7 +213,7 @@ def _leaves_room(made: Attempt, question: Question, mentioned: bool) -> bool:
 
 def _wired(
     target: Target, runner: Runner, question: Question, num_classes: int | None, patient: bool
-) -> Attempt:
+) -> Tryout:
     errors = []
     for frame, parameters in frames(runner.outline, question.wants, question.overrides):
         try:
@@ -236,7 +236,7 @@ def _wired(
     raise errors[0]
 
 
-def _refuse_another_metric(question: Question, made: Attempt) -> None:
+def _refuse_another_metric(question: Question, made: Tryout) -> None:
     """Code that is called `dice` and computes Dice is no faulty IoU."""
     for key, match in made.matches.items():
         named = made.sheet.names(match.pick) if made.sheet and not match.exact else []
@@ -245,7 +245,7 @@ def _refuse_another_metric(question: Question, made: Attempt) -> None:
                 raise InputError(f"it computes {meant}, not {key.removesuffix('[]')}. Use --metric {meant}")
 
 
-def _candidate(target: Target, runner: Runner, question: Question, made: Attempt) -> Candidate:
+def _candidate(target: Target, runner: Runner, question: Question, made: Tryout) -> Candidate:
     conventions, forms = question.family.protocol().conventions(), question.forms
     pinned = {name: value for name, value in made.binding.fixed.items() if name not in conventions}
     without = made.without | frozenset(target.adapter.without if target.adapter else ())

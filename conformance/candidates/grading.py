@@ -109,7 +109,7 @@ class Grade(IntEnum):
 
 
 @dataclass(frozen=True)
-class Match:
+class Graded:
     """A place in the result, taken for one metric."""
 
     pick: Pick
@@ -123,7 +123,7 @@ class Match:
         return self.grade == Grade.EXACT
 
 
-class Sheet:
+class Gradebook:
     """The replies on the ordinary examples and then the perfect one. At least one is a value.
 
     `labels` are the variables that the code returns, by their place in the result.
@@ -140,7 +140,7 @@ class Sheet:
         self.mimicked, self.replies = mimicked, replies
         self._question, self._labels = question, labels
         self._rows = list(zip((*examples.ordinary, examples.perfect), replies, strict=True))
-        self._graded: dict[tuple[str, Pick], Match] = {}
+        self._graded: dict[tuple[str, Pick], Graded] = {}
         self._named: dict[Pick, list[str]] = {}
         case, reply = next(row for row in self._rows if row[1].status == "value")
         self._counts = self._found_counts()
@@ -157,7 +157,7 @@ class Sheet:
         """Without those that are named for another family's metric."""
 
     @cached_property
-    def matches(self) -> dict[str, Match]:
+    def matches(self) -> dict[str, Graded]:
         """The best place for each key. Empty unless every metric asked for has one."""
         if not self._question.metrics:
             return self._recognised()
@@ -173,6 +173,12 @@ class Sheet:
         """Beside the metrics asked for, it gives some other one exactly."""
         used = {match.pick.path for match in self.matches.values()}
         return any(self.equals(each) for each in self.places if used and each.path not in used)
+
+    @property
+    def has_a_distance(self) -> bool:
+        """A figure beside the metrics is 0 for a perfect prediction, and above 0 for a poor one."""
+        levels = (self._levels(each) for each in self.everywhere if each.path and not each.per_class)
+        return any(each[-1] == 0 < each[1] for each in levels)
 
     @property
     def passed_over(self) -> list[Pick]:
@@ -242,7 +248,7 @@ class Sheet:
             counts_in([reply.result for _, reply in rows], [count(case) for case, _ in rows], self._labels)
         )
 
-    def _from_counts(self, keys: Sequence[str]) -> dict[str, Match]:
+    def _from_counts(self, keys: Sequence[str]) -> dict[str, Graded]:
         """The first of these keys that follows from the counts."""
         found = []
         for key in keys if self._counts else ():
@@ -253,13 +259,13 @@ class Sheet:
                 found.append((key, self._match(key, pick)))
         return dict([(key, match) for key, match in found if match.behaves][:1])
 
-    def _for_metric(self, metric: str) -> dict[str, Match]:
+    def _for_metric(self, metric: str) -> dict[str, Graded]:
         ways = self._question.ways(metric)
         meant, others = ({key: match for key in keys if (match := self._best(key))} for keys in ways)
         best = max((match.grade for match in (meant | others).values()), default=Grade.NONE)
         finite = any(match.error < math.inf for match in meant.values())
 
-        def serves(key: str, match: Match) -> bool:
+        def serves(key: str, match: Graded) -> bool:
             # A wrong mean must not hide behind right values by class, so it need only move the right way.
             likely = match.grade >= min(Grade.MONOTONE, best) and (match.error < math.inf or not finite)
             return likely or (key in self.names(match.pick) and bool(match.pick.words))
@@ -271,7 +277,7 @@ class Sheet:
             return chosen
         return self._from_counts([*ways[0], *ways[1]]) or chosen
 
-    def _recognised(self) -> dict[str, Match]:
+    def _recognised(self) -> dict[str, Graded]:
         """Each key that the result names or gives exactly. Under an alias it must behave like the metric."""
         keys = self._question.keys
         named = {key: match for key in keys if (match := self._best_named(key))}
@@ -294,7 +300,7 @@ class Sheet:
             found = counted | found
         return {key: found[key] for key in keys if key in found}
 
-    def _best(self, key: str) -> Match | None:
+    def _best(self, key: str) -> Graded | None:
         """A key of a dict binds. The name of a function or variable only says where to look first."""
         named = self._best_named(key)
         if named and (named.pick.words or named.behaves):
@@ -304,15 +310,15 @@ class Sheet:
             found = [each for each in found if each.exact or not self._is_something_else(each.pick)]
         return max(found, key=_rank, default=None)
 
-    def _matches_of(self, key: str) -> list[Match]:
+    def _matches_of(self, key: str) -> list[Graded]:
         suited = (each for each in self.places if each.per_class == key.endswith("[]"))
         found = (self._match(key, each) for each in suited)
         return [each for each in found if each.grade]
 
-    def _best_named(self, key: str) -> Match | None:
+    def _best_named(self, key: str) -> Graded | None:
         """An "accuracy" that is the other one is passed over."""
 
-        def is_namesake(match: Match) -> bool:
+        def is_namesake(match: Graded) -> bool:
             inexact = not match.exact and not _spelled_as(key, match.pick)
             return inexact and bool(set(self.equals(match.pick)) & set(self.names(match.pick)))
 
@@ -362,7 +368,7 @@ class Sheet:
         """One number for each example: the value, or the mean of the values. NaN where there is none."""
         return [sum(row) / len(row) if row else math.nan for row in self._values(pick)]
 
-    def _match(self, key: str, pick: Pick) -> Match:
+    def _match(self, key: str, pick: Pick) -> Graded:
         place = replace(pick, scale="")
         if (key, place) not in self._graded:
             lower_is_better = key.removesuffix("[]") in self._question.family.lower_is_better
@@ -379,18 +385,18 @@ class Sheet:
         counts = perfect != 100 and all(each % 1 == 0 for row in self._values(place) for each in row)
         return "percent" if 25 < max(levels) <= 101 and not counts else ""
 
-    def _grade(self, key: str, pick: Pick, lower_is_better: bool) -> Match:
+    def _grade(self, key: str, pick: Pick, lower_is_better: bool) -> Graded:
         found = [
             self._question.error(case, reply, key, pick, self.mimicked) for case, reply in self._rows[:-1]
         ]
         errors = [each for each in found if each is not None]
         if not errors:
-            return Match(pick, Grade.NONE, math.inf)
+            return Graded(pick, Grade.NONE, math.inf)
         worst, values = max(errors), self._values(pick)
         if len(errors) == len(found) and worst <= SAME and any(values):
-            return Match(pick, Grade.EXACT, worst, behaves=True)
+            return Graded(pick, Grade.EXACT, worst, behaves=True)
         if len({each for row in values for each in row}) < 2 and (len(errors) > 1 or worst > IDENTICAL):
-            return Match(pick, Grade.CONSTANT, worst)
+            return Graded(pick, Grade.CONSTANT, worst)
         mild, bad, *_, perfect = (each * (-1 if lower_is_better else 1) for each in self._levels(pick))
         top = math.inf if lower_is_better else 1 + SAME
         in_range = worst < math.inf and all(-SAME <= each <= top for row in values for each in row)
@@ -400,11 +406,11 @@ class Sheet:
         behaves = known or (in_range and bad < mild and not perfect < mild and not stepped)
         ideal = -SAME < (0 if lower_is_better else 1) - perfect < 0.02 and worst < math.inf
         if known or (bad < mild and ideal):
-            return Match(pick, Grade.LIKELY, worst, behaves)
-        return Match(pick, Grade.MONOTONE if bad < mild else Grade.READABLE, worst, behaves)
+            return Graded(pick, Grade.LIKELY, worst, behaves)
+        return Graded(pick, Grade.MONOTONE if bad < mild else Grade.READABLE, worst, behaves)
 
 
-def _rank(match: Match) -> tuple[Grade, float, int]:
+def _rank(match: Graded) -> tuple[Grade, float, int]:
     return match.grade, 0 if match.exact else -match.error, -len(match.pick.path)
 
 

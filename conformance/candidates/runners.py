@@ -25,7 +25,7 @@ _START_COST = 0.2
 _MOST_LANES = 8
 
 
-class Job(NamedTuple):
+class Errand(NamedTuple):
     request: dict[str, Any]
     fresh: int | None = None
     threads: int | None = None
@@ -37,7 +37,7 @@ class Runner(Protocol):
     is_program: bool
     shims: set[str]
 
-    def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]: ...
+    def run(self, jobs: Sequence[Errand], timeout: float) -> list[Reply]: ...
 
     def versions(self) -> dict[str, str]: ...
 
@@ -63,7 +63,7 @@ class InProcess:
         self.outline = outline.outline(candidate)
         self.shims: set[str] = set()
 
-    def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]:
+    def run(self, jobs: Sequence[Errand], timeout: float) -> list[Reply]:
         return [self._reply(each.request) for each in jobs]
 
     def _reply(self, request: dict[str, Any]) -> Reply:
@@ -158,7 +158,7 @@ class Children:
         self.outline: dict[str, Any] = loaded.result
         self._load_seconds = loaded.seconds + _START_COST
 
-    def run(self, jobs: Sequence[Job], timeout: float) -> list[Reply]:
+    def run(self, jobs: Sequence[Errand], timeout: float) -> list[Reply]:
         plain = [index for index, job in enumerate(jobs) if (job.fresh, job.threads) == (None, None)]
         replies: dict[int, Reply] = {}
         lanes = 1
@@ -195,7 +195,7 @@ class Children:
         if not self._shared:
             self._interpreter.close()
 
-    def _lanes(self, job: Job, first: Sequence[Reply], left: int, timeout: float) -> int:
+    def _lanes(self, job: Errand, first: Sequence[Reply], left: int, timeout: float) -> int:
         """As many as repay their start. Code with a memory keeps to one, to give the same answers."""
         seconds = left * min(each.seconds for each in first)
         warm = sum(self._interpreter.is_warm(Seat(lane=lane)) for lane in range(_MOST_LANES))
@@ -205,7 +205,7 @@ class Children:
         )
         return lanes if steady else 1
 
-    def _reply(self, seat: Seat, job: Job, timeout: float) -> Reply:
+    def _reply(self, seat: Seat, job: Errand, timeout: float) -> Reply:
         reply = self._exchange(seat, "run", job.request, timeout)
         # One stall, such as a first compilation or a busy disk, is no hang.
         again = reply.status == "timeout" and not self._closed

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from segcert.conformance.candidates.grading import Grade
 from segcert.conformance.candidates.outputs import Pick, sketch
 from segcert.conformance.candidates.runners import one_line
-from segcert.conformance.candidates.smoke import Attempt, Smoke
+from segcert.conformance.candidates.smoke import Smoke, Tryout
 from segcert.conformance.model.calls import CannotWire, NoMetric
 
 SCALES = {"": "", "percent": " in percent", "loss": " as 1 minus the value", "negated": " as a negative"}
@@ -37,7 +37,7 @@ def _outputs(picks: Mapping[str, Pick]) -> str:
     return _listed([f"{shown[key]} {_place(pick)}" for key, pick in picks.items()])
 
 
-def wiring_sentence(made: Attempt, program: bool) -> str:
+def wiring_sentence(made: Tryout, program: bool) -> str:
     wiring = made.wiring
     given = [
         f"{each.parameter}={each.role or each.expression}" if each.parameter != each.role else each.role
@@ -60,7 +60,7 @@ def wiring_sentence(made: Attempt, program: bool) -> str:
     return "; ".join(parts) + "." + "".join(f" {each}" for each in _remarks(made))
 
 
-def _remarks(made: Attempt) -> list[str]:
+def _remarks(made: Tryout) -> list[str]:
     remarks = [
         f"On ordinary inputs its {key} equals {others[0]}."
         for key, match in made.matches.items()
@@ -95,7 +95,7 @@ def why_nothing_fits(smoke: Smoke) -> CannotWire:
     return CannotWire(". ".join(each.rstrip(".") for each in [*facts, *_guesses(smoke)]))
 
 
-def _is_constant(made: Attempt) -> bool:
+def _is_constant(made: Tryout) -> bool:
     return len({repr(each.result) for each in (made.sheet.replies if made.sheet else [])}) == 1
 
 
@@ -108,7 +108,7 @@ def _guesses(smoke: Smoke) -> list[str]:
     return [f"If `{name}` is not {value}, use --wire {name}=VALUE" for name, value in given.items()]
 
 
-def _what_it_returned(smoke: Smoke, made: Attempt) -> str:
+def _what_it_returned(smoke: Smoke, made: Tryout) -> str:
     replies = made.sheet.replies if made.sheet else []
     good, bad, *_, perfect = [one_line(each.error or sketch(each.result)) for each in replies]
     asked, advice = " and ".join(smoke.question.metrics), ""

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from segcert.conformance.candidates.binding import Binding
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.grading import SAME, Grade, Match, Question, Sheet
+from segcert.conformance.candidates.grading import SAME, Grade, Gradebook, Graded, Question
 from segcert.conformance.candidates.outputs import Path
-from segcert.conformance.candidates.runners import Job, Runner
+from segcert.conformance.candidates.runners import Errand, Runner
 from segcert.conformance.candidates.wiring import Wiring
 from segcert.conformance.model.calls import Call
 from segcert.conformance.model.forms import Examples, Form
@@ -25,7 +25,7 @@ Only = Callable[[Form], bool]
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
+class Tryout:
     """One wiring, and how it did on one set of examples."""
 
     binding: Binding
@@ -35,7 +35,7 @@ class Attempt:
     wiring: Wiring
     reply: Reply
     """The first value that it gave, or else its first failure."""
-    sheet: Sheet | None = None
+    sheet: Gradebook | None = None
     without: frozenset[str] = frozenset()
     """The traits of the cases that the code is not for."""
     dropped: frozenset[str] = frozenset()
@@ -44,7 +44,7 @@ class Attempt:
     """The keys whose places another family knows better."""
 
     @property
-    def matches(self) -> dict[str, Match]:
+    def matches(self) -> dict[str, Graded]:
         found = self.sheet.matches if self.sheet else {}
         return {key: match for key, match in found.items() if key not in self.dropped | self.ceded}
 
@@ -70,14 +70,14 @@ class Smoke:
 
     def __init__(self, runner: Runner, question: Question, binding: Binding, *, patient: bool) -> None:
         self.question, self.binding, self.runner = question, binding, runner
-        self.attempts: list[Attempt] = []
+        self.attempts: list[Tryout] = []
         self._patient = patient
         self._seconds = FIRST_SECONDS
         self._losses: list[Reply] = []
         self._has_torch = True
         self._labels = _labels(binding.frame, runner.outline["returns"])
 
-    def search(self, sets: Sequence[Examples], only: Only = lambda form: True) -> Attempt | None:
+    def search(self, sets: Sequence[Examples], only: Only = lambda form: True) -> Tryout | None:
         """The attempt that the code most likely means, if any gave a value. `only` limits the forms."""
         chosen = self.question.overrides.array
         arrays = [chosen == "torch"] if chosen else [False, True][: 1 + self.runner.outline["torch"]]
@@ -87,7 +87,7 @@ class Smoke:
             found = self._first_sure(sets, [True], only)
         return found or self.likeliest([each for each in self.attempts if only(each.form)])
 
-    def likeliest(self, attempts: Sequence[Attempt]) -> Attempt | None:
+    def likeliest(self, attempts: Sequence[Tryout]) -> Tryout | None:
         """The plainest attempt with the best grade, unless another comes very close to a known value.
 
         A wrong value is what certification looks for, so being somewhat less wrong is no reason to rewire.
@@ -107,13 +107,13 @@ class Smoke:
         very_close = closest.grade >= Grade.LIKELY and closest.error < min(_CLOSE, chosen.error / 5)
         return closest if very_close else chosen
 
-    def attempt(self, binding: Binding, form: Form, tensors: bool, examples: Examples) -> Attempt:
+    def attempt(self, binding: Binding, form: Form, tensors: bool, examples: Examples) -> Tryout:
         """Spell the settings in each way until a value comes, then ask the other examples."""
         first, *others = (*examples.ordinary, examples.perfect)
         tried = []
         for wiring in binding.wirings(form, tensors):
             reply = self.ask(wiring, first)
-            tried.append(Attempt(binding, form, tensors, examples, wiring, reply, without=examples.without))
+            tried.append(Tryout(binding, form, tensors, examples, wiring, reply, without=examples.without))
             if self.runner.is_program or _is_defined(reply) or reply.status in ("adapter", "declined"):
                 break
         made = tried[-1] if _is_defined(tried[-1].reply) else tried[0]
@@ -122,7 +122,7 @@ class Smoke:
             replies = [made.reply, *(self.ask(made.wiring, case) for case in others)]
             # Added axes mislead only code that also takes the plain form.
             for reply in [each for each in replies if each.status == "value"][:1]:
-                sheet = Sheet(
+                sheet = Gradebook(
                     self.question,
                     examples,
                     replies,
@@ -135,12 +135,12 @@ class Smoke:
 
     def again(
         self,
-        made: Attempt,
+        made: Tryout,
         *,
         binding: Binding | None = None,
         form: Form | None = None,
         examples: Examples | None = None,
-    ) -> Attempt:
+    ) -> Tryout:
         return self.attempt(
             binding or made.binding, form or made.form, made.tensors, examples or made.examples
         )
@@ -151,7 +151,7 @@ class Smoke:
             lost = [each for each in self._losses if each.status == status]
             if len(lost) >= (1 if status == "timeout" and self._seconds == FIRST_SECONDS else most):
                 return lost[-1]
-        (reply,) = self.runner.run([Job(wiring.request(Call([case])))], self._seconds)
+        (reply,) = self.runner.run([Errand(wiring.request(Call([case])))], self._seconds)
         if reply.status == "value":
             self._seconds = LATER_SECONDS
         elif reply.status in _MOST_LOSSES:
@@ -160,14 +160,14 @@ class Smoke:
             self._has_torch = False
         return reply
 
-    def errors(self, made: Attempt, case: Case, reply: Reply | None = None) -> list[float | None]:
+    def errors(self, made: Tryout, case: Case, reply: Reply | None = None) -> list[float | None]:
         """How far each of its metrics is from a known value on one more case."""
         reply, mimicked = reply or self.ask(made.wiring, case), made.sheet.mimicked if made.sheet else None
         return [
             self.question.error(case, reply, key, each.pick, mimicked) for key, each in made.matches.items()
         ]
 
-    def known(self, made: Attempt, case: Case, reply: Reply | None = None) -> int:
+    def known(self, made: Tryout, case: Case, reply: Reply | None = None) -> int:
         """How many of its metrics have a known value on one more case."""
         return sum(error is not None and error <= SAME for error in self.errors(made, case, reply))
 
@@ -217,7 +217,7 @@ class Smoke:
     def _best_grade(self) -> Grade:
         return max((each.grade for each in self.attempts), default=Grade.NONE)
 
-    def _first_sure(self, sets: Sequence[Examples], arrays: Sequence[bool], only: Only) -> Attempt | None:
+    def _first_sure(self, sets: Sequence[Examples], arrays: Sequence[bool], only: Only) -> Tryout | None:
         for made in self._attempts(sets, arrays, only):
             # The documented interface needs no search for a form that happens to come closer.
             documented = made.binding.documented and made is self.attempts[0] and made.error < _CLOSE
@@ -227,7 +227,7 @@ class Smoke:
                 return made
         return None
 
-    def _attempts(self, sets: Sequence[Examples], arrays: Sequence[bool], only: Only) -> Iterator[Attempt]:
+    def _attempts(self, sets: Sequence[Examples], arrays: Sequence[bool], only: Only) -> Iterator[Tryout]:
         orders = [self.binding] if self.binding.named else [self.binding, self.binding.swapped()]
         rounds = [
             (each, tensors, form)

@@ -7,7 +7,7 @@ from typing import Any, cast
 from segcert.conformance.candidates import scripts
 from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.outputs import Pick
-from segcert.conformance.candidates.runners import Job, Runner, one_line
+from segcert.conformance.candidates.runners import Errand, Runner, one_line
 from segcert.conformance.candidates.targets import Target
 from segcert.conformance.candidates.wiring import Wiring
 from segcert.conformance.model.calls import Answer, Call, Limits, Scale
@@ -52,7 +52,7 @@ class Wired:
         jobs, answers = {}, {}
         for index, call in enumerate(calls):
             try:
-                jobs[index] = Job(self._plan.request(call), call.fresh, call.threads)
+                jobs[index] = Errand(self._plan.request(call), call.fresh, call.threads)
             except ValueError as error:
                 answers[index] = Answer("declined", error=str(error))
         for index, reply in zip(jobs, self._runner.run(list(jobs.values()), timeout), strict=True):

@@ -10,7 +10,7 @@ from segcert.fixtures.cases import Case
 
 
 @dataclass(frozen=True)
-class Argument:
+class Supplied:
     """What one parameter is given."""
 
     parameter: str
@@ -45,10 +45,10 @@ class Wiring:
     """A function is one callee. An accumulator is built, fed through the callee, and read by `compute`."""
 
     callee: str
-    arguments: tuple[Argument, ...]
+    arguments: tuple[Supplied, ...]
     factory: str = ""
     """What makes `metric`, if the callee is its method."""
-    settings: tuple[Argument, ...] = ()
+    settings: tuple[Supplied, ...] = ()
     """The arguments of the factory."""
     compute: str = ""
     reset: str = ""
@@ -86,7 +86,7 @@ class Wiring:
             "peek": call.peek,
         }
 
-    def _step(self, callee: str, arguments: Iterable[Argument], case: Case, call: Call) -> dict[str, Any]:
+    def _step(self, callee: str, arguments: Iterable[Supplied], case: Case, call: Call) -> dict[str, Any]:
         given = [each for each in arguments if each.role in case or not each.optional]
         sources = {each: each.source(case, call) for each in given}
         used = set(re.findall(r"(?<!['\".])\b\w+", " ".join(sources.values())))

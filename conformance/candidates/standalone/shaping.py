@@ -98,6 +98,12 @@ def mask(labels: Any, dtype: Any) -> Any:
     return labels.astype(dtype)
 
 
+def occupied(values: Any) -> Any:
+    if not (values > 0).any():
+        raise CannotAsk("it also measures a distance, and so refuses an empty mask")
+    return values
+
+
 def certain(planes: Any) -> Any:
     """Logits whose float32 softmax and sigmoid are exactly these zeros and ones."""
     return np.where(planes, np.float32(20), np.float32(-200))

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from segcert import InputError, certify
+from tests.conformance.fakes import BRIEF
 
 SOURCE = """
 import numpy as np
@@ -20,7 +21,10 @@ def figures(pred, gt):
 
 
 @pytest.mark.slow
-def test_a_fault_in_the_second_family_fails_the_run_and_is_held_by_the_baseline(write):
+def test_a_fault_in_the_second_family_fails_the_run_and_is_held_by_the_baseline(
+    write, monkeypatch, no_large_cases
+):
+    monkeypatch.setattr("segcert.conformance.api.certify.Effort", lambda: BRIEF)
     source = write("both.py", SOURCE.replace("EMPTY", "0.0"))
     report = certify("both.py:figures", out="out")
     (other,) = report.others

@@ -243,6 +243,15 @@ def test_a_slip_on_every_plane_is_no_limit_but_a_refusal_is(wired):
     assert "plane" in wired(refuses, metrics=["hd95"]).limits.without
 
 
+def test_a_distance_that_refuses_an_empty_mask_does_not_fail_the_dice_beside_it(wired):
+    def both(pred, gt):
+        return styles.binary_dice(pred, gt), styles.hd95(pred, gt)
+
+    empty = case(pred=np.zeros((1, 2, 2), int))
+    assert ask(wired(both, metrics=["dice"]), empty).status == "declined"
+    assert ask(wired(lambda pred, gt: both(pred, gt)[0], metrics=["dice"]), empty).status == "raised"
+
+
 def test_a_meter_is_read_for_its_mean_and_not_for_its_last_value(wired):
     class Meter:
         def __init__(self):

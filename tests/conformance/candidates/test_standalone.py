@@ -2,6 +2,8 @@
 
 import ast
 import json
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ from PIL import Image
 from segcert.conformance.candidates.adapters import ADAPTERS
 from segcert.conformance.candidates.excerpts import STANDALONE
 from segcert.conformance.candidates.standalone import shaping
-from segcert.conformance.candidates.standalone.program import printed
+from segcert.conformance.candidates.standalone.program import printed, program
 from segcert.conformance.candidates.targets import named_target
 from segcert.conformance.families import family_of
 
@@ -46,6 +48,16 @@ def test_an_adapter_stands_alone_and_names_real_traits(name):
 )
 def test_a_programs_output_is_read(output, value):
     assert printed(output) == value
+
+
+def test_only_the_end_of_a_programs_output_is_held():
+    chatter = "import sys; [each.write('x' * 2**25) for each in (sys.stdout, sys.stderr)]; print('\\n0.25')"
+    tracemalloc.start()
+    try:
+        assert program([sys.executable, "-c", chatter])() == 0.25
+        assert tracemalloc.get_traced_memory()[1] < 2**22
+    finally:
+        tracemalloc.stop()
 
 
 def test_panoptic_files_are_what_other_readers_expect():
