@@ -100,7 +100,7 @@ class _Auditor:
             for each in shown
         ]
         # Figures that are not known to be classes were not misread, and only give no claim.
-        doubtful = [c for c in doubtful if c.verdict != "not-checkable" or c.inputs[0].of_class]
+        doubtful = [c for c in doubtful if c.verdict != "not-checkable" or any(f.of_class for f in c.inputs)]
         self.omitted += omissions(tables, facts, checks, doubtful, locate)
         self.found += sum(any(map(figure_columns, table.rows)) for table in tables)
         made = (check for check in checks if check.verdict != "not-checkable")

@@ -59,7 +59,7 @@ _OTHER = re.compile(
     re.VERBOSE,
 )
 _OF_ONE = re.compile(r" (?:of|for) (?!val|test|train|eval|all|class|epoch)[^\W\d]+")
-_PLAIN_REST = re.compile(r"(?:(?:[*†‡]|\d+|val|valid|validation|eval|evaluation|test|set|final|point) ?)*")
+_PLAIN_REST = re.compile(r"(?:(?:[*†‡]|\d++|val|valid|validation|eval|evaluation|test|set|final|point) ?)*")
 
 
 @dataclass(frozen=True)

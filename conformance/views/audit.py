@@ -70,7 +70,7 @@ def show_audit(audit: Audit) -> None:
         if claim.implied:
             say(f"  {claim.metric}: printed {claim.printed}, implied {implied_text(claim)} ({claim.rule})")
         if read := _as_read(audit, claim):
-            say(f"  Read as: {read}")
+            say(f"  Inputs as read: {read}")
         say(f"  {claim.assumption}")
     if remarks[most:]:
         say(f"{len(remarks[most:])} more claims, none of them inconsistent, are listed by --out and --json")

@@ -123,7 +123,9 @@ def read_separated(lines: list[str], *, whole: bool) -> list[Table]:
     if whole:
         hold(max(sum(line.count(each) for line in lines) for each in _SEPARATORS), limits.CELLS, "cells")
         rows = max((_split(lines, 0, separator) for separator in _SEPARATORS), key=_count_figures)
-        return [Table(rows)] if _count_figures(rows) else []
+        return (
+            [Table([row for row in rows if any(cell.text for cell in row)])] if _count_figures(rows) else []
+        )
     return [_take(lines, rows) for separator in "\t;," for rows in _separated_blocks(lines, separator)]
 
 

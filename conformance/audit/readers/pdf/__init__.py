@@ -19,6 +19,7 @@ from segcert.conformance.audit.table import Contents, Place, Table, listed, row_
 
 _LABEL = r"(?:Table|TABLE|Tab\.|Tabl[ae]|Tabell[ae]|Tableau|表) ?((?:[A-Z]\.?)?\d+(?:[.-]\d+)?|[IVXL]+\b)"
 _CAPTION = re.compile(rf"{_LABEL}(?: ?[.:|—–](?!\d)|\s*$| [^a-z\s(,])")
+_IN_A_ROW = re.compile(r"\d[.,]\d++[%)]?(?:\s+\d|[\r\n])")
 _CAPTION_LINES = 4
 # In units of the font's size.
 _CAPTION_REACH = 12
@@ -103,9 +104,7 @@ def _read_pages(name: str, document: Any, skipped: list[tuple[Place, str]]) -> I
                 )
                 continue
             labels = {found[1] for line in printed.splitlines() if (found := _CAPTION.match(line))}
-            worth = (
-                labels or len(re.findall(r"\d[.,]\d+%?\s+\d|\d[.,]\d+%?[\r\n]", printed)) >= _FEWEST_FIGURES
-            )
+            worth = labels or len(_IN_A_ROW.findall(printed)) >= _FEWEST_FIGURES
             tables = list(_rebuild(number, read_words(text.raw), page.get_mediabox())) if worth else []
         yield from tables
         labels -= {

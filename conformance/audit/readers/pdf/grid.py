@@ -207,8 +207,10 @@ class Frame:
         for whole in [*reversed(self.sheet.lines[: self.block.first]), []]:
             line = [
                 w
-                for w in whole
-                if self.left - self.size < w.right and w.middle < self.right and w.y < top + self.size / 2
+                for words in phrases(whole)
+                if words[0].middle < self.right
+                for w in words
+                if self.left - self.size < w.right and w.y < top + self.size / 2
             ]
             if whole and not line:
                 continue
@@ -266,7 +268,7 @@ class Frame:
             apart = [phrase(group) for _, group in groupby(words, key=self._nearest)]
             exact = all(self._is_over(each, self._columns[self._nearest(each)], 0.1) for each in apart)
             several = self._is_row_of_headings(words) and (lowest or exact or len(apart) > 4)
-            pieces += apart if several else [phrase(words)]
+            pieces += apart if several and not is_class_name(_text(words)) else [phrase(words)]
         return pieces
 
     def _turned_headings(self, turned: list[Word]) -> list[tuple[int, Word]]:
