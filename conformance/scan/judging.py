@@ -1,5 +1,6 @@
 """Put one candidate of a scan through the checks of `certify`, in each family that it gives."""
 
+import re
 import tempfile
 from collections.abc import Mapping
 from contextlib import closing
@@ -59,8 +60,13 @@ class Judge:
             return Ruling(not_run(entry, "missing-package", reason))
         except InputError as error:
             obstacle: Obstacle = "unwired" if isinstance(error, CannotWire | CannotLoad) else "undecided"
-            first_line = str(error).splitlines()[0].replace(f"{self._root}/", "")
-            return Ruling(not_run(entry, obstacle, first_line.removesuffix(".")))
+            return Ruling(not_run(entry, obstacle, self._reason(error)))
+
+    def _reason(self, error: InputError) -> str:
+        """Without the target's name, which stands beside it. The flags that it names are `certify`'s."""
+        line = str(error).splitlines()[0].replace(f"{self._root}/", "").removesuffix(".")
+        line = re.sub(r"^.*?\.py:[\w.]+ cannot be \w+: ", "", line)
+        return re.sub(r"--(wire|metric|num-classes)\b", r"certify \g<0>", line)
 
     def close(self) -> None:
         while self._warm:

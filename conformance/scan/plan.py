@@ -85,7 +85,13 @@ def plan(repository: Repository, only: Sequence[str], scratch: Path) -> list[Pla
         if is_selected(each.target, only) and not (_is_private(each) and _callers(each, usage))
     ]
     return sorted(
-        planned, key=lambda each: (not each.entry.evaluates, not each.entry.used_by, bool(each.callers))
+        planned,
+        key=lambda each: (
+            not each.entry.evaluates,
+            not each.chain,
+            not each.entry.used_by,
+            bool(each.callers),
+        ),
     )
 
 
