@@ -17,7 +17,7 @@ Labels = list[list[str]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class AxisEntry:
     """One row or column."""
 
     label: str
@@ -100,7 +100,7 @@ def has_mean_of_others(axis: Labels) -> bool:
     return parts or (len(others) > 1 and any(each.summarises or each.metric == "dice" for each in means))
 
 
-def _numbered(entries: list[Entry]) -> list[Entry]:
+def _numbered(entries: list[AxisEntry]) -> list[AxisEntry]:
     seen: Counter[object] = Counter()
     numbered = []
     for entry in entries:
@@ -122,7 +122,7 @@ def _without_training(axis: Labels, names: list[str | None]) -> list[str | None]
     return [None if name == "train" and is_split(at) else name for at, name in enumerate(names)]
 
 
-def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[Entry]:
+def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[AxisEntry]:
     """The axis that says what is measured: metrics and, if `classes`, classes and their means."""
     entries = []
     names = _without_training(axis, [_candidate(each, listed=listed) if classes else None for each in axis])
@@ -135,7 +135,7 @@ def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[Entry
         around = merged(read_heading(label) for label in labels if label != own).rest
         if name:
             heading = Heading(heading.metric, rest=around)
-        entries.append(Entry(own if name else " ".join(dict.fromkeys(labels)), heading, name, around))
+        entries.append(AxisEntry(own if name else " ".join(dict.fromkeys(labels)), heading, name, around))
     blocks = {entry.block for entry in entries if entry.heading.summarises}
     blocks &= {entry.block for entry in entries if entry.name}
     return _numbered(
@@ -143,7 +143,7 @@ def measured_entries(axis: Labels, *, classes: bool, listed: bool) -> list[Entry
     )
 
 
-def subject_entries(axis: Labels, *, headers: bool) -> list[Entry]:
+def subject_entries(axis: Labels, *, headers: bool) -> list[AxisEntry]:
     """The axis that says whose figures they are. It may name the metric too.
 
     Column `headers` are read as in "IoU (ours)". Row labels are mostly the names of methods, such as
@@ -165,7 +165,9 @@ def subject_entries(axis: Labels, *, headers: bool) -> list[Entry]:
     firsts = Counter(each[0] for each in names if each)
     return _numbered(
         [
-            Entry(" / ".join(name if name and firsts[name[0]] > 1 else name[:1]), merged(map(read, labels)))
+            AxisEntry(
+                " / ".join(name if name and firsts[name[0]] > 1 else name[:1]), merged(map(read, labels))
+            )
             for labels, name in zip(axis, names, strict=True)
         ]
     )

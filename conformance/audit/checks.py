@@ -21,7 +21,7 @@ _LUCK = 1e-4
 MANY_ROWS = 5
 
 
-class Reading(StrEnum):
+class Assumption(StrEnum):
     """A conditional verdict names one of these, and no other."""
 
     SUBSET = "Holds if this mean covers a usual subset of the classes."
@@ -41,7 +41,7 @@ MARGINAL = "Holds only if each figure may be off by a whole last digit, as trunc
 
 
 @dataclass(frozen=True)
-class Fit:
+class IntervalFit:
     """A printed figure beside the interval that its inputs imply."""
 
     printed: Interval
@@ -70,11 +70,11 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Check:
+class FigureCheck:
     fact: Fact
     inputs: Sequence[Fact]
     rule: str
-    fit: Fit | None
+    fit: IntervalFit | None
     verdict: Verdict
     assumption: str
     bound: bool = False
@@ -83,10 +83,12 @@ class Check:
     """Whether the labels of this row alone show that the table's layout was understood."""
 
 
-def plain_check(fact: Fact, inputs: Sequence[Fact], rule: str, fit: Fit, assumption: str) -> Check:
+def plain_check(
+    fact: Fact, inputs: Sequence[Fact], rule: str, fit: IntervalFit, assumption: str
+) -> FigureCheck:
     """The check of a rule that surely applies."""
     note = f"{MARGINAL} {assumption}" if fit.verdict == "marginal" else assumption
-    return Check(fact, inputs, rule, fit, fit.verdict, note)
+    return FigureCheck(fact, inputs, rule, fit, fit.verdict, note)
 
 
 def fit_figures(
@@ -95,7 +97,7 @@ def fit_figures(
     imply: Callable[[list[Interval]], Interval],
     *,
     mixed: bool,
-) -> Fit:
+) -> IntervalFit:
     """Compare under the units that suit best. The figures of a group share one.
 
     Figures up to 1 are fractions, unless `mixed` says that there are percentages about.
@@ -107,12 +109,12 @@ def fit_figures(
         inputs = [(figure, unit) for group, unit in zip(groups, units, strict=True) for figure in group]
         shown, implied = printed.interval(own), imply([figure.interval(unit) for figure, unit in inputs])
         if not shown.gap(implied):
-            return Fit(shown, implied, own, loosely=True)
+            return IntervalFit(shown, implied, own, loosely=True)
         wide = imply([figure.interval(unit, loose=True) for figure, unit in inputs])
-        fits.append(Fit(shown, implied, own, not printed.interval(own, loose=True).gap(wide)))
+        fits.append(IntervalFit(shown, implied, own, not printed.interval(own, loose=True).gap(wide)))
 
     # Misses are weighed in proportion, as all are near once they are read as tiny percentages.
-    def miss(fit: Fit) -> tuple[bool, Fraction]:
+    def miss(fit: IntervalFit) -> tuple[bool, Fraction]:
         share = fit.printed.gap(fit.implied) / (fit.printed.high + fit.implied.high)
         return not fit.loosely, share * (1 if fit.unit == fits[0].unit else 2)
 

@@ -10,7 +10,7 @@ from segcert.conformance.audit.datasets import CLASS_LISTS, SYNONYMS, ClassList,
 
 
 @dataclass(frozen=True)
-class Match:
+class ClassListMatch:
     classes: ClassList
     names: Mapping[str, str]
     """From each label that was recognised to the class's own name."""
@@ -86,14 +86,14 @@ def _assign(labels: Names, classes: ClassList) -> dict[str, str]:
 
 
 @lru_cache(maxsize=256)
-def match_classes(labels: Names, metric: str | None) -> Match | None:
+def match_classes(labels: Names, metric: str | None) -> ClassListMatch | None:
     """The list that most of the labels come from; of several, one that they fill, or else the first.
 
     >>> match_classes(("ceil", "floor", "wall", "beam", "col", "windw", "door"), "iou").classes.title
     'S3DIS'
     """
     matches = [
-        Match(classes, _assign(labels, classes))
+        ClassListMatch(classes, _assign(labels, classes))
         for classes in CLASS_LISTS
         if classes.only_for is None or (metric or "").startswith(classes.only_for)
     ]

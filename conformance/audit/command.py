@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from segcert.conformance.audit.checks import Check
-from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Coverage, Grid
+from segcert.conformance.audit.checks import FigureCheck
+from segcert.conformance.audit.document import VERDICTS, Audit, Claim, Coverage, ReadTable
 from segcert.conformance.audit.facts import Fact, read_facts
 from segcert.conformance.audit.means import check_means
 from segcert.conformance.audit.panels import figure_columns, straightened
@@ -21,7 +21,7 @@ from segcert.conformance.model.figures import parse_figure
 _RAGGED = "The row has more or fewer cells than the header, so its figures may be in the wrong columns."
 
 
-def _checks(tables: list[Table], facts: list[Fact]) -> Iterator[Check]:
+def _checks(tables: list[Table], facts: list[Fact]) -> Iterator[FigureCheck]:
     rules = (check_ranges, check_means, check_records, check_panoptic, check_class_ranges)
     downwards = (
         each for each in check_means(read_facts(tables, downwards=True)) if each.verdict != "not-checkable"
@@ -32,10 +32,10 @@ def _checks(tables: list[Table], facts: list[Fact]) -> Iterator[Check]:
         yield check
 
 
-def _doubtful(checks: list[Check]) -> Iterator[Check]:
+def _doubtful(checks: list[FigureCheck]) -> Iterator[FigureCheck]:
     """The misses in rebuilt tables where nothing shows that the columns were read rightly."""
 
-    def columns(check: Check) -> object:
+    def columns(check: FigureCheck) -> object:
         return check.fact.sheet, check.fact.heading, frozenset(fact.heading for fact in check.inputs[:1])
 
     fitting = Counter(columns(check) for check in checks if check.verdict in ("consistent", "marginal"))
@@ -47,7 +47,7 @@ def _doubtful(checks: list[Check]) -> Iterator[Check]:
                 yield check
 
 
-def _claim(check: Check, place: Place, cells: dict[Cell, tuple[int, int, int]]) -> Claim:
+def _claim(check: FigureCheck, place: Place, cells: dict[Cell, tuple[int, int, int]]) -> Claim:
     fact, fit = check.fact, check.fit
     figure = parse_figure(fact.cell.text)
     marked = [fact] if check.verdict == "consistent" else [fact, *check.inputs]
@@ -71,7 +71,7 @@ class _Auditor:
 
     def __init__(self) -> None:
         self.claims: list[Claim] = []
-        self.grids: list[Grid] = []
+        self.grids: list[ReadTable] = []
         self.omitted: list[Omission] = []
         self.found = self.checked = 0
 
@@ -92,7 +92,7 @@ class _Auditor:
         checks.sort(key=lambda check: (check.fact.cell.line, cells.get(check.fact.cell, ())))
         self.claims += [_claim(check, locate(check.fact.cell.line), cells) for check in checks]
         self.grids += [
-            Grid(
+            ReadTable(
                 title=each.title,
                 rows=[[cell.text for cell in row] for row in each.rows],
                 **locate(each.first_line)._asdict(),

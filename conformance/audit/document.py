@@ -47,7 +47,7 @@ class Unread(msgspec.Struct, frozen=True):
     """The further places, up to 20."""
 
 
-class Grid(msgspec.Struct, frozen=True):
+class ReadTable(msgspec.Struct, frozen=True):
     """A table as it was read."""
 
     file: str
@@ -80,7 +80,7 @@ class Audit(msgspec.Struct, frozen=True, kw_only=True):
     """The number of claims with each verdict."""
     claims: list[Claim]
     unread: list[Unread]
-    tables: list[Grid]
+    tables: list[ReadTable]
     coverage: Coverage = msgspec.field(default_factory=Coverage)
 
 

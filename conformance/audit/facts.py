@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from segcert.conformance.audit import limits
 from segcert.conformance.audit.axes import (
-    Entry,
+    AxisEntry,
     Labels,
     has_mean_of_others,
     measured_entries,
@@ -32,9 +32,9 @@ class Fact:
     cell: Cell
     table: Table
     title: str
-    subject: Entry
+    subject: AxisEntry
     """The method or the run."""
-    measured: Entry
+    measured: AxisEntry
     """The class or the mean."""
     heading: Heading
     """What its row and its column together say is measured."""
@@ -129,14 +129,14 @@ def _layout(rows: Labels, columns: Labels, corner: list[str]) -> _Layout:
     return _Layout(True, True)
 
 
-def _combined(subject: Entry, measured: Entry, *, alone: bool) -> Heading:
+def _combined(subject: AxisEntry, measured: AxisEntry, *, alone: bool) -> Heading:
     """A row such as "mIoU" under several metrics is the mean of each; with one figure, it is what it says."""
     own, other = measured.heading, subject.heading
     metric = (own.metric or other.metric) if alone or not own.mean else (other.metric or own.metric)
     return replace(merged([other, own]), metric=metric, rest=own.rest)
 
 
-def _settings(body: list[Row], holding: list[int], measured: list[Entry]) -> set[int]:
+def _settings(body: list[Row], holding: list[int], measured: list[AxisEntry]) -> set[int]:
     """The columns of unknown name with whole numbers only, such as a depth, amid scores with decimals."""
     figures = {at: [each for row in body if (each := parse_figure(row[at].text))] for at in holding}
     whole = {at for at in holding if all(each.step >= 1 for each in figures[at])}

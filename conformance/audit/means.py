@@ -11,8 +11,8 @@ from math import prod
 from segcert.conformance.audit.checks import (
     MANY_ROWS,
     MARGINAL,
-    Check,
-    Reading,
+    Assumption,
+    FigureCheck,
     beyond_luck,
     grouped,
     is_systematic,
@@ -21,7 +21,7 @@ from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.document import Verdict
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.headings import words
-from segcert.conformance.audit.pairing import ALL, Pair, Way, find_pairs, states_metric
+from segcert.conformance.audit.pairing import ALL, MeanPair, Way, find_pairs, states_metric
 from segcert.conformance.model.figures import FRACTION, PERCENT, POINT, is_omitted, is_undefined
 
 # A list this long is not filled by chance from the classes of another data set.
@@ -47,7 +47,7 @@ _LUCK_IN_LOGS = 0.1
 class _Column:
     """The pairs whose means stand under one heading, and so were presumably formed in one way."""
 
-    pairs: list[Pair]
+    pairs: list[MeanPair]
 
     @cached_property
     def support(self) -> Counter[str]:
@@ -77,7 +77,7 @@ class _Column:
             return max(scores, key=scores.__getitem__)
         return min((key for key, way in ways.items() if key == way.key and way.common), key=self.distance)
 
-    def way(self, pair: Pair) -> Way:
+    def way(self, pair: MeanPair) -> Way:
         return pair.ways.get(self.usual, pair.ways[ALL])
 
     @cached_property
@@ -98,13 +98,13 @@ class _Column:
         return self.agreeing >= max(2 + elsewhere, 2 * (len(self.votes) - self.agreeing))
 
 
-def _is_near(pair: Pair) -> bool:
+def _is_near(pair: MeanPair) -> bool:
     """Whether the mean is in the same table as the classes, or in the same output of a program."""
     mean, classes = pair.mean.table, pair.series[0].table
     return pair.link == "beside" or (mean.logged and classes.logged)
 
 
-def _is_plain_mean(pair: Pair) -> bool:
+def _is_plain_mean(pair: MeanPair) -> bool:
     """Whether heading and place leave no doubt that the figure is meant as the mean of these classes."""
     heading, near = pair.mean.heading, _is_near(pair)
     named = heading.plain or bool(pair.mean.measured.block)
@@ -137,7 +137,7 @@ def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
             yield best
 
 
-def _luck(pair: Pair, way: Way) -> float:
+def _luck(pair: MeanPair, way: Way) -> float:
     """The chance that one more class, hidden, would have left the mean where it is."""
     fit, figures = pair.fits[way.key], way.figures
     unit = PERCENT if any(figure.percent for figure in figures) else FRACTION
@@ -157,7 +157,7 @@ def _shows_all_classes(columns: list[_Column]) -> bool:
     return told or beyond_luck(lucks, deciding)
 
 
-def _is_known_list(pair: Pair, *, agreeing: bool) -> bool:
+def _is_known_list(pair: MeanPair, *, agreeing: bool) -> bool:
     """Whether the classes fill a known list, and further columns do not suggest another data set."""
     if not pair.match or pair.match.missing:
         return False
@@ -173,7 +173,7 @@ def _is_known_list(pair: Pair, *, agreeing: bool) -> bool:
 
 @dataclass(frozen=True)
 class _Case:
-    pair: Pair
+    pair: MeanPair
     column: _Column
     witnessed: bool
     """Whether other means show that these classes are all of them."""
@@ -182,16 +182,16 @@ class _Case:
     supported: bool
     """Whether any mean over these classes agrees."""
 
-    def _check(self, way: Way, verdict: Verdict, assumption: str, hidden: int = 0) -> Check:
+    def _check(self, way: Way, verdict: Verdict, assumption: str, hidden: int = 0) -> FigureCheck:
         count = len(way.figures) + way.zeros
         rule = f"{count} of {count + hidden} shown" if hidden else f"mean of {count}"
         fit = self.pair.fit(way, hidden) if hidden else self.pair.fits[way.key]
         known = _is_known_list(self.pair, agreeing=False)
-        return Check(self.pair.mean, way.members, rule, fit, verdict, assumption, hidden > 0, known)
+        return FigureCheck(self.pair.mean, way.members, rule, fit, verdict, assumption, hidden > 0, known)
 
     def _basis(self, way: Way) -> str:
         match = self.pair.match
-        if way.reading is Reading.SUBSET:
+        if way.reading is Assumption.SUBSET:
             return f"The mean is over {way.key} classes."
         if way.reading:
             return way.reading
@@ -201,7 +201,7 @@ class _Case:
             )
         return "The mean is over the values shown."
 
-    def _agreement(self, way: Way) -> Check | None:
+    def _agreement(self, way: Way) -> FigureCheck | None:
         """The verdict if some way of forming the mean gives the printed figure."""
         pair, column = self.pair, self.column
         alone = column.agreeing <= pair.fits[way.key].loosely
@@ -210,7 +210,7 @@ class _Case:
         for each in (way, *others, *rare):
             if not pair.fits[each.key].holds:
                 continue
-            usual_subset = each is way and each.reading is Reading.SUBSET and not (each.rare and alone)
+            usual_subset = each is way and each.reading is Assumption.SUBSET and not (each.rare and alone)
             if each.reading is None or usual_subset:
                 return self._check(each, "consistent", self._basis(each))
             return self._check(each, "conditional", each.reading)
@@ -219,7 +219,7 @@ class _Case:
                 return self._check(each, "marginal", f"{MARGINAL} {self._basis(each)}")
         return None
 
-    def _selection(self, way: Way) -> Check | None:
+    def _selection(self, way: Way) -> FigureCheck | None:
         """The bounds on the mean, if the table shows a selection from a known list."""
         match, votes = self.pair.match, self.column.votes
         if not match or not match.missing or self.witnessed or self.pair.series[0].table.pooled:
@@ -248,7 +248,7 @@ class _Case:
         unshown = max(stated - len(way.members), unlisted and len(way.members) == len(pair.series))
         return dashed + (0 if self.witnessed or pair.series[0].table.pooled else unshown)
 
-    def _doubt(self, way: Way) -> Reading | None:
+    def _doubt(self, way: Way) -> Assumption | None:
         """Why a mean that differs need not be wrong."""
         pair, first = self.pair, self.pair.series[0]
         fit, agreeing = pair.fits[way.key], self.column.agreeing
@@ -256,7 +256,7 @@ class _Case:
         # A hidden class that is near the mean in the other rows could still move it a little in this one.
         witnessed = self.witnessed and (fit.is_far or self.column.support[way.key] >= MANY_ROWS)
         if not (listed or witnessed or (first.table.pooled and not self.discordant)):
-            return Reading.HIDDEN
+            return Assumption.HIDDEN
         # The other metrics of a summary that stands next to the classes show that it is theirs.
         linked = (
             self.witnessed and pair.link != "elsewhere" and pair.mean.heading.plain and states_metric(pair)
@@ -271,10 +271,10 @@ class _Case:
             or (not agreeing and _OTHER_MEAN.search(words(first.title)))
             or not (_is_plain_mean(pair) or self.column.is_borne_out or (linked and pair.mean.heading.mean))
         ):
-            return Reading.OTHER_QUANTITY
+            return Assumption.OTHER_QUANTITY
         return None
 
-    def judge(self) -> Check | None:
+    def judge(self) -> FigureCheck | None:
         pair, way = self.pair, self.column.way(self.pair)
         mean, of_classes = pair.mean, pair.series[0].of_class
         if not pair.fits and mean.cell.text and (is_omitted(mean.cell.text) or is_undefined(mean.cell.text)):
@@ -284,13 +284,15 @@ class _Case:
         if unread or not pair.fits:
             text = unread[0] if unread else mean.cell.text
             reason = f"The cell {text!r} is not a figure." if text else "The mean is blank."
-            return Check(mean, way.members, f"mean of {len(way.members)}", None, "not-checkable", reason)
+            return FigureCheck(
+                mean, way.members, f"mean of {len(way.members)}", None, "not-checkable", reason
+            )
         if check := self._selection(way) or self._agreement(way):
             return check
         if _is_near(pair) and (hidden := self._hidden(way)) and pair.fit(way, hidden).loosely:
-            return self._check(way, "conditional", Reading.HIDDEN, hidden)
+            return self._check(way, "conditional", Assumption.HIDDEN, hidden)
         if doubt := self._doubt(way):
-            if doubt is Reading.HIDDEN and not (_is_near(pair) or self.supported):
+            if doubt is Assumption.HIDDEN and not (_is_near(pair) or self.supported):
                 return None
             if of_classes or self.column.agreeing:
                 return self._check(way, "conditional", doubt)
@@ -298,14 +300,14 @@ class _Case:
         return self._check(way, "inconsistent", self._basis(way))
 
 
-def _averaged(pair: Pair) -> Hashable:
+def _averaged(pair: MeanPair) -> Hashable:
     """Shared by the means that compete for the same figures."""
     first = pair.series[0]
     series = first.heading.metric, first.measured.block, first.measured.repeat
     return series, pair.mean.heading.part, pair.link == "beside"
 
 
-def _columns(pairs: list[Pair]) -> list[_Column]:
+def _columns(pairs: list[MeanPair]) -> list[_Column]:
     return [
         column
         for rivals in grouped(pairs, _averaged)
@@ -317,10 +319,10 @@ def _are_discordant(columns: list[_Column]) -> bool:
     return is_systematic(vote for column in columns for vote in column.votes)
 
 
-def check_means(facts: list[Fact]) -> Iterator[Check]:
+def check_means(facts: list[Fact]) -> Iterator[FigureCheck]:
     owners = Counter(owned[0].sheet for owned in grouped(facts, lambda fact: fact.owner))
 
-    def listing(pair: Pair) -> Hashable:
+    def listing(pair: MeanPair) -> Hashable:
         # The evaluations of a log are witnesses for one another, as the rows of a table are.
         first = pair.series[0]
         return None if first.table.logged and owners[first.sheet] == 1 else first.sheet

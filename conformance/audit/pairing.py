@@ -8,8 +8,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
-from segcert.conformance.audit.checks import Fit, Reading, fit_figures, grouped
-from segcert.conformance.audit.classes import Match, match_classes
+from segcert.conformance.audit.checks import Assumption, IntervalFit, fit_figures, grouped
+from segcert.conformance.audit.classes import ClassListMatch, match_classes
 from segcert.conformance.audit.datasets import BACKGROUNDS
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.headings import COUNTS, metrics_named, words
@@ -30,7 +30,7 @@ class Way:
 
     key: str
     members: list[Fact]
-    reading: Reading | None = None
+    reading: Assumption | None = None
     """What must be assumed, if it is not the column's usual way."""
     zeros: int = 0
     """Classes without a value that count as 0."""
@@ -40,7 +40,7 @@ class Way:
     @property
     def common(self) -> bool:
         """Whether a column may be formed this way without a word about it."""
-        return self.reading in (None, Reading.SUBSET) and not self.rare
+        return self.reading in (None, Assumption.SUBSET) and not self.rare
 
     @cached_property
     def figures(self) -> list[Figure]:
@@ -79,7 +79,7 @@ def _unpadded(figure: Figure) -> Figure:
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class MeanPair:
     series: list[Fact]
     mean: Fact
     link: Link
@@ -91,7 +91,7 @@ class Pair:
         return tuple(fact.measured.name or "" for fact in self.series)
 
     @cached_property
-    def match(self) -> Match | None:
+    def match(self) -> ClassListMatch | None:
         return match_classes(self.names, self.series[0].heading.metric or self.mean.heading.metric)
 
     def _except(self, members: list[Fact], dropped: tuple[str, ...]) -> list[Fact]:
@@ -116,8 +116,8 @@ class Pair:
             members = self._except(listed, dropped)
             stated = str(len(members)) in self.mean.heading.rest.split()
             rare = bool(known and len(known.subsets) > 1) and not stated
-            yield Way(title, members, Reading.SUBSET, rare=rare)
-        yield Way("no background", self._except(listed, BACKGROUNDS), Reading.BACKGROUND)
+            yield Way(title, members, Assumption.SUBSET, rare=rare)
+        yield Way("no background", self._except(listed, BACKGROUNDS), Assumption.BACKGROUND)
 
     @cached_property
     def ways(self) -> dict[str, Way]:
@@ -125,9 +125,11 @@ class Pair:
         ways = list(self._scopes())
         for scope in ways[:]:
             zeros = sum(not fact.figure for fact in scope.members)
-            ways.append(Way(f"{scope.key} as 0", scope.members, Reading.UNDEFINED_AS_ZERO, zeros, scope.rare))
+            ways.append(
+                Way(f"{scope.key} as 0", scope.members, Assumption.UNDEFINED_AS_ZERO, zeros, scope.rare)
+            )
             scoring = [fact for fact in scope.members if not fact.figure or fact.figure.value]
-            ways.append(Way(f"{scope.key} above 0", scoring, Reading.ZEROS_LEFT_OUT, rare=True))
+            ways.append(Way(f"{scope.key} above 0", scoring, Assumption.ZEROS_LEFT_OUT, rare=True))
         plainest: dict[Hashable, Way] = {}
         return {
             way.key: plainest.setdefault((*way.members, way.zeros), way)
@@ -135,7 +137,7 @@ class Pair:
             if any(fact.figure for fact in way.members)
         }
 
-    def fit(self, way: Way, hidden: int = 0) -> Fit:
+    def fit(self, way: Way, hidden: int = 0) -> IntervalFit:
         """The mean against the classes, and against `hidden` more that may have any score."""
 
         def imply(inputs: list[Interval]) -> Interval:
@@ -150,7 +152,7 @@ class Pair:
         return fit_figures(printed, [way.figures], imply, mixed=smaller <= 10 * POINT)
 
     @cached_property
-    def fits(self) -> dict[str, Fit]:
+    def fits(self) -> dict[str, IntervalFit]:
         if not self.mean.figure:
             return {}
         fits = {key: self.fit(way) for key, way in self.ways.items() if key == way.key}
@@ -204,7 +206,7 @@ def _elsewhere(first: Fact, summaries: dict[str, list[Fact]], *, alone: bool) ->
     return [mean for mean in found if _may_average(mean, first)] if len(found) <= _MOST_RIVALS else []
 
 
-def find_pairs(facts: list[Fact]) -> Iterator[Pair]:
+def find_pairs(facts: list[Fact]) -> Iterator[MeanPair]:
     sheets = grouped(facts, lambda fact: fact.sheet)
     alone = [len({fact.owner for fact in sheet}) == 1 for sheet in sheets]
     summaries: dict[str, list[Fact]] = {}
@@ -236,11 +238,13 @@ def find_pairs(facts: list[Fact]) -> Iterator[Pair]:
                     (mean, "elsewhere") for mean in _elsewhere(first, summaries, alone=alone[first.sheet])
                 ]
             places = [order[fact] for fact in series]
-            pairs = (Pair(series, mean, link, bisect(places, order.get(mean, -1))) for mean, link in found)
+            pairs = (
+                MeanPair(series, mean, link, bisect(places, order.get(mean, -1))) for mean, link in found
+            )
             yield from (pair for pair in pairs if ALL in pair.ways)
 
 
-def states_metric(pair: Pair) -> bool:
+def states_metric(pair: MeanPair) -> bool:
     """Whether the table says that the class values are of the mean's metric."""
     first, metric = pair.series[0], pair.mean.heading.metric
     return bool(first.heading.metric) or metric is None or metrics_named(first.title) == {metric}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from segcert.conformance.audit.checks import Check, Fit, grouped
+from segcert.conformance.audit.checks import FigureCheck, IntervalFit, grouped
 from segcert.conformance.audit.classes import is_class_name
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.headings import COUNTS, words
@@ -29,7 +29,7 @@ def _scores(sheet: list[Fact]) -> Iterator[tuple[Fact, Figure]]:
             yield fact, figure
 
 
-def check_ranges(facts: list[Fact]) -> Iterator[Check]:
+def check_ranges(facts: list[Fact]) -> Iterator[FigureCheck]:
     for sheet in grouped(facts, lambda fact: fact.sheet):
         scores = list(_scores(sheet))
         signed = sum(figure.signed for _, figure in scores)
@@ -49,6 +49,8 @@ def check_ranges(facts: list[Fact]) -> Iterator[Check]:
                 unit, broken = PERCENT, figure.value - figure.step > PERCENT and figure.step < 1
             if broken:
                 value = figure.value / unit
-                fit = Fit(Interval(value, value), Interval(Fraction(0), Fraction(1)), unit, loosely=False)
+                fit = IntervalFit(
+                    Interval(value, value), Interval(Fraction(0), Fraction(1)), unit, loosely=False
+                )
                 reason = f"A score lies between 0 and {unit}."
-                yield Check(fact, [], "range", fit, "inconsistent", reason, bound=True)
+                yield FigureCheck(fact, [], "range", fit, "inconsistent", reason, bound=True)

@@ -7,9 +7,9 @@ from functools import cached_property
 from operator import mul
 
 from segcert.conformance.audit.checks import (
-    Check,
-    Fit,
-    Reading,
+    Assumption,
+    FigureCheck,
+    IntervalFit,
     beyond_luck,
     fit_figures,
     grouped,
@@ -57,27 +57,27 @@ def _records(facts: list[Fact]) -> Iterator[Record]:
             yield record
 
 
-def _fit(relation: Relation, facts: list[Fact], mixed: bool) -> Fit:
+def _fit(relation: Relation, facts: list[Fact], mixed: bool) -> IntervalFit:
     printed, *inputs = (fact.figure for fact in facts if fact.figure)
     return fit_figures(printed, [[figure] for figure in inputs], relation.imply, mixed=mixed)
 
 
-def _bounded(rule: Rule, facts: list[Fact], fit: Fit) -> Check:
+def _bounded(rule: Rule, facts: list[Fact], fit: IntervalFit) -> FigureCheck:
     fact, *inputs = facts
     # "mIoU" in a class's row may be the mean of that class and its background.
     one_class = fact.of_class and all(each.table is fact.table and not each.heading.mean for each in facts)
     worst = rule.within_class if one_class else rule.between_means
     if fit.loosely or worst == "inconsistent":
         return replace(plain_check(fact, inputs, rule.bounds.name, fit, rule.bounds.reason), bound=True)
-    assumption = Reading.OTHER_SETS if worst == "conditional" else rule.bounds.reason
-    return Check(fact, inputs, rule.bounds.name, fit, worst, assumption, bound=True)
+    assumption = Assumption.OTHER_SETS if worst == "conditional" else rule.bounds.reason
+    return FigureCheck(fact, inputs, rule.bounds.name, fit, worst, assumption, bound=True)
 
 
 @dataclass(frozen=True)
 class _Peers:
     """How the classes of a table, or its methods, stand to an identity."""
 
-    fits: list[Fit]
+    fits: list[IntervalFit]
 
     @cached_property
     def misses(self) -> int:
@@ -107,7 +107,7 @@ def _kind(fact: Fact) -> Hashable:
     return fact.of_class, not fact.of_class and fact.heading.summarises
 
 
-def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
+def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[FigureCheck]:
     """One rule on the records of one table."""
     needed = (rule.metric, *rule.inputs)
     cases = [
@@ -135,14 +135,14 @@ def _apply(rule: Rule, records: list[Record], mixed: bool) -> Iterator[Check]:
                 # No averaging explains it, and the other rows show that the columns belong together.
                 yield exact
             else:
-                yield replace(exact, verdict="conditional", assumption=Reading.PER_IMAGE)
+                yield replace(exact, verdict="conditional", assumption=Assumption.PER_IMAGE)
 
 
-def _fit_ratio(figure: Figure, ratio: Fraction, mixed: bool) -> Fit:
+def _fit_ratio(figure: Figure, ratio: Fraction, mixed: bool) -> IntervalFit:
     return fit_figures(figure, [], lambda _: Interval(ratio, ratio), mixed=mixed)
 
 
-def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact], Fit]]:
+def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact], IntervalFit]]:
     inputs = [record[name] for name in ("tp", "fp", "fn", "tn") if name in record]
     counts = [count for fact in inputs if (count := parse_count(fact.cell.text)) is not None]
     if len(counts) < len(inputs) or not {"tp", "fp", "fn"} <= record.keys():
@@ -165,7 +165,7 @@ def _from_counts(record: Record, mixed: bool) -> Iterator[tuple[Fact, list[Fact]
             yield fact, inputs, max(fits, key=lambda fit: (fit.holds, fit.loosely))
 
 
-def _count_checks(records: list[Record], mixed: bool) -> Iterator[Check]:
+def _count_checks(records: list[Record], mixed: bool) -> Iterator[FigureCheck]:
     cases = [case for record in records for case in _from_counts(record, mixed)]
     counted = {inputs[0] for _, inputs, fit in cases if fit.holds}
     for column in grouped(cases, lambda case: case[0].heading.metric):
@@ -174,12 +174,12 @@ def _count_checks(records: list[Record], mixed: bool) -> Iterator[Check]:
             # A method's counts may be totals beside means, unless another of its figures follows from them.
             pooled = fact.of_class or inputs[0] in counted
             if not fit.loosely and (averaged or fact.heading.summarises or not pooled):
-                yield Check(fact, inputs, "from counts", fit, "conditional", Reading.PER_IMAGE)
+                yield FigureCheck(fact, inputs, "from counts", fit, "conditional", Assumption.PER_IMAGE)
             else:
                 yield plain_check(fact, inputs, "from counts", fit, "The figure comes from these counts.")
 
 
-def check_records(facts: list[Fact]) -> Iterator[Check]:
+def check_records(facts: list[Fact]) -> Iterator[FigureCheck]:
     for sheet in grouped(facts, lambda fact: fact.sheet):
         mixed = any(fact.figure.percent for fact in sheet if fact.figure and fact.figure.step < 1)
         mixed |= any("%" in label for fact in sheet for label in (fact.measured.label, fact.title))

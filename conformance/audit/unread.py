@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from segcert.conformance.audit.checks import Check, grouped
+from segcert.conformance.audit.checks import FigureCheck, grouped
 from segcert.conformance.audit.document import Unread, where
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.panels import figure_columns, split_panels
@@ -36,8 +36,8 @@ def _passed_over(table: Table, checked: set[Cell]) -> Iterator[tuple[str, str]]:
 def omissions(
     tables: list[Table],
     facts: list[Fact],
-    checks: list[Check],
-    doubtful: list[Check],
+    checks: list[FigureCheck],
+    doubtful: list[FigureCheck],
     locate: Callable[[int], Place],
 ) -> Iterator[Omission]:
     related = [fact for check in (*checks, *doubtful) for fact in (check.fact, *check.inputs)]

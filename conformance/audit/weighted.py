@@ -7,9 +7,9 @@ from operator import mul
 
 from segcert.conformance.audit.checks import (
     MANY_ROWS,
-    Check,
-    Fit,
-    Reading,
+    Assumption,
+    FigureCheck,
+    IntervalFit,
     fit_figures,
     grouped,
     is_systematic,
@@ -51,25 +51,25 @@ class _Total:
     def stated(self) -> Split | None:
         return self.counted or _named_split(self.whole)
 
-    def fit(self, relation: Relation) -> Fit:
+    def fit(self, relation: Relation) -> IntervalFit:
         printed, *inputs = (fact.figure for fact in (self.whole, *self.parts) if fact.figure)
         return fit_figures(printed, [inputs], relation.imply, mixed=False)
 
-    def check(self, relation: Relation) -> Check:
+    def check(self, relation: Relation) -> FigureCheck:
         check = plain_check(self.whole, self.parts, relation.name, self.fit(relation), relation.reason)
         return replace(check, bound=relation is _BETWEEN)
 
-    def against(self, usual: Relation, others: list[Relation], agreeing: int) -> Check:
+    def against(self, usual: Relation, others: list[Relation], agreeing: int) -> FigureCheck:
         """The check of a row whose neighbours bear out the `usual` weights."""
         fit, check = self.fit(usual), self.check(usual)
         # With few rows, the true weights may be merely close to the usual.
         slight = not fit.is_far and agreeing < MANY_ROWS
         if not fit.loosely and (slight or any(self.fit(each).holds for each in others)):
-            return replace(check, verdict="conditional", assumption=Reading.OTHER_WEIGHTS)
+            return replace(check, verdict="conditional", assumption=Assumption.OTHER_WEIGHTS)
         return check
 
 
-def _bear_out(fits: list[Fit]) -> bool:
+def _bear_out(fits: list[IntervalFit]) -> bool:
     return sum(fit.holds for fit in fits) >= max(3, 2 * sum(not fit.loosely for fit in fits))
 
 
@@ -101,7 +101,7 @@ def _triples(facts: list[Fact]) -> Iterator[_Total]:
                 yield _Total(found[metric, None], parts, (things, stuff) if things and stuff else None)
 
 
-def _judge(triples: list[_Total]) -> Iterator[Check]:
+def _judge(triples: list[_Total]) -> Iterator[FigureCheck]:
     """The rows of one table that state the same numbers of classes, or none."""
     stated = triples[0].stated
     known = [_of_split(split) for split in dict.fromkeys(PANOPTIC_SPLITS.values())]
@@ -121,12 +121,12 @@ def _judge(triples: list[_Total]) -> Iterator[Check]:
         elif borne_out:
             yield triple.against(usual, mixed_in, agreeing)
         elif stated and triple.fit(_BETWEEN).loosely:
-            yield replace(triple.check(usual), verdict="conditional", assumption=Reading.OTHER_SETS)
+            yield replace(triple.check(usual), verdict="conditional", assumption=Assumption.OTHER_SETS)
         else:
             yield triple.check(_BETWEEN)
 
 
-def check_panoptic(facts: list[Fact]) -> Iterator[Check]:
+def check_panoptic(facts: list[Fact]) -> Iterator[FigureCheck]:
     for triples in grouped(_triples(facts), lambda triple: (triple.whole.sheet, triple.stated)):
         yield from _judge(triples)
 
@@ -153,7 +153,7 @@ def _ranged(row: list[Fact]) -> Iterator[tuple[list[Fact], list[Fact]]]:
     return ((parts, after[:2]) for parts, after in groups if len(parts) > 1)
 
 
-def _over_ranges(totals: list[_Total]) -> Iterator[Check]:
+def _over_ranges(totals: list[_Total]) -> Iterator[FigureCheck]:
     """The rows under one run of ranges. Of the columns after it, the rows show which is the mean of all."""
     first, *rest = (len(_classes(fact)) for fact in totals[0].parts)
     # Authors differ on whether the first range counts the background.
@@ -175,7 +175,7 @@ def _over_ranges(totals: list[_Total]) -> Iterator[Check]:
         yield from (total.check(usual) for total, fit in zip(column, fits, strict=True) if fit.holds)
 
 
-def check_class_ranges(facts: list[Fact]) -> Iterator[Check]:
+def check_class_ranges(facts: list[Fact]) -> Iterator[FigureCheck]:
     totals = (
         _Total(whole, tuple(parts))
         for row in grouped(facts, lambda fact: fact.owner)

@@ -2,7 +2,7 @@
 
 import math
 
-from segcert.conformance.audit.document import Audit, Claim, Grid, Unread, Verdict, where
+from segcert.conformance.audit.document import Audit, Claim, ReadTable, Unread, Verdict, where
 from segcert.conformance.views.terminal import say
 
 CAVEAT = (
@@ -21,7 +21,7 @@ _MOST_UNREAD = 20
 _MOST_MILD = 20
 
 
-def place_text(each: Claim | Unread | Grid) -> str:
+def place_text(each: Claim | Unread | ReadTable) -> str:
     return where(each.file, each.line, each.page, each.part)
 
 

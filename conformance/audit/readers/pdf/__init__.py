@@ -13,13 +13,13 @@ from pypdfium2 import raw as pdfium
 from segcert.conformance.audit import limits
 from segcert.conformance.audit.limits import Unreadable, hold
 from segcert.conformance.audit.readers.pdf.blocks import DECIMAL, find_blocks, phrase, phrases, text_lines
-from segcert.conformance.audit.readers.pdf.grid import Frame, Sheet, turned_phrases
+from segcert.conformance.audit.readers.pdf.grid import Frame, PdfPage, turned_phrases
 from segcert.conformance.audit.readers.pdf.words import Word, read_words
 from segcert.conformance.audit.table import Contents, Place, Table, listed, row_of
 
 _LABEL = r"(?:Table|TABLE|Tab\.|Tabl[ae]|Tabell[ae]|Tableau|表) ?((?:[A-Z]\.?)?\d+(?:[.-]\d+)?|[IVXL]+\b)"
 _CAPTION = re.compile(rf"{_LABEL}(?: ?[.:|—–](?!\d)|\s*$| [^a-z\s(,])")
-_IN_A_ROW = re.compile(r"\d[.,]\d++[%)]?(?:\s+\d|[\r\n])")
+_IN_A_ROW = re.compile(r"\d[.,]\d++[%)]?(?:\s*\d|[\r\n])")
 _CAPTION_LINES = 4
 # In units of the font's size.
 _CAPTION_REACH = 12
@@ -39,7 +39,7 @@ class _Rebuilt:
         return self.captions[sides[0]][1] if sides else ""
 
 
-def _captions(sheet: Sheet) -> Iterator[Word]:
+def _captions(sheet: PdfPage) -> Iterator[Word]:
     """Each caption with its first lines."""
     pieces = [phrase(words) for line in sheet.lines for words in phrases(line, 1.2)]
     for at, first in enumerate(pieces):
@@ -73,7 +73,7 @@ def _rebuild(number: int, words: list[Word], box: tuple[float, ...]) -> Iterator
     for angle in (0, 90, 180, 270):
         if angles[angle] >= _FEWEST_FIGURES or not angle:
             lines, turned = text_lines(words), turned_phrases(words)
-            sheet = Sheet(lines, turned, find_blocks(lines, turned), centre.x, _CAPTION.match)
+            sheet = PdfPage(lines, turned, find_blocks(lines, turned), centre.x, _CAPTION.match)
             captions = list(_captions(sheet))
             frames = [Frame(block, sheet) for block in sheet.blocks]
             for frame in sorted(frames, key=lambda each: (each.left > sheet.gutter, each.top)):

@@ -66,7 +66,7 @@ def turned_phrases(words: list[Word]) -> list[Word]:
 
 
 @dataclass
-class Sheet:
+class PdfPage:
     """A page, turned so that its figures are upright."""
 
     lines: list[TextLine]
@@ -82,7 +82,7 @@ class Frame:
     """A block of figures with the words around it."""
 
     block: FigureBlock
-    sheet: Sheet
+    sheet: PdfPage
 
     @cached_property
     def size(self) -> float:
