@@ -59,7 +59,7 @@ def is_one_hot(array: Array, axis: int) -> bool:
     planes = np.moveaxis(array, axis, 0)
     return all(
         _is_binary(each) and bool(np.all(np.count_nonzero(each, axis=0) == 1))
-        for each in (_few_columns(planes), planes)
+        for each in (planes[:, *[slice(1)] * (planes.ndim - 1)], _few_columns(planes), planes)
     )
 
 
@@ -128,10 +128,11 @@ def channel_count(volume: Array, classes: int | None) -> int | None:
             if alike or not 1 < planes[planes != _BYTE].max(initial=0) < DARK:
                 return len(planes)
             continue
-        few = _few_columns(planes)
+        if not _is_binary(few := _few_columns(planes)):
+            continue
         marks = np.count_nonzero(few, axis=0)
         one_a_class = len(planes) in (classes, (classes or 0) - 1) and few.any()
-        if _is_binary(few) and (one_a_class or (marks.max() == 1 and marks.mean() >= 1 / 4)):
+        if one_a_class or (marks.max() == 1 and marks.mean() >= 1 / 4):
             return len(planes)
     return None
 

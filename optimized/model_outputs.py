@@ -10,6 +10,7 @@ from segcert.optimized.batches import Array, images, numbers, paired
 from segcert.optimized.errors import Side, SideError
 from segcert.optimized.labels import AllowedLabels
 from segcert.optimized.lookalikes import (
+    BRIGHT,
     are_class_planes,
     are_scores,
     as_logit,
@@ -21,6 +22,7 @@ from segcert.optimized.lookalikes import (
     is_soft,
     likeliest,
     one_hot_axis,
+    sample_grid,
 )
 from segcert.reference.errors import InputError
 
@@ -221,7 +223,10 @@ def _is_by_class(pred: Array, axis: int, kind: Kind) -> bool:
 
 
 def _check_hard(labels: Array, side: Side) -> None:
-    if labels.dtype.kind in "iu" and is_soft(labels):
+    if labels.dtype.kind not in "iu":
+        return
+    few = labels[sample_grid(labels.shape[:-1], 16)]
+    if np.any((few >= BRIGHT) & (few != 255)) and is_soft(labels):
         raise SideError(
             side,
             "looks like a mask with soft edges, whose shades would each become a class. If it is one, give "

@@ -1,5 +1,6 @@
 """Read one truth with its predicted label map."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -28,6 +29,7 @@ from segcert.reference.errors import InputError
 
 _LAST_LABEL_ID = 33
 _MANY_RAMPS = 0.3
+_PAIRS_SAMPLED, _PAIRS_FOR_RAMPS = 64, 4
 _SAMPLED_AN_IMAGE, _SAMPLED_A_VOLUME, _SAMPLED_A_SET = 1 << 10, 1 << 14, 1 << 17
 
 
@@ -209,8 +211,8 @@ class PairShard(Shard):
 
 @dataclass(frozen=True)
 class SemanticShard(PairShard):
-    probed: bool = field(default=False, kw_only=True)
-    """It is one of the few that are looked at for what all files of a side would share."""
+    place: int = field(default=0, kw_only=True)
+    """Among the pairs. What all files of a side would share is looked for in a few, evenly spread."""
 
     def _read_pair(self) -> tuple[ReadMap, ReadMap, ReadMap]:
         """The truth as it is stored, and the two sides as they are compared."""
@@ -245,6 +247,10 @@ class SemanticShard(PairShard):
         return self._batch(self._arguments(truth, pred), as_stored, pred.digest, facts)
 
     def _with_sample(self, facts: PairSurvey, truth: ReadMap, pred: ReadMap) -> PairSurvey:
+        if self.numbering.regions:
+            facts = replace(facts, present=self._present(truth) | self._present(pred))
+        if self.place % math.ceil(self.pairs / _PAIRS_SAMPLED):
+            return facts
         grid = self._sampled(truth.classes.shape)
         true, fit_unmapped = truth.classes[grid], 0
         if "pred" in self.numbering.preset_maps:
@@ -255,8 +261,7 @@ class SemanticShard(PairShard):
             facts,
             cells=count_cells(true, pred.classes[grid]),
             fit_unmapped=fit_unmapped,
-            blended=_blended(truth, pred) if self.probed else None,
-            present=self._present(truth) | self._present(pred) if self.numbering.regions else frozenset(),
+            blended=_blended(truth, pred) if self.place < _PAIRS_FOR_RAMPS else None,
         )
 
     def _present(self, side: ReadMap) -> frozenset[int]:

@@ -31,7 +31,7 @@ LABEL_OPTIONS = frozenset(
     {"num_classes", "ignore_index", "label_map", "colours", "threshold", "channel", "class_names", "subset"}
 )
 _BACKGROUND = ("background", "bg", "backgroundclass")
-_FILES_FOR_A_CUTOFF, _PROBED = 32, 8
+_FILES_FOR_A_CUTOFF = 32
 
 
 class _LabelSource(Source):
@@ -90,10 +90,9 @@ class _LabelSource(Source):
         )
 
     def _shards(self, kind: type[SemanticShard], *own: Any) -> list[SemanticShard]:
-        count = len(self._pairs)
+        pairs = self._pairs
         return [
-            kind(pair, self._numbering, *own, pairs=count, probed=at % math.ceil(count / _PROBED) == 0)
-            for at, pair in enumerate(self._pairs)
+            kind(pair, self._numbering, *own, pairs=len(pairs), place=at) for at, pair in enumerate(pairs)
         ]
 
     def _inside(self, side: ReadMap, class_id: int | str) -> NDArray[Any]:
