@@ -7,11 +7,11 @@ from typing import TypeVar
 import msgspec
 
 from segcert.conformance.audit.command import audit_files
-from segcert.conformance.audit.document import Audit, Claim, Grid, Unread
+from segcert.conformance.audit.document import Audit, Claim, ReadTable, Unread
 from segcert.conformance.scan.repository import Repository
 from segcert.reference.errors import InputError
 
-Placed = TypeVar("Placed", Claim, Grid, Unread)
+Placed = TypeVar("Placed", Claim, ReadTable, Unread)
 
 
 def audit_pages(repository: Repository, pages: Sequence[str]) -> Audit | None:
