@@ -101,9 +101,9 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
 
     def _runs(self, truth: Array, pred: Array) -> tuple[FlatRuns, Integers, Integers]:
         runs, *stored = FlatRuns.of(truth, pred, margin=self.protocol.lesion_dilation + 1)
-        true, predicted = self._whole(stored[0], "truth"), self._whole(stored[1], "pred")
-        predicted[stored[0] == self._labels.ignore_index] = 0
-        return runs, true, predicted
+        if (ignored := self._labels.ignore_index) is not None:
+            stored = [np.where((each == ignored) | (stored[0] == ignored), False, each) for each in stored]
+        return runs, self._whole(stored[0], "truth"), self._whole(stored[1], "pred")
 
     def _by_class(self, truth: Array, pred: Array) -> Iterator[tuple[int, tuple[FlatRuns, Array, Array]]]:
         """The position of each class that occurs, with its runs and what each side has on them."""
@@ -120,8 +120,6 @@ class ObjectsAccumulator(Accumulator[ObjectsProtocol, Scene]):
                 yield label, (runs[own], true[own] == label, predicted[own] == label)
 
     def _whole(self, labels: Array, side: Side) -> Integers:
-        """The checked labels of the runs, with background in place of the ignore label."""
-        labels = np.where(labels == self._labels.ignore_index, False, labels)
         with np.errstate(invalid="ignore"):
             whole = labels.astype(np.int64)
         if (wrong := labels[(whole != labels) | (whole < 0)]).size:

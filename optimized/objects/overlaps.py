@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from segcert.optimized.averaging import Integers, Reals
-from segcert.optimized.objects.runs import totals
+from segcert.optimized.objects.runs import ranks, totals
 from segcert.reference.protocols import ObjectsProtocol
 
 # Binary digits between an aim and the next, which only breaks its ties.
@@ -29,7 +29,7 @@ class Overlaps(msgspec.Struct, frozen=True):
         """From each run's object on either side, which is -1 for none."""
         true_sizes, pred_sizes = (totals(side + 1, lengths)[1:] for side in (true, pred))
         both, width = (true >= 0) & (pred >= 0), max(pred_sizes.size, 1)
-        pairs, pair = np.unique(true[both] * width + pred[both], return_inverse=True)
+        pairs, pair = ranks(true[both] * width + pred[both])
         return cls(true_sizes, pred_sizes, pairs // width, pairs % width, totals(pair, lengths[both]))
 
     @property
@@ -63,8 +63,8 @@ class Overlaps(msgspec.Struct, frozen=True):
         if rule == "one-to-one":
             chosen = self._best(aims)
         else:
-            ranks = [-self.shared, -self.shared / self.unions][:: 1 if rule == "best" else -1]
-            order = np.lexsort((*ranks, self.true))
+            keys = [-self.shared, -self.shared / self.unions][:: 1 if rule == "best" else -1]
+            order = np.lexsort((*keys, self.true))
             chosen = order[np.diff(self.true[order], prepend=-1) > 0]
         uses = np.maximum(np.bincount(self.pred[chosen], minlength=self.pred_sizes.size), 1)
         shared = int(self.shared[chosen].sum())

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array
 
+_LONGEST_TABLE = 1 << 17
+
 
 @dataclass(frozen=True)
 class FlatRuns:
@@ -117,6 +119,22 @@ def cropped(*sides: FlatRuns) -> list[NDArray[np.bool_]]:
         edges = np.concatenate([[0], np.column_stack([starts, starts + side.lengths]).ravel(), [mask.size]])
         mask[...] = np.repeat(np.arange(edges.size - 1) % 2 == 1, np.diff(edges)).reshape(mask.shape)
     return list(masks)
+
+
+def ranks(values: Integers) -> tuple[Integers, Integers]:
+    """The distinct values in order, and the position of each value among them.
+
+    >>> [each.tolist() for each in ranks(np.array([7, 0, 7, 3]))]
+    [[0, 3, 7], [2, 0, 2, 1]]
+    """
+    if values.max(initial=0) < _LONGEST_TABLE:
+        present = np.flatnonzero(np.bincount(values) > 0)
+        table = np.empty(values.max(initial=0) + 1, np.int64)
+        table[present] = np.arange(present.size)
+        return present, table[values]
+    ordered = np.sort(values)
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    return distinct, np.searchsorted(distinct, values)
 
 
 def totals(groups: Integers, amounts: Integers, size: int = 0) -> Integers:

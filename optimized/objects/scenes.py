@@ -10,7 +10,7 @@ from segcert.optimized.averaging import Integers
 from segcert.optimized.batches import Array
 from segcert.optimized.objects.lesions import Lesions, measure_lesions
 from segcert.optimized.objects.overlaps import Overlaps
-from segcert.optimized.objects.runs import FlatRuns
+from segcert.optimized.objects.runs import FlatRuns, ranks
 from segcert.optimized.sums import exact_sum
 from segcert.reference.protocols import ObjectsProtocol
 
@@ -51,7 +51,7 @@ def by_ids(runs: FlatRuns, true: Integers, pred: Integers) -> tuple[Found, tuple
     """Also the `pieces` of a scene."""
     sides, pieces = [], []
     for labels in (true, pred):
-        values, numbers = np.unique(np.append(labels, 0), return_inverse=True)
+        values, numbers = ranks(np.append(labels, 0))
         sides.append(numbers[:-1] - 1)
         count = values.size - 1
         pieces.append(int(_pieces(runs, labels, "full").max()) + 1 if 0 < count <= _FEW_VALUES else count)

@@ -25,7 +25,7 @@ def matched(truths: Sequence[str], preds: Sequence[str]) -> dict[str, str]:
         # What is left of a lone name must still tell a case: `x_seg` and `y_seg` share only their ending.
         telling = len(shared) > 1 or not (ours.keys() | theirs.keys()).isdisjoint([*truths, *preds])
         if len(shared) == min(len(truths), len(preds)) and (telling or re.search("[0-9]", min(shared))):
-            reading = {ours[core]: theirs[core] for core in shared}
+            reading = {ours[core]: theirs[core] for core in sorted(shared)}
             readings += [] if reading in readings else [reading]
     return readings[0] if len(readings) == 1 else {}
 
