@@ -5,14 +5,11 @@ Each test looks at a few pixels first, so that a real label map costs next to no
 
 import math
 from collections.abc import Iterable
-from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from segcert.optimized.batches import Array
 from segcert.optimized.errors import SideError
-
-Array: TypeAlias = NDArray[Any]
 
 SUM_SLACK = 0.02
 """How far probabilities may be from summing to 1. Wide enough for a softmax in float16 or bfloat16."""

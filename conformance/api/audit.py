@@ -1,12 +1,11 @@
 """`audit`: can the figures of published tables all be true at once?"""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from segcert.conformance.audit.command import audit_files
 from segcert.conformance.audit.document import Audit
-from segcert.conformance.model.documents import StrPath, to_json, write_files
+from segcert.conformance.model.documents import StrPath, listed_paths, to_json, write_files
 from segcert.conformance.model.verdicts import withdraw_verdict
 from segcert.conformance.views.audit import audit_page, place_text, unread_text
 from segcert.reference.errors import InputError
@@ -35,11 +34,7 @@ def audit(*files: StrPath | Iterable[StrPath], strict: bool = False, out: StrPat
     `out` is a folder for audit.json and audit.html.
     Raises InputError if a file cannot be read or nothing could be checked.
     """
-    paths = [
-        os.fspath(path)
-        for each in files
-        for path in ([each] if isinstance(each, str | os.PathLike) else each)
-    ]
+    paths = listed_paths(files)
     withdraw_verdict("audit", out, paths)
     if not paths:
         raise InputError('no file was given. Name a paper, a table or a log, or "-" for standard input.')

@@ -1,11 +1,10 @@
 """segcert audit"""
 
-from contextlib import suppress
 from typing import Annotated
 
 import segcert
 from segcert.conformance.cli import flags
-from segcert.conformance.cli.shell import Json, Out, finish
+from segcert.conformance.cli.shell import Json, Out, finish, present
 
 
 def audit(
@@ -32,7 +31,6 @@ def audit(
         document = segcert.audit(files or [STANDARD_INPUT], strict=strict, out=out)
     except NothingChecked as error:
         if as_json:
-            with suppress(SystemExit):
-                finish(error.document, as_json, show_audit)
+            present(error.document, as_json, show_audit)
         raise
     finish(document, as_json, show_audit, document.verdict == "pass")

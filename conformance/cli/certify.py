@@ -6,7 +6,15 @@ from typing import Annotated, Any
 
 from segcert.conformance.cli import flags
 from segcert.conformance.cli.inputs import with_input_options
-from segcert.conformance.cli.shell import Json, ProtocolName, Settings, finish, pairs
+from segcert.conformance.cli.shell import (
+    Baseline,
+    Json,
+    ProtocolName,
+    Settings,
+    UpdateBaseline,
+    finish,
+    pairs,
+)
 from segcert.reference.errors import InputError
 
 
@@ -29,12 +37,8 @@ def certify(
     wire: Annotated[
         list[str] | None, flags.Option(metavar="KEY=VALUE", help="Override how the candidate is called.")
     ] = None,
-    baseline: Annotated[
-        Path | None, flags.Option(metavar="FILE", help="Pass with what this file accepts.")
-    ] = None,
-    update_baseline: Annotated[
-        bool, flags.Option("--update-baseline", help="Accept this run, and write the baseline.")
-    ] = False,
+    baseline: Baseline = None,
+    update_baseline: UpdateBaseline = False,
     on: Annotated[
         tuple[str, str] | None,
         flags.Option(metavar="TRUTH PRED", help="Also run it on these files, which are read as by score."),

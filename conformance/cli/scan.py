@@ -1,12 +1,11 @@
 """segcert scan"""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import segcert
 from segcert.conformance.cli import flags
-from segcert.conformance.cli.shell import Json, Out, finish
+from segcert.conformance.cli.shell import Baseline, Json, Out, UpdateBaseline, present
 from segcert.reference.errors import InputError
 
 
@@ -20,12 +19,8 @@ def scan(
         list[str] | None, flags.Option(metavar="GLOB", help="A folder, file, name or path:name to keep to.")
     ] = None,
     budget: Annotated[float, flags.Option(metavar="SECONDS", help="What is left then is not run.")] = 300,
-    baseline: Annotated[
-        Path | None, flags.Option(metavar="FILE", help="Pass with what this file accepts.")
-    ] = None,
-    update_baseline: Annotated[
-        bool, flags.Option("--update-baseline", help="Accept this run, and write the baseline.")
-    ] = False,
+    baseline: Baseline = None,
+    update_baseline: UpdateBaseline = False,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -46,8 +41,7 @@ def scan(
         out=out,
         on_result=(lambda _: None) if as_json else show_candidate,
     )
-    with suppress(SystemExit):
-        finish(document, as_json, lambda each: show_summary(each, out))
+    present(document, as_json, lambda each: show_summary(each, out))
     if document.verdict == "not-run" and not (listing and document.candidates):
         raise InputError(f"{path} gets no verdict: {document.reason}.")
     raise SystemExit(int(document.verdict == "fail"))

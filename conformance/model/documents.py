@@ -51,6 +51,15 @@ def digest(document: Any) -> str:
     return "sha256:" + hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+def listed_paths(given: Iterable[StrPath | Iterable[StrPath]]) -> list[str]:
+    """
+    >>> listed_paths(["a", [Path("b"), "c"]])
+    ['a', 'b', 'c']
+    """
+    lists = ([each] if isinstance(each, str | os.PathLike) else each for each in given)
+    return [os.fspath(path) for paths in lists for path in paths]
+
+
 def too_deep(path: StrPath) -> InputError:
     return InputError(f"{path} is nested over {_DEEPEST} levels deep. Remove the nested part.")
 

@@ -1,7 +1,7 @@
 """The files of a report: JSON, a page, JUnit XML, a Markdown summary, a badge and the reproducers."""
 
 import colorsys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -33,11 +33,14 @@ def write_report(report: Report, folder: Path, inputs: Iterable[StrPath]) -> Non
     }
     files |= {certification.script_path(each): each.script for each in report.findings if each.script}
     write_files({folder / name: text for name, text in files.items()}, inputs)
-    # A reproducer left by an earlier run would accuse code that has been mended since.
-    for path in (folder / "reproduce").glob("*.py"):
-        if path.relative_to(folder) not in files and path.read_bytes().startswith(
-            f"# {path.stem}: ".encode()
-        ):
+    remove_old_reproducers(folder, "*.py", files)
+
+
+def remove_old_reproducers(folder: Path, pattern: str, written: Container[Path]) -> None:
+    """One left by an earlier run would accuse code that has been mended since."""
+    for path in (folder / "reproduce").glob(pattern):
+        heading = f"# {path.stem}: ".encode()
+        if path.relative_to(folder) not in written and path.read_bytes().startswith(heading):
             path.unlink()
 
 

@@ -7,6 +7,7 @@ from segcert.conformance.families.plots import plot_label
 from segcert.conformance.gate.history import Curve, History
 from segcert.conformance.model.documents import StrPath, to_json, write_files
 from segcert.conformance.views.terminal import figure, say, table
+from segcert.optimized.errors import some
 
 _BARS = "▁▂▃▄▅▆▇█"
 _PLOTTED_CLASSES = 20
@@ -23,7 +24,7 @@ def _headline(history: History) -> str:
 
 def _notes(history: History) -> list[str]:
     used = [
-        f"{', '.join(names[:3])}{f' and {len(names) - 3} more' * (len(names) > 3)} for {split}"
+        f"{some(names)} for {split}"
         for split, key in (("validation", "val"), ("training", "train"))
         if (names := history.columns.get(key))
     ]

@@ -15,7 +15,7 @@ from segcert.conformance.scan.document import Scan, Scanned
 from segcert.conformance.views import markdown
 from segcert.conformance.views import scan as views
 from segcert.conformance.views.audit import audit_page
-from segcert.conformance.views.certification_files import pictures
+from segcert.conformance.views.certification_files import pictures, remove_old_reproducers
 from segcert.conformance.views.html import render
 
 
@@ -40,12 +40,7 @@ def write_scan(scan: Scan, folder: Path, inputs: Iterable[StrPath]) -> None:
     for entry in scan.candidates:
         files |= {script_path(scan, entry, each): each.script for each in views.grave(entry) if each.script}
     write_files({folder / name: text for name, text in files.items()}, inputs)
-    # A reproducer left by an earlier run would accuse code that has been mended since.
-    for path in (folder / "reproduce").glob("[0-9]*-*/*.py"):
-        if path.relative_to(folder) not in files and path.read_bytes().startswith(
-            f"# {path.stem}: ".encode()
-        ):
-            path.unlink()
+    remove_old_reproducers(folder, "[0-9]*-*/*.py", files)
 
 
 def _summary(scan: Scan) -> str:

@@ -8,12 +8,12 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.averaging import Integers
 from segcert.optimized.bands import band_width, doubling_steps
 from segcert.optimized.jit import kernel
 
 Spans: TypeAlias = NDArray[np.int32]
 """Rows of (first pixel, one past the last), ascending. They may touch or be empty, but do not overlap."""
-Integers: TypeAlias = NDArray[np.int64]
 
 
 class BadMask(Exception):

@@ -5,10 +5,11 @@ import json
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.averaging import Reals
 from segcert.optimized.formats.coco import UNLISTED, CocoSet, Records
 from segcert.optimized.formats.coco_lists import canonical
 from segcert.optimized.instance import lvis, oddities
-from segcert.optimized.instance.overlaps import BoundaryOverlap, BoxOverlap, MaskOverlap, Overlap, Reals
+from segcert.optimized.instance.overlaps import BoundaryOverlap, BoxOverlap, MaskOverlap, Overlap
 from segcert.optimized.instance.ranking import thresholds_of
 from segcert.optimized.instance.shapes import Shapes, image_shapes, lack_box, masks_of, stated_boxes
 from segcert.optimized.instance.tables import Detections, Objects, Pairs, Piece

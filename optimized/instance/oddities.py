@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.averaging import Integers, Reals
 from segcert.optimized.formats.coco import Rle
-from segcert.optimized.instance.masks import Integers, Masks, Spans
-from segcert.optimized.instance.overlaps import BoxOverlap, MaskOverlap, Reals
+from segcert.optimized.instance.masks import Masks, Spans
+from segcert.optimized.instance.overlaps import BoxOverlap, MaskOverlap
 from segcert.optimized.instance.ranking import in_sizes
 from segcert.optimized.instance.shapes import Shapes, outlines_of
 from segcert.optimized.instance.tables import Pairs, unrolled

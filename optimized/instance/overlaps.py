@@ -3,15 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.optimized.instance.masks import Integers, Masks, band
+from segcert.optimized.averaging import Integers, Reals
+from segcert.optimized.instance.masks import Masks, band
 from segcert.optimized.instance.tables import Pairs, equal_keys, unrolled
-
-Reals: TypeAlias = NDArray[np.float64]
 
 # Bounds the memory of an image with thousands of objects and results of one category.
 _PAIRS_AT_ONCE = 2**19

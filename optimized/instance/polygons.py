@@ -10,7 +10,8 @@ from itertools import chain
 
 import numpy as np
 
-from segcert.optimized.instance.masks import BadMask, Integers, Masks
+from segcert.optimized.averaging import Integers
+from segcert.optimized.instance.masks import BadMask, Masks
 from segcert.optimized.jit import kernel
 
 MAX_COORDINATE = 10**7

@@ -10,13 +10,12 @@ from typing import Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.averaging import Integers, Reals
 from segcert.optimized.formats.coco import UNLISTED
-from segcert.optimized.instance.masks import Integers
 from segcert.optimized.instance.tables import Detections, Objects, Pairs, unrolled
 from segcert.optimized.jit import kernel
 from segcert.reference.protocols import InstanceProtocol
 
-Reals: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
 
 SIZES = ("all", "small", "medium", "large")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from segcert.optimized.instance.masks import BadMask, Integers, Masks
+from segcert.optimized.averaging import Integers
+from segcert.optimized.instance.masks import BadMask, Masks
 from segcert.optimized.jit import kernel
 
 _ZERO = ord("0")

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.averaging import Integers
 from segcert.optimized.formats.coco import MASK_FORMS, Records, Rle, Size
 from segcert.optimized.formats.coco_lists import Image
 from segcert.optimized.formats.limits import check_pixels
-from segcert.optimized.instance.masks import BadMask, Integers, Masks
+from segcert.optimized.instance.masks import BadMask, Masks
 from segcert.optimized.instance.polygons import from_polygons
 from segcert.optimized.instance.rle import from_lists, from_strings
 from segcert.reference.errors import InputError

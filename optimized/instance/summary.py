@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from segcert.optimized.averaging import Integers, Reals
 from segcert.optimized.formats.coco import UNLISTED
 from segcert.optimized.instance.lvis import FREQUENCIES
-from segcert.optimized.instance.masks import Integers
-from segcert.optimized.instance.ranking import RECALLS, SIZES, Contest, Curves, Ranking, Reals, counted_in
+from segcert.optimized.instance.ranking import RECALLS, SIZES, Contest, Curves, Ranking, counted_in
 from segcert.optimized.instance.tables import Pairs, Tables, equal_keys, unrolled
 from segcert.optimized.sums import all_defined, defined, exact_mean
 from segcert.reference.errors import InputError

@@ -9,8 +9,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.averaging import Integers
 from segcert.optimized.formats.coco_lists import id_order
-from segcert.optimized.instance.masks import Integers
 
 
 class _Columns(msgspec.Struct, frozen=True):

@@ -1,18 +1,16 @@
 """3D Slicer's segments, and other masks that have a channel for each region."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from segcert.optimized.batches import Array
 from segcert.optimized.errors import some
 from segcert.optimized.lookalikes import are_scores, are_softmax, is_one_hot
 from segcert.optimized.readers.grids import SlicerSegment
 from segcert.reference.errors import InputError
 from segcert.reference.regions import Regions
-
-Array: TypeAlias = NDArray[Any]
 
 
 def merged(
