@@ -62,4 +62,5 @@ def _parameter(declared: inspect.Parameter) -> click.Parameter:
     default = {} if declared.default is declared.empty else {"default": declared.default}
     # Whether a path can be read is for the command to say, in its own words.
     kind = click.Path(readable=False, path_type=Path) if kind is Path else kind
-    return flag.parameter(declared.name, kind, many, **default)
+    parameter: click.Parameter = flag.parameter(declared.name, kind, many, **default)
+    return parameter

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from types import GenericAlias
 from typing import IO, Any
 
 import msgspec
@@ -54,7 +55,7 @@ class StoredRecords:
     def tolist(self) -> list[Any]:
         text = self._text()
         try:
-            return list(msgspec.json.decode(text, type=list[self.kind], strict=False))
+            return list(msgspec.json.decode(text, type=GenericAlias(list, self.kind), strict=False))
         except ValueError:
             for number in self.numbers:
                 with self.layout.refusing(str(self.file), f", in record {number} (counting from 0)"):
@@ -150,7 +151,8 @@ def _chunks(stream: IO[bytes], start: int, stop: int) -> Iterator[tuple[bytes, N
         if size >= stop - start:
             stops, starts = np.append(stops, len(text)), np.append(starts, stop - start)
         if len(stops):
-            yield b"[%b]" % memoryview(text)[: stops[-1]], np.column_stack((starts[:-1], stops)) + start
+            array = b"".join((b"[", memoryview(text)[: stops[-1]], b"]"))
+            yield array, np.column_stack((starts[:-1], stops)) + start
         start, size = start + int(starts[-1]), _CHUNK_BYTES if len(stops) else 2 * size
 
 

@@ -18,7 +18,7 @@ _SECONDS_SAVED_A_BYTE = 4e-9
 # A pair is one number, which holds a true id and a predicted id.
 _ID_BITS = 24
 _SLOT_BITS = 10
-_SLOTS = 2**_SLOT_BITS
+_SLOTS = 1 << _SLOT_BITS
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: 2**64 over the golden ratio.
 
 

@@ -104,7 +104,7 @@ def _of_lvis(coco: CocoSet) -> list[object]:
     ]
 
 
-def _meaning(objects: Records) -> list[object]:
+def _meaning(objects: Records) -> list[tuple[object, ...]]:
     """What decides the figures, spelled one way, so that a truth that is saved again keeps its digest."""
     return [
         (at, spelling(e.id), spelling(e.category_id), e.segmentation, e.area, bool(e.iscrowd), e.bbox or None)

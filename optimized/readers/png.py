@@ -63,7 +63,7 @@ def _by_kernel(header: bytes, packed: Sequence[bytes | memoryview]) -> NDArray[A
     usual = depth in (8, 16) and not any(methods) and 0 < height < size <= _MOST_BYTES_FOR_KERNEL
     if not (usual and repays(size * _SECONDS_SAVED_A_BYTE) and all(map(_intact, packed))):
         return None
-    rows = np.empty((height, size // height), np.uint8)
+    rows: Any = np.empty((height, size // height), np.uint8)
     try:
         inflated = imagecodecs.deflate_decode(b"".join(chunk[8:-4] for chunk in packed), out=rows.reshape(-1))
     except imagecodecs.DeflateError:

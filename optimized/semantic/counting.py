@@ -103,7 +103,8 @@ def _count_bytes(truth: Bytes, pred: Bytes) -> Integers:
     table: Array
     if repays(truth.size * _SECONDS_SAVED_A_PIXEL):
         table, whole = np.zeros(256 * _ROW, np.uint32), truth.size - truth.size % 8
-        _count_words(truth, pred, *(flat(side[:whole].view(np.uint64)) for side in (truth, pred)), table)
+        true_words, pred_words = (flat(side[:whole].view(np.uint64)) for side in (truth, pred))
+        _count_words(truth, pred, true_words, pred_words, table)
     else:
         true, predicted, lengths = _runs(truth, pred)
         table = np.bincount(true.astype(np.intp) * _ROW + predicted, lengths)
