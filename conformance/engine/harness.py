@@ -186,7 +186,10 @@ class Harness:
         self.unmoved = {key: _unmoved(family, key) for key in self.keys}
         self.unsettled = [trait for trait in self.suite.traits if trait.unsettled]
         self.refusable = {t.name for t in self.suite.traits if t.may_raise}
-        without = candidate.limits.without | (self.suite.reserved - candidate.limits.fixed.keys())
+        self.spared = frozenset() if effort.thorough else candidate.limits.spared
+        without = (
+            candidate.limits.without | self.spared | (self.suite.reserved - candidate.limits.fixed.keys())
+        )
         # A class that takes one image at a time can still be given several.
         self.one_by_one = candidate.stateful and "several_images" in without
         if candidate.stateful:

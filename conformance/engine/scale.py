@@ -196,7 +196,7 @@ def check_scale(harness: Harness, by_key: Mapping[str, Variant], log: CheckLog) 
     flawed = log.flawed
     for large in harness.suite.large:
         judged = {key: each for key, each in by_key.items() if large.keys is None or key in large.keys}
-        if large.thorough and not harness.effort.thorough:
+        if large.name in harness.spared or (large.thorough and not harness.effort.thorough):
             possible = any(step.known(judged) for step in steps(harness, large))
             ascent = _Ascent(stopped="it takes --thorough" * possible)
         else:

@@ -68,11 +68,16 @@ class Search:
         found = self._nearest(plain)
         found = self.honest(plain, found) or found
         while self.wrong(found) and (suspects := self._suspects(found, plain)):
-            better = self._nearest(found, suspects)
+            better = self._exact(plain.with_faults(found.faults), suspects) or self._nearest(found, suspects)
             if len(self.wrong(better)) >= len(self.wrong(found)):
                 break
             found = (self.honest(better) if self.wrong(better) else None) or better
         return self._pruned(found, start)
+
+    def _exact(self, start: Variant, faults: Sequence[Changes]) -> Variant | None:
+        """One of these faults that gives every answer. Without it, the nearest protocol may be far off."""
+        block = next(iter(self._elimination(start, faults, reach=4)), None)
+        return block and _changed(start, block.changes)
 
     def _nearest(self, start: Variant, faults: Sequence[Changes] = ()) -> Variant:
         """What sets the fewest answers aside. With a new fault, one convention may change too."""
@@ -154,11 +159,11 @@ class Search:
         return found
 
     def _borne_out(self, found: Variant, plain: Variant) -> bool:
-        """Whether it gives the answers where the two differ."""
+        """Whether it gives over three in four of the answers where the two differ."""
         wrong, wrong_without = self.wrong(found), self.wrong(plain)
         mended = sum(probe not in wrong for probe in wrong_without)
         missed = sum(probe.tells_apart(found, plain, self.keys) for probe in wrong)
-        return mended > (max(missed, 1) if wrong else 0)
+        return mended > (max(3 * missed, 1) if wrong else 0)
 
 
 def _changed(variant: Variant, changes: Changes) -> Variant:

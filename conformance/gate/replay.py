@@ -172,6 +172,7 @@ class Replay:
         # A check that segcert itself has given up is no loss of the candidate's making.
         retired = {id for id in self.baseline.checks if id.startswith(f"{self.family.name}.")}
         retired -= {*check_names(self.family), *now}
+        retired |= {id for id in now if id.rpartition(".")[2] in self.harness.spared}
         for id in (each for each in self.baseline.checks if each not in retired):
             if id not in now or now[id].outcome not in ("passed", "failed"):
                 lost.setdefault(now[id].detail if id in now else "this run has no such check", []).append(id)
