@@ -35,9 +35,9 @@ def split_lines(text: str) -> list[str]:
 
 def read_tables(text: str, suffix: str) -> list[Table]:
     """The tables in the order of their lines. The file's `suffix` only settles what content cannot."""
-    if (tables := read_json(text)) is not None:
+    if (tables := read_json(text, suffix)) is not None:
         return sorted(tables, key=lambda table: table.first_line)
-    lines = split_lines(_BLANKS.sub(r"\1", _COLOUR.sub("", text)))
+    lines = split_lines(_BLANKS.sub(r"\1", _COLOUR.sub("", text.replace("\N{NO-BREAK SPACE}", " "))))
     if suffix in (".csv", ".tsv") and (tables := read_separated(lines, whole=True)):
         return tables
     tables = read_latex(lines)

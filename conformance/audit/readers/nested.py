@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from segcert.conformance.audit import limits
 from segcert.conformance.audit.headings import COUNTS, read_heading, words
-from segcert.conformance.audit.limits import hold
+from segcert.conformance.audit.limits import Unreadable, hold
 from segcert.conformance.audit.readers.pairs import is_score, keyed_table
 from segcert.conformance.audit.table import Cell, Table, row_of
 
@@ -16,6 +16,7 @@ Keys: TypeAlias = tuple[str, ...]
 Leaves: TypeAlias = dict[Keys, Cell]
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(-?(?:\d[\d.eE+-]*+|Infinity)|NaN)|([\[{])|([\]}])|(\n)')
+_QUOTED_FIGURE = re.compile(r'(?<![\\\w])"((?:0|[1-9]\d*+)\.\d++)%?"(?=\s*+[,\]}])')
 _OF_CLASSES = re.compile(r"class|categor|label", re.IGNORECASE)
 _NAMING = ("class", "class_name", "category", "label", "name")
 
@@ -134,13 +135,16 @@ def _close(leaves: Leaves, keys: Keys, tables: list[Table]) -> None:
         tables.append(keyed_table(rows, "/".join(keys), one_record=True))
 
 
-def read_json(text: str) -> list[Table] | None:
-    """None unless the whole text is one JSON object or array."""
-    if not re.match(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{])', text):
+def read_json(text: str, suffix: str) -> list[Table] | None:
+    """None unless the whole text is one JSON object or array. Records of one line each are a log."""
+    meant = suffix == ".json" and re.search(r"^[{\[]\r?$", text, re.MULTILINE)
+    if not (meant or re.match(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{])', text)):
         return None
     try:
-        document = _parsed(text)
-    except json.JSONDecodeError:
+        document = _parsed(_QUOTED_FIGURE.sub(r"\1", text))
+    except json.JSONDecodeError as error:
+        if meant:
+            raise Unreadable(f"is cut off or is no JSON ({error}). Correct it there.") from None
         return None
     tables: list[Table] = []
     _close(_record(document, (), tables), (), tables)
