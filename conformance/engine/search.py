@@ -67,8 +67,12 @@ class Search:
             return self._pruned(found, start)
         found = self._nearest(plain)
         found = self.honest(plain, found) or found
+        if self.wrong(found):
+            found = (
+                self._exact(plain, [*self._suspects(found, plain), *self._suspects(plain, plain)]) or found
+            )
         while self.wrong(found) and (suspects := self._suspects(found, plain)):
-            better = self._exact(plain.with_faults(found.faults), suspects) or self._nearest(found, suspects)
+            better = self._nearest(found, suspects)
             if len(self.wrong(better)) >= len(self.wrong(found)):
                 break
             found = (self.honest(better) if self.wrong(better) else None) or better
@@ -76,7 +80,8 @@ class Search:
 
     def _exact(self, start: Variant, faults: Sequence[Changes]) -> Variant | None:
         """One of these faults that gives every answer. Without it, the nearest protocol may be far off."""
-        block = next(iter(self._elimination(start, faults, reach=4)), None)
+        distinct = {each[_FAULT]: each for each in faults}.values()
+        block = next(iter(self._elimination(start, distinct, reach=4)), None)
         return block and _changed(start, block.changes)
 
     def _nearest(self, start: Variant, faults: Sequence[Changes] = ()) -> Variant:
