@@ -225,7 +225,7 @@ def _is_by_class(pred: Array, axis: int, kind: Kind) -> bool:
 def _check_hard(labels: Array, side: Side) -> None:
     if labels.dtype.kind not in "iu":
         return
-    few = labels[sample_grid(labels.shape[:-1], 16)]
+    few = np.ascontiguousarray(labels[sample_grid(labels.shape[:-1], 8)])
     if np.any((few >= BRIGHT) & (few != 255)) and is_soft(labels):
         raise SideError(
             side,

@@ -15,7 +15,8 @@ from segcert.reference.bands import Mask, band, band_width
 from segcert.reference.errors import InputError
 from segcert.reference.labels import Labels, check_image_counts, numbers
 from segcert.reference.protocols import ContourProtocol
-from segcert.reference.regions import Regions, region_masks, regions_of
+from segcert.reference.region_masks import region_masks
+from segcert.reference.regions import Regions, regions_of
 from segcert.reference.results import Result, Value
 from segcert.reference.surfaces import Spacing, Surface, euclidean_band, nearest, surface
 

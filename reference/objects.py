@@ -19,7 +19,8 @@ from segcert.reference.contour import directed, hd95
 from segcert.reference.errors import InputError
 from segcert.reference.labels import Labels, check_image_counts, numbers
 from segcert.reference.protocols import ContourProtocol, ObjectsProtocol
-from segcert.reference.regions import region_masks, regions_of
+from segcert.reference.region_masks import region_masks
+from segcert.reference.regions import regions_of
 from segcert.reference.results import Result, Value
 from segcert.reference.surfaces import Spacing, elements
 

@@ -13,7 +13,8 @@ from segcert.reference.averaging import STAND_INS, average, mean, padding, ratio
 from segcert.reference.errors import InputError
 from segcert.reference.labels import Labels, check_image_counts, numbers
 from segcert.reference.protocols import SemanticProtocol
-from segcert.reference.regions import Regions, region_masks, regions_of
+from segcert.reference.region_masks import region_masks
+from segcert.reference.regions import Regions, regions_of
 from segcert.reference.results import Result, Value
 
 __all__ = ["Counts", "accuracy", "dice", "evaluate", "iou", "precision", "recall"]

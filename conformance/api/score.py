@@ -106,6 +106,7 @@ def score(  # type: ignore[misc]  # The overloads leave the keywords open.
     )
     found = []
     for job, reading in zip(jobs, readings, strict=True):
+        reading.accumulator.doubts.clear()  # The source has said them, with the names of the images.
         result, source = reading.accumulator.compute(), job.source
         run = run_facts(truth, pred, started) | {"preset": protocol if isinstance(protocol, str) else None}
         _check_scored(result, job.family.scoring, path_text(truth) or "The truth")

@@ -10,7 +10,8 @@ from segcert.conformance.cli.shell import ProtocolName, Settings, pairs
 from segcert.reference.errors import InputError
 
 FamilyName = Annotated[
-    str, flags.Argument(metavar="FAMILY", help="semantic, probability, contour, instance or panoptic.")
+    str,
+    flags.Argument(metavar="FAMILY", help="semantic, probability, contour, instance, panoptic or objects."),
 ]
 Truth = Annotated[str, flags.Argument(metavar="TRUTH", help="The ground truth: a file or a folder.")]
 Pred = Annotated[str, flags.Argument(metavar="PRED", help="The predictions: a file or a folder.")]

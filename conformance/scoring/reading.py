@@ -60,7 +60,6 @@ def read_together(
 
 
 def _reading(source: Source, gathered: Gathered) -> Reading:
-    gathered.accumulator.doubts.clear()  # The source knows more: the headers, and the names of the images.
     warnings, unit = source.review(gathered.facts), source.length_unit(gathered.facts)
     return Reading(gathered.accumulator, gathered.digests(), warnings, gathered.by_image, unit)
 

@@ -86,4 +86,4 @@ def _ranked(values: Reals) -> tuple[Reals, Integers]:
 
 
 def _at(ranked: Reals, ranks: Reals | Integers) -> Reals:
-    return ranked[np.asarray(ranks, int), np.arange(ranked.shape[1])]
+    return np.take_along_axis(ranked, np.asarray(ranks, int)[None], axis=0)[0, :]

@@ -48,10 +48,10 @@ def _case_values(scores: Scores) -> Iterator[tuple[str, tuple[int | str, str], d
         found = family.scoring.by_case(part)
         table = np.stack([found[f"{key}[]"][:, scored] for key in keys], axis=-1)
         listed = ~np.isnan(table).all(axis=-1) | (step >= len(scores.images))
-        for (image, at), values in zip(np.argwhere(listed).tolist(), table[listed].tolist(), strict=True):
+        for (row, at), values in zip(np.argwhere(listed).tolist(), table[listed].tolist(), strict=True):
             of = scores.classes[scored[at]]
             defined = {key: value for key, value in zip(keys, values, strict=True) if value == value}
-            yield part.images[image].name, (of.id, of.name), defined
+            yield part.images[row].name, (of.id, of.name), defined
 
 
 def summary_csv(all_scores: Sequence[Scores]) -> str:

@@ -160,8 +160,8 @@ def _pictures(
             for row in scores.images[image].rows
             if (at := int(row[0] or 0)) >= 0 and not np.isnan(values[at])
         ]
-        at = min(present, key=lambda at: sign * values[at], default=None)
-        if at is not None and (overlay := overlays(name, scores.classes[at].id)):
+        at = min(present, key=lambda at: sign * values[at], default=-1)
+        if present and (overlay := overlays(name, scores.classes[at].id)):
             of = scores.classes[at].name
             told = f"{'class ' * of.isdigit()}{of}: {key} {figure(values[at])} {scores.units.get(key, '')}"
             yield name, told.rstrip(), error_map(overlay)

@@ -95,7 +95,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
         truth, pred = numbers(truth, "truth"), numbers(given, "pred")
         batched = self._outputs.is_batch(truth, pred)
         pairs = paired(list(truth), list(pred)) if batched else [(truth, pred)]
-        maps = [self._outputs.label_maps(*pair, kind) for pair in pairs]
+        maps = [self._outputs.label_maps(true, other, kind) for true, other in pairs]
         if batched and not self._regions:
             maps = [
                 (true[0], other[0]) if len(true) == 1 < true.ndim - 1 else (true, other)

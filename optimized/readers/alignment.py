@@ -57,7 +57,7 @@ class Misalignment:
             true[label] += pixels
         seen = {label for pair in confusion for label in pair} - {numbering.ignore_index}
         found = better_numbering(confusion, sightings, _suspects(numbering, max(seen, default=0)))
-        return found and cls(found, true, numbering)
+        return cls(found, true, numbering) if found else None
 
     def moves_of(self, side: Side) -> dict[int, int]:
         """What mends it on one side. A true class whose place is taken, and that has none, is ignored."""

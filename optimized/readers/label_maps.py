@@ -314,7 +314,7 @@ def _check_alpha(name: object, labels: NDArray[Any], pixels: NDArray[Any]) -> No
 def _channel(name: object, values: NDArray[Any], axis: int, channel: int) -> NDArray[Any]:
     if channel >= values.shape[axis]:
         raise InputError(f"{name} has no channel {channel}: its channels are 0 to {values.shape[axis] - 1}.")
-    return values.take(channel, axis)
+    return np.asarray(values.take(channel, axis))
 
 
 def _squeezed(found: LabelMap) -> LabelMap:
@@ -333,7 +333,7 @@ def _reduced(found: LabelMap, axis: int, labels: NDArray[Any]) -> LabelMap:
     if grid is not None:
         spacing, stored = (each[:axis] + each[axis + 1 :] for each in (grid.spacing, grid.stored))
         grid = replace(grid, spacing=spacing, stored=stored)
-    missing = None if found.missing is None else found.missing.any(axis)
+    missing = None if found.missing is None else np.asarray(found.missing.any(axis))
     tags = replace(found.tags, bands=found.tags.bands and axis > 0)
     return replace(found, labels=labels, grid=grid, tags=tags, missing=missing)
 

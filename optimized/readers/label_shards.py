@@ -82,7 +82,7 @@ class PairShard(Shard):
         item, numbering = self._item(side), self.numbering
         table = numbering.map_for(side, item)
         hints = replace(
-            numbering.hints[side], shape=other and other.shape, x_first=bool(other and other.grid)
+            numbering.hints[side], shape=other.shape if other else None, x_first=bool(other and other.grid)
         )
         try:
             stored = self._stored(item, hints)
@@ -161,7 +161,7 @@ class PairShard(Shard):
                 "have no label, give them the ignore label in the file."
             )
         if side == "truth" and tags.nodata in range(256) and self.numbering.hints[side].cutoff is None:
-            nodata = int(tags.nodata)
+            nodata = int(tags.nodata or 0)
             decided = nodata == self.numbering.ignore_index or nodata in self.numbering.maps[side]
             if not decided and np.any(found.stored.labels == nodata):
                 yield (
@@ -231,7 +231,7 @@ class SemanticShard(PairShard):
         counted = True if truth.stored.has_regions else truth.classes != self.numbering.ignore_index
         grid = truth.stored.grid or pred.stored.grid
         return Overlay(
-            inside(truth) * counted, inside(pred) * counted, grid and grid.spacing, grid is not None
+            inside(truth) * counted, inside(pred) * counted, grid.spacing if grid else None, grid is not None
         )
 
     def read(self) -> Batch:
@@ -254,9 +254,8 @@ class SemanticShard(PairShard):
         grid = self._sampled(truth.classes.shape)
         true, fit_unmapped = truth.classes[grid], 0
         if "pred" in self.numbering.preset_maps:
-            fit_unmapped = np.count_nonzero(
-                (pred.stored.labels[grid] == true) & (true != self.numbering.ignore_index)
-            )
+            right = (pred.stored.labels[grid] == true) & (true != self.numbering.ignore_index)
+            fit_unmapped = int(right.sum())
         return replace(
             facts,
             cells=count_cells(true, pred.classes[grid]),

@@ -128,9 +128,8 @@ def _in_regions(given: Regions) -> Examples:
 def _examples_of(given: tuple[tuple[str, tuple[int, ...]], ...]) -> Examples:
     limits = Limits(fixed=regions.settings(dict(given)))
     plain = _examples(limits.fixed["num_classes"])
-    *ordinary, perfect, several = (
-        regions.as_fixed(each, limits) for each in (*plain.ordinary, plain.perfect, plain.several)
-    )
+    *ordinary, perfect = (regions.as_fixed(each, limits) for each in (*plain.ordinary, plain.perfect))
+    several = plain.several and regions.as_fixed(plain.several, limits)
     return Examples(ordinary, perfect, several, fixed=limits.fixed)
 
 
