@@ -16,6 +16,8 @@ ONLY_CROWDS = (
     "Every object in the truth is a crowd, so none is counted and every figure is undefined. "
     "Some tools set iscrowd on every run-length mask: set it to 0 for single objects."
 )
+_MANY = 20
+"""Of images or results: enough that a gap in all of them is no accident."""
 _POLYGONS = "A polygon needs three points, in pixels."
 _BY_COLUMNS = (
     "COCO's runs go down the columns: encode mask.ravel(order='F'), as pycocotools.mask.encode does."
@@ -30,6 +32,7 @@ def export_cautions(tables: Tables, pieces: Sequence[Piece], protocol: InstanceP
     yield from _shapes(seen, "objects", int((tables.objects.category != UNLISTED).sum()))
     yield from _shapes(seen, "results", len(tables.detections.score))
     yield from _runs(seen)
+    yield from _coverage(tables)
     if protocol.rules != "lvis":
         yield from _cap(tables, protocol)
 
@@ -64,9 +67,15 @@ def _numbering(tables: Tables, pieces: Sequence[Piece]) -> Iterator[str]:
     if better := better_numbering(cells, sightings, suspects, least=3):
         used = set(np.unique(tables.detections.category).tolist())
         moves = {ids[old]: ids[new] for old, new in better.moves.items() if old in used and new != UNLISTED}
+        if better.suspect and any(piece.oddities.get("unlisted_results") for piece in pieces):
+            whole = numbering_suspects(ids)[better.suspect]
+            moves |= {old: new for old, new in whole.items() if old not in position}
+        unseen = 0 if better.suspect else len(used - {found for _, found in cells})
         yield (
             f"The results' categories seem {better.suspect or 'to be numbered otherwise'}: they lie on "
             f"objects, but of other categories. If so, {map_advice(moves, json.loads(pieces[0].moves))}."
+            + f" Check the rest too: {unseen:,} more were seen too seldom to place."
+            * bool(unseen)
         )
 
 
@@ -93,7 +102,13 @@ def _objects(tables: Tables, seen: Counter[str]) -> Iterator[str]:
             "The results' image ids are not the truth's, but each is the name or stem of a file_name, as "
             "Ultralytics writes them. The results were matched to the images by name."
         )
-    if seen["file_names_possible"] and 2 * len(np.unique(tables.pairs.target)) < count:
+    few_match = 2 * len(np.unique(tables.pairs.target)) < count
+    if few_match and 2 * seen["stray_polygons"] > seen["boxed_polygons"]:
+        yield (
+            f"Few results match, and {seen['stray_polygons']:,} of the truth's polygons lie outside their own "
+            "bbox, as when x and y are exchanged or the image was resized. Write x, y, x, y, ... in its pixels."
+        )
+    if seen["file_names_possible"] and few_match:
         yield (
             "Few results match, and their image ids are also the numbers in the file names of other images. "
             "If they are file stems, as Ultralytics writes them, put each image's file_name in their place."
@@ -151,6 +166,23 @@ def _runs(seen: Counter[str]) -> Iterator[str]:
         yield (
             f"Few results match, but most would if the runs of the {' or of the '.join(sides)} were read "
             f"along rows. {_BY_COLUMNS}"
+        )
+
+
+def _coverage(tables: Tables) -> Iterator[str]:
+    """Results for a part of the truth score as if the model had missed all the rest."""
+    objects, found = tables.objects[tables.objects.category != UNLISTED], tables.detections
+    images, categories = np.unique(objects.image), np.unique(objects.category)
+    bare = np.setdiff1d(images, found.image).size
+    if found.image.size and bare >= max(_MANY, images.size / 2):
+        yield (
+            f"{bare:,} of the {images.size:,} images with objects have no result, so all in them is missed. "
+            "If the model ran on a part of the data, leave the other images out of the truth."
+        )
+    if found.image.size >= _MANY and np.ptp(found.category) == 0 and categories.size > 1:
+        yield (
+            f"All results have one category, but the objects have {categories.size:,}, and the others score 0. "
+            "For a model that does not classify, give all objects that category."
         )
 
 

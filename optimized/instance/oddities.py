@@ -57,13 +57,14 @@ def of_truth(truth: Shapes, stated: Reals, protocol: InstanceProtocol) -> dict[s
     }
     if protocol.overlap != "box":
         runs = np.array([type(entry.segmentation) is Rle for entry in truth.records.entries.tolist()], bool)
-        at = np.flatnonzero(runs & (truth.pixels > 0) & (of_box > 1))
+        at = np.flatnonzero((truth.pixels > 1) & (of_box > 1))
         start, stop = truth.masks.spans[truth.masks.rows[at, 0]].T
         column, row = np.divmod(start, truth.frames[at, 0])
         away = (abs(column - x[at] - width[at] / 2) > 0.6 * width[at] + 2) | (
             abs(row - y[at] - height[at] / 2) > 0.6 * height[at] + 2
         )
-        counts |= {"boxed_runs": start < stop, "stray_runs": (start < stop) & away}
+        for name, kind in (("runs", runs[at]), ("polygons", ~runs[at])):
+            counts |= {f"boxed_{name}": kind & (start < stop), f"stray_{name}": kind & (start < stop) & away}
     return {key: int(flags.sum()) for key, flags in counts.items()}
 
 

@@ -28,6 +28,7 @@ def clean(categories=(1, 2, 3), images=6, seed=0):
 
 
 TRUTH, PRED = clean()
+MANY = clean(images=30)
 RIGHT = score("instance", TRUTH, PRED)
 
 
@@ -110,6 +111,12 @@ def test_categories_that_do_not_line_up_get_the_map_that_mends_them(used, listed
     assert (mended.metrics, mended.warnings) == (score("instance", truth, right).metrics, [])
 
 
+def test_the_map_also_brings_back_the_results_that_were_skipped_as_unknown():
+    pred = [each | {"category_id": each["category_id"] - 1} for each in PRED]
+    advice, _ = score("instance", TRUTH, pred, skip_unknown_categories=True).warnings
+    assert followed(advice, TRUTH, pred, skip_unknown_categories=True).metrics == RIGHT.metrics
+
+
 def test_a_map_that_does_not_mend_the_categories_is_corrected_and_not_asked_for_again():
     pred = [each | {"category_id": each["category_id"] + 10} for each in PRED]
     (advice,) = score("instance", TRUTH, pred, pred_label_map="11=2,12=3,13=1").warnings
@@ -146,6 +153,10 @@ def fractions(record):
     return {"segmentation": (np.reshape(record["segmentation"], (-1, 2)) / (120, 90)).reshape(1, -1).tolist()}
 
 
+def exchanged(record):
+    return {"segmentation": np.reshape(record["segmentation"], (-1, 2))[:, ::-1].reshape(1, -1).tolist()}
+
+
 def without_box(truth):
     return edited(lambda each: {"bbox": []}, truth)
 
@@ -155,6 +166,8 @@ def without_box(truth):
     [
         (edited(fractions), PRED, "18 of the 18 objects lie between 0 and 1"),
         (TRUTH, [each | fractions(each) for each in PRED], "18 of the 18 results lie between 0 and 1"),
+        (MANY[0], MANY[1][:30], "20 of the 30 images with objects have no result"),
+        (MANY[0], [each | {"category_id": 1} for each in MANY[1]], "All results have one category"),
         (edited(lambda each: {"iscrowd": int(each["id"] > 4)}), PRED, "14 of the 18 objects are crowds"),
         (edited(lambda each: as_runs(each, "rows")), PRED, "outside their own bbox.*along rows"),
         (
@@ -168,6 +181,12 @@ def without_box(truth):
 def test_a_file_that_means_something_else_gets_one_warning_with_the_cause(truth, pred, cause):
     (warning,) = score("instance", truth, pred).warnings
     assert re.search(cause, warning)
+
+
+def test_polygons_away_from_their_boxes_are_named_only_if_the_polygons_are_at_fault():
+    assert "x and y are exchanged" in score("instance", edited(exchanged), PRED).warnings[0]
+    moved = edited(lambda each: {"bbox": [200, 200, *each["bbox"][2:]]})
+    assert score("instance", moved, PRED).warnings == []
 
 
 @pytest.mark.parametrize("area", [0, 1, 0.04, 1e6])
