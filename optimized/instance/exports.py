@@ -105,8 +105,9 @@ def _objects(tables: Tables, seen: Counter[str]) -> Iterator[str]:
     few_match = 2 * len(np.unique(tables.pairs.target)) < count
     if few_match and 2 * seen["stray_polygons"] > seen["boxed_polygons"]:
         yield (
-            f"Few results match, and {seen['stray_polygons']:,} of the truth's polygons lie outside their own "
-            "bbox, as when x and y are exchanged or the image was resized. Write x, y, x, y, ... in its pixels."
+            f"Few results match, and {seen['stray_polygons']:,} of the truth's polygons lie outside their "
+            "own bbox, as when x and y are exchanged or the image was resized. "
+            "Write each as x, y, x, y, ... in the image's pixels."
         )
     if seen["file_names_possible"] and few_match:
         yield (
@@ -181,8 +182,8 @@ def _coverage(tables: Tables) -> Iterator[str]:
         )
     if found.image.size >= _MANY and np.ptp(found.category) == 0 and categories.size > 1:
         yield (
-            f"All results have one category, but the objects have {categories.size:,}, and the others score 0. "
-            "For a model that does not classify, give all objects that category."
+            f"All results have one category, but the objects have {categories.size:,}, and the others "
+            "score 0. For a model that does not classify, give all objects that category."
         )
 
 

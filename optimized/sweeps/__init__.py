@@ -50,6 +50,7 @@ class Fan:
     def __init__(self, sweeps: Mapping[Hashable, Sweep], refusals: Mapping[Hashable, str]) -> None:
         self.sweeps, self.refusals = dict(sweeps), dict(refusals)
         self.workers: int | None = None
+        self.doubts: set[str] = set()
 
     def update(self, **arguments: Any) -> None:
         errors = {}

@@ -8,6 +8,7 @@ from PIL import Image
 
 import segcert
 from segcert import InputError
+from segcert.conformance.families.instance import LVIS_KEYS
 from segcert.optimized import PanopticAccumulator
 
 pytestmark = pytest.mark.shared
@@ -30,7 +31,7 @@ def official(data, name):
 
 
 def twelve(scores):
-    return list(scores.metrics.values())
+    return [value for key, value in scores.metrics.items() if key not in LVIS_KEYS]
 
 
 @pytest.mark.parametrize("preset", ["standard", "pycocotools"])
