@@ -1,14 +1,15 @@
 """An edit that moves ordinary metric code's value on realistic data fails that code's baseline.
 
-The data here share nothing with segcert's own cases. A seeded sample of the edits is tried; set EVERY_EDIT=1
-for all of them, and add -s to see the counts.
+The data here share nothing with segcert's own cases. The edits that change the fewest answers to those are the
+hardest to catch, so they are tried. Set EDITS to try more of each file, and add -s to see the counts.
 """
 
 import ast
+import functools
 import os
+import pickle
 import warnings
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from segcert.conformance.families import FAMILIES
 from tests.conformance.gate.edits import edits
 
 ORDINARY = Path(__file__).with_name("ordinary")
-SAMPLE = 2
+TRIED = int(os.environ.get("EDITS", "2"))
 MOVED = 1e-4
 
 
@@ -95,6 +96,28 @@ def _figures(source, data):
         return None
 
 
+def _recording(function, asked):
+    """The function, which now keeps the arguments of its small calls."""
+
+    @functools.wraps(function)
+    def recorded(*arguments, **named):
+        if len(pickled := pickle.dumps((arguments, named))) < 10_000:
+            asked[pickled] = None
+        return function(*arguments, **named)
+
+    return recorded
+
+
+def _answers(source, asked):
+    evaluate, found = _defined(source), []
+    for arguments, named in map(pickle.loads, asked):
+        try:
+            found.append(np.array([*evaluate(*arguments, **named).values()], float).round(5).tobytes())
+        except Exception:
+            found.append(b"")
+    return np.array(found, object)
+
+
 def _passes(source, keys, baseline):
     try:
         return certify(_defined(source), metric=keys, baseline=baseline).verdict == "pass"
@@ -107,15 +130,18 @@ def _passes(source, keys, baseline):
 def test_an_edit_that_moves_the_value_fails_the_baseline(name, tmp_path, no_proofs_or_huge_cases):
     warnings.simplefilter("ignore")
     source, data = ast.unparse(ast.parse((ORDINARY / f"{name}.py").read_text())), _data(name)
-    before, baseline = _figures(source, data), tmp_path / "baseline.json"
-    accepted = certify(_defined(source), metric=list(before), baseline=baseline, update_baseline=True)
+    before, baseline, asked = _figures(source, data), tmp_path / "baseline.json", {}
+    recorded = _recording(_defined(source), asked)
+    accepted = certify(recorded, metric=list(before), baseline=baseline, update_baseline=True)
     assert [each.proof for each in accepted.findings if each.kind != "note"] == []
 
     after = {edited: _figures(edited, data) for edited in edits(source)}
     running = [edited for edited in after if after[edited]]
     moving = [e for e in running if not all(abs(after[e][key] - before[key]) <= MOVED for key in before)]
     assert len(moving) > 5
-    tried = moving if os.environ.get("EVERY_EDIT") else Random(name).sample(moving, SAMPLE)
+    sample = list(asked)[:: len(asked) // 100 + 1]
+    answers = _answers(source, sample)
+    tried = sorted(moving, key=lambda edited: (_answers(edited, sample) != answers).sum())[:TRIED]
     missed = [edited for edited in tried if _passes(edited, list(before), baseline)]
     print(
         f"\n{name}: {len(after)} edits, {len(running)} run, {len(moving)} move the value, "
