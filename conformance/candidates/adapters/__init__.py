@@ -102,8 +102,7 @@ ADAPTERS = {
         "surface-distance",
         "surface_distance:distances",
         ("hausdorff", "hd95", "nsd"),
-        "`compute_robust_hausdorff` and `compute_surface_dice_at_tolerance` "
-        "(on an empty mask it raises because NumPy 2 has no `np.Inf`)",
+        "`compute_robust_hausdorff` and `compute_surface_dice_at_tolerance`",
     ),
     "ignite": Adapter(
         "pytorch-ignite",

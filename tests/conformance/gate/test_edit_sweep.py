@@ -1,7 +1,7 @@
 """An edit that moves ordinary metric code's value on realistic data fails that code's baseline.
 
-The data here share nothing with segcert's own cases. The edits that change the fewest answers to those are the
-hardest to catch, so they are tried. Set EDITS to try more of each file, and add -s to see the counts.
+The data here share nothing with segcert's own cases. The edits that change the fewest answers to those are
+the hardest to catch, so they are tried. Set EDITS to try more of each file, and add -s to see the counts.
 """
 
 import ast
