@@ -237,8 +237,7 @@ class Smoke:
         ]
         # Torch code for a batch of binary masks also fits planes that are laid out as torch rarely has them.
         rounds.sort(key=lambda each: each[1] and (each[2].one_image or "channels_last" in each[2].pred))
-        # Code for volumes also runs on a plane with a batch axis.
-        rounds.sort(key=lambda each: each[2].mimics is not None)
+        rounds.sort(key=lambda each: each[2].adds_axes)
         for examples, tensors, form in rounds:
             # Code that behaves on planes is not for volumes alone, however well it does on them.
             if self._is_hopeless() or (examples.without and self._takes_plain_input()):

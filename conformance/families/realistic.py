@@ -1,4 +1,4 @@
-"""Cases that resemble data sets. Each is drawn coarsely, and the reference scores only that.
+"""Cases that resemble data sets or outgrow a counter. The reference scores each on a coarse grid.
 
 The candidate gets it with every pixel grown to a block, which multiplies all counts alike.
 """
@@ -32,6 +32,22 @@ def realistic(
         keys=keys,
         resembles=resembles,
     )
+
+
+def beyond_bits(
+    bits: int,
+    what: str,
+    case: Callable[[Limits], Case | None],
+    zoom: Zoom,
+    keys: Collection[str] | None = None,
+) -> Large:
+    cause = {
+        16: "Counts are kept in 8 or 16 bits, their products overflow int32, or large maps are resized.",
+        24: "Pixels are counted or summed in float32, which cannot add 1 to 16,777,216 (torch.histc does "
+        "this), or they are sampled. Count in int64, and sum in float64.",
+    }[bits]
+    title = f"the result is wrong once {what} has over 2^{bits} pixels"
+    return Large(f"scale_{bits}_bits", title, cause, case, zoom, keys=keys)
 
 
 def mosaic(rng: Generator, shape: tuple[int, int], reach: Sequence[float]) -> tuple[Labels, Labels]:

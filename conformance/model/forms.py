@@ -40,6 +40,8 @@ class Form:
     """The prediction, and it alone, is made into scores by class, of which only the largest matters."""
     mimics: tuple[str, Any] | None = None
     """A convention and value that code for another form seems to follow when it is given this one."""
+    adds_axes: bool = False
+    """Code for volumes runs on it too, as on a volume of one slice, so real volumes are tried first."""
     hints: str = ""
     """If set, code that names a truth and a prediction, and runs on the plain form, must match this too."""
 

@@ -78,7 +78,7 @@ def _arrays() -> Iterator[Form]:
         Form("one-hot", "a batch of one-hot planes").wrapped("", "one_hot({}[None], 2, np.float32)"),
     ]
     # To code for any number of axes, an axis of length 1 puts every pixel on the rim.
-    yield from (replace(form, mimics=("surface", "filled")) for form in stacked)
+    yield from (replace(form, adds_axes=True, mimics=("surface", "filled")) for form in stacked)
     # A function for point sets also runs on masks, and takes their rows for points.
     hints = "point|pts|coord|contour|cloud|set|surf|bound|vert|xy|ind|loc"
     points = Form("points", "the coordinates of the masks' pixels, not the masks", hints=hints)

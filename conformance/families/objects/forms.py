@@ -77,7 +77,7 @@ FORMS = Forms(
         _IDS,
         *_MASKS,
         Form("lists", "lists of maps of object ids").wrapped("", "[{}]"),
-        _IDS.wrapped(" with a batch axis", "{}[None]"),
+        replace(_IDS, adds_axes=True).wrapped(" with a batch axis", "{}[None]"),
         _IDS.wrapped(" with batch and channel axes", "{}[None, None]"),
         Form("pairs", "a batch of maps of ids, each stacked on its map of class 1").wrapped(
             "", "np.stack([{0}, np.minimum({0}, 1)])[None]"

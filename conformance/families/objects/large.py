@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from segcert.conformance.families.objects import MATCH_KEYS
+from segcert.conformance.families.objects import LESION_KEYS, MATCH_KEYS
 from segcert.conformance.families.objects.cases import renumbered
 from segcert.conformance.families.objects.edge_cases import TRAITS
-from segcert.conformance.families.realistic import mosaic, realistic
+from segcert.conformance.families.realistic import beyond_bits, mosaic, realistic
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Large
 from segcert.fixtures.cases import Case
@@ -42,11 +42,11 @@ def _cells(shape: tuple[int, int], count: int, images: int = 1) -> Case:
 
 
 def _stack(limits: Limits) -> Case:
-    """Cells lie one above the other through 120 slices, and the prediction is worse the deeper they lie."""
+    """Objects lie far apart through 120 slices, and the prediction is worse the deeper they lie."""
     truth, pred = np.zeros((2, 1, 120, 5, 6), np.int64)
-    for number in range(12):
-        truth[0, 10 * number : 10 * number + 9, 1:4, 1:5] = number + 1
-        pred[0, 10 * number : 10 * number + 9 - number // 2, 1:4, 1:5] = 12 - number
+    for number in range(8):
+        truth[0, 15 * number + 1 : 15 * number + 8, 1:4, 1:5] = number + 1
+        pred[0, 15 * number + 1 : 15 * number + 8 - number // 2, 1:4, 1:5] = 8 - number
     return {"truth": truth, "pred": pred}
 
 
@@ -58,16 +58,10 @@ LARGE = (
         _many_objects,
         keys=_KEYS,
     ),
-    Large(
-        "scale_16_bits",
-        "the result is wrong once an object has over 2^16 pixels",
-        "Pixels are counted in 16 bits, or large maps are resized.",
-        _one_found,
-        zoom=(173, 173),
-        keys=_KEYS,
-    ),
+    beyond_bits(16, "an object", _one_found, (173, 173), _KEYS),
     realistic("wide", "wide images of cells", lambda limits: _cells((32, 64), 12), (32, 32), _KEYS),
     realistic("tall", "tall images of odd size", lambda limits: _cells((33, 17), 6), (33, 21), _KEYS),
     realistic("volume", "volumes of many slices", _stack, (13, 11), _KEYS),
+    realistic("lesions", "volumes with many lesions", _stack, keys=LESION_KEYS),
     realistic("many_images", "a long series of tiles", lambda limits: _cells((8, 8), 2, 201), (4, 4), _KEYS),
 )

@@ -7,9 +7,8 @@ import numpy as np
 from segcert.conformance.families.matching import overlaps_scale
 from segcert.conformance.families.panoptic import segments
 from segcert.conformance.families.panoptic.segments import SIDES, painted
-from segcert.conformance.families.realistic import long_tail, mosaic, realistic
+from segcert.conformance.families.realistic import beyond_bits, long_tail, mosaic, realistic
 from segcert.conformance.model.calls import Call, Limits, Zoom
-from segcert.conformance.model.suite import Large
 from segcert.fixtures.cases import Case
 from segcert.reference.protocols import PanopticProtocol
 
@@ -19,16 +18,14 @@ def _categories(things: int, stuff: int) -> list[dict[str, object]]:
     return [{"id": id_, "name": f"class {id_}", "isthing": int(id_ <= things)} for id_ in ids]
 
 
-def _one_large_segment(bits: int, side: int, cause: str) -> Large:
+def _one_large_segment(limits: Limits) -> Case:
     """A stuff segment of 13 pixels, 12 of them found, and a thing."""
     listed = [{"id": 1, "category_id": 1}, {"id": 2, "category_id": 2}]
     case: Case = {
         name: [painted(np.array([1] * thing + [2] * (16 - thing)).reshape(4, 4), listed)]
         for name, thing in (("truth", 3), ("pred", 4))
     }
-    case["categories"] = _categories(1, 1)
-    title = f"the result is wrong once a segment has over 2^{bits} pixels"
-    return Large(f"scale_{bits}_bits", title, cause, lambda limits: case, zoom=(side, side))
+    return case | {"categories": _categories(1, 1)}
 
 
 def _scenes(
@@ -59,7 +56,7 @@ def _scenes(
 
 
 LARGE = (
-    _one_large_segment(16, 101, "Pixels are counted in 16 bits, or large maps are resized."),
+    beyond_bits(16, "a segment", _one_large_segment, (101, 101)),
     realistic("wide", "wide, crowded street scenes", _scenes((32, 64), [0.5], (8, 11), (40, 11)), (32, 32)),
     realistic(
         "tall",
@@ -75,9 +72,7 @@ LARGE = (
         _scenes((8, 10), [0.4] * 201, (80, 53), (3, 2)),
         (6, 6),
     ),
-    _one_large_segment(
-        24, 1201, "Pixels are counted in float32, which cannot add 1 to 16,777,216. Count in int64."
-    ),
+    beyond_bits(24, "a segment", _one_large_segment, (1201, 1201)),
 )
 
 

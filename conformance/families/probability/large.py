@@ -12,7 +12,7 @@ from segcert.conformance.families.label_maps import ignored
 from segcert.conformance.families.probability.cases import adapt
 from segcert.conformance.families.probability.class_scores import one_hot, softmax_may_reorder
 from segcert.conformance.families.probability.edge_cases import AP_KEYS
-from segcert.conformance.families.realistic import label_scenes, realistic
+from segcert.conformance.families.realistic import beyond_bits, label_scenes, realistic
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Large
 from segcert.fixtures.cases import Case
@@ -69,12 +69,5 @@ LARGE = (
     realistic("tall", "tall images that are mostly void", _scenes(6, (32, 10), [5]), (31, 51)),
     realistic("many_classes", "photographs with many rare classes", _scenes(150, (16, 20), [0.3]), (11, 13)),
     realistic("many_images", "a long series of small images", _scenes(7, (4, 4), [0.5] * 201, 2), (4, 4)),
-    Large(
-        "scale_24_bits",
-        "the result is wrong once a class has over 2^24 pixels",
-        "A sum or cumulative sum runs in float32, which cannot add 1 to 16,777,216; "
-        "or the pixels are sampled. Count in int64, and sum in float64.",
-        _one_ranking(most_classes=4),
-        zoom=(1536, 1600),
-    ),
+    beyond_bits(24, "a class", _one_ranking(most_classes=4), (1536, 1600)),
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from segcert.conformance.families.realistic import label_scenes, realistic
+from segcert.conformance.families.realistic import beyond_bits, label_scenes, realistic
 from segcert.conformance.families.semantic.cases import adapt
 from segcert.conformance.model.calls import Limits
 from segcert.conformance.model.suite import Large
@@ -30,22 +30,11 @@ def _scans(limits: Limits) -> Case:
 
 
 LARGE = (
-    Large(
-        "scale_16_bits",
-        "the result is wrong once a class has over 2^16 pixels",
-        "Pixels are counted in 8 or 16 bits, products of counts overflow int32, or large images are sampled.",
-        _mostly_one_class,
-        zoom=(67, 67),
-    ),
+    beyond_bits(16, "a class", _mostly_one_class, (67, 67)),
     realistic(
         "wide", "wide street scenes", lambda limits: label_scenes(limits, 19, (32, 64), [0.5]), (32, 32)
     ),
-    realistic(
-        "tall",
-        "tall images of odd size that are mostly void",
-        _mostly_void,
-        (39, 33),
-    ),
+    realistic("tall", "tall images of odd size that are mostly void", _mostly_void, (39, 33)),
     realistic(
         "many_classes",
         "photographs with many rare classes",
@@ -59,14 +48,7 @@ LARGE = (
         (8, 8),
     ),
     realistic("missed_objects", "scans in which an organ may be missed or invented", _scans, (8, 8)),
-    Large(
-        "scale_24_bits",
-        "the result is wrong once a class has over 2^24 pixels",
-        "Pixels are counted in float32, which cannot add 1 to 16,777,216 (torch.histc does this). "
-        "Count in int64.",
-        _mostly_one_class,
-        zoom=(705, 705),
-    ),
+    beyond_bits(24, "a class", _mostly_one_class, (705, 705)),
     Large(
         "scale_31_bits",
         "the result is wrong once the batches add up to over 2^31 pixels",

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tests.conformance.honest import objects as honest
 from tests.conformance.plain_objects import aji, ious, masks, quality
 from tests.conformance.verdicts import caught_by
 
@@ -53,3 +54,8 @@ def ids_as_bytes(truth, pred):
 @caught_by("objects.realistic.wide", "pq")
 def looks_at_the_first_1024_columns(truth, pred):
     return _pq(masks(truth[..., :1024]), masks(pred[..., :1024]))
+
+
+@caught_by("objects.realistic.lesions", "lesion_dice")
+def lesions_of_the_first_100_slices(gt, pred):
+    return honest.lesion_wise_dice(gt[:100], pred[:100])
