@@ -42,8 +42,8 @@ def generate(rng: Random, limits: Limits) -> Case:
     return case
 
 
-def _draw_box(rng: Random, shape: list[int], large: bool) -> tuple[slice, ...]:
-    sizes = [min(rng.randint(4, 8) if large else rng.randint(1, 4), length) for length in shape]
+def _draw_box(rng: Random, shape: list[int], sides: tuple[int, int] = (1, 4)) -> tuple[slice, ...]:
+    sizes = [min(rng.randint(*sides), length) for length in shape]
     starts = [rng.randint(0, length - size) for length, size in zip(shape, sizes, strict=True)]
     return tuple(slice(start, start + size) for start, size in zip(starts, sizes, strict=True))
 
@@ -52,7 +52,8 @@ def _draw_pair(rng: Random, shape: list[int], roomy: bool) -> tuple[Labels, Labe
     """Each true box is found, with a side moved, or split in two, or missed. Boxes cover earlier ones."""
     truth, pred = np.zeros((2, *shape), np.int64)
     for number in range(1, 1 + rng.choice((2, 2, 3, 3, 3, 4, 1, 1, 5))):
-        *across, along = box = _draw_box(rng, shape, roomy and not chance(rng, 0.3))
+        sides = rng.choice(((4, 8), (4, 8), (1, 4), (1, 2), (1, 2))) if roomy else (1, 4)
+        *across, along = box = _draw_box(rng, shape, sides)
         truth[box] = number
         start, stop = (max(end + rng.choice((0, 0, 0, 1, -1, 2)), 0) for end in (along.start, along.stop))
         if not chance(rng, 0.12):
@@ -60,7 +61,7 @@ def _draw_pair(rng: Random, shape: list[int], roomy: bool) -> tuple[Labels, Labe
         if chance(rng, 0.2):
             pred[*across, (start + stop) // 2 : stop] = 10 + number
     if chance(rng, 0.35):
-        pred[_draw_box(rng, shape, False)] = 20
+        pred[_draw_box(rng, shape)] = 20
     if chance(rng, 0.3):
         pred = np.where(pred > 0, 21 - pred, 0)
     for ids in rng.choice((*[()] * 16, (truth,), (pred,), (truth, pred))):
