@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.grading import SAME, Grade, Graded
 from segcert.conformance.candidates.naming import keys_mentioned
@@ -303,6 +305,8 @@ def _with_batches(smoke: Smoke, made: Tryout) -> Tryout:
 
 def _with_dimensions(smoke: Smoke, made: Tryout) -> Tryout:
     """Code may be for planes or for volumes alone. A crash on every plane is otherwise a defect."""
+    if _squeezes(smoke, made):
+        made = replace(made, without=made.without | {"thin"})
     case = made.examples.volume
     if case and _is_refusal(smoke, made, case, smoke.ask(made.wiring, case)):
         return replace(made, without=made.without | {"volume"})
@@ -313,6 +317,20 @@ def _with_dimensions(smoke: Smoke, made: Tryout) -> Tryout:
         if not for_volumes and (promised or cause == "slip"):
             return replace(made, without=made.without - {"plane"})
     return made
+
+
+def _squeezes(smoke: Smoke, made: Tryout) -> bool:
+    """It takes an image of one row or column for another layout, as code that squeezes a channel does."""
+    if made.binding.documented or not (made.tensors and made.exact and smoke.question.forms.classes):
+        return False
+    cases = [made.examples.ordinary[0], *filter(None, [not made.wiring.one_image and made.examples.several])]
+
+    def thin(case: Case, shape: tuple[int, int]) -> Case:
+        arrays = {name: each for name, each in case.items() if isinstance(each, np.ndarray)}
+        return case | {name: each.reshape(*each.shape[:-2], *shape) for name, each in arrays.items()}
+
+    lines = ((case, thin(case, shape)) for case in cases for shape in ((1, -1), (-1, 1)))
+    return any(smoke.known(made, line) < smoke.known(made, case) for case, line in lines)
 
 
 def _with_objects(smoke: Smoke, made: Tryout) -> Tryout:

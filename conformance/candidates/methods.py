@@ -40,7 +40,14 @@ def frames(
     factory = "candidate" if outline["kind"] == "class" else "(lambda: duplicate(candidate))"
     reset = _first([name for name, taken in members.items() if taken == []], _RESETS)
     found = []
-    for name in [over.call or over.update] if over.call or over.update else _takers(members, wanted):
+    takers = [over.call or over.update] if over.call or over.update else _takers(members, wanted)
+    alike = [name for name in takers if wanted(name) and members[name] == members[takers[0]]]
+    if len(alike) > 1 and alike[0] == takers[0]:
+        # It has a method for each metric, and each takes the data.
+        calls = ", ".join(f"{name!r}: metric.{name}(*data, **named)" for name in alike)
+        frame = Wiring(f"(lambda *data, **named: {{{calls}}})", (), factory)
+        found.append((frame, [*listed(members[alike[0]] or []), *built]))
+    for name in takers:
         computes = _computes(members, wanted, over)
         if not over.compute and (wanted(name) or name == over.call):
             computes = []
@@ -73,10 +80,12 @@ def _takers(members: Members, wanted: Callable[[str], bool]) -> list[str]:
     taken = {name: listed(each) for name, each in members.items() if each and len(listed(each)) > 1}
 
     def rank(name: str) -> tuple[bool, ...]:
-        takes_data = any(leaning(each.name) or each.name[0] == "#" for each in taken[name])
-        return takes_data, name == "update", _is_update(name), wanted(name), name in ("__call__", *_COMPUTES)
+        lean = sum(abs(leaning(each.name)) + 2 * (each.name[0] == "#") for each in taken[name])
+        # A helper for one direction takes `x` and `y`, and its caller `pred` and `target`.
+        return lean > 0, name == "update", _is_update(name), lean > 2, wanted(name)
 
-    return sorted((name for name in taken if any(rank(name)[1:])), key=rank, reverse=True)
+    usual = (name for name in taken if _is_update(name) or wanted(name) or name in ("__call__", *_COMPUTES))
+    return sorted(usual, key=rank, reverse=True)
 
 
 def _first(offered: Collection[str], usual: Sequence[str]) -> str:

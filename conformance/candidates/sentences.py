@@ -55,6 +55,7 @@ def wiring_sentence(made: Tryout, program: bool) -> str:
     limits += [f"region {name}={own}" for name, own in made.examples.fixed.get("regions", {}).items()]
     limits += ["one image at a time"] * wiring.one_image + ["2-D only"] * ("volume" in made.without)
     limits += ["3-D only"] * ("plane" in made.without)
+    limits += ["no image of one row or column"] * ("thin" in made.without)
     parts = [f"{callee} with {', '.join(dict.fromkeys(given))}", made.form.phrase + kind, *limits]
     parts.append(_outputs({key: each.pick for key, each in made.matches.items()}))
     return "; ".join(parts) + "." + "".join(f" {each}" for each in _remarks(made))

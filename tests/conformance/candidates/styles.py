@@ -147,7 +147,7 @@ class Module:
         return confusion_matrix(target, input, self.num_classes)
 
 
-@style("miou", "gt=truth")
+@style("", "gt=truth", "miou pixel_accuracy")
 class Toolbox:
     def __init__(self, n_classes):
         self.n_classes = n_classes

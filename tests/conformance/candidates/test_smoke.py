@@ -252,6 +252,29 @@ def test_a_distance_that_refuses_an_empty_mask_does_not_fail_the_dice_beside_it(
     assert ask(wired(lambda pred, gt: both(pred, gt)[0], metrics=["dice"]), empty).status == "raised"
 
 
+def test_a_helper_for_one_direction_is_not_taken_for_the_metric(wired):
+    class Hausdorff:
+        def hd_distance(self, x, y):
+            return edt(~y)[x].max()
+
+        def compute(self, pred, target):
+            return max(self.hd_distance(pred, target), self.hd_distance(target, pred))
+
+    assert "target=truth" in wired(Hausdorff).wiring
+
+
+@pytest.mark.parametrize(
+    ("code", "spared"),
+    [
+        (styles.table_only, {"scale_24_bits"}),
+        (styles.from_logits, {"over_256_classes"}),
+        (confusion_matrix, set()),
+    ],
+)
+def test_code_is_spared_only_the_sizes_that_its_kind_never_meets(wired, code, spared):
+    assert wired(code, metrics=["miou"]).limits.spared == spared
+
+
 def test_a_meter_is_read_for_its_mean_and_not_for_its_last_value(wired):
     class Meter:
         def __init__(self):

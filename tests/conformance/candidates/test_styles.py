@@ -48,6 +48,7 @@ def torch_python():
         ("from_logits", "miou", "predicted probabilities in torch"),
         ("sigmoid_iou", "iou", "logits with a channel axis in torch"),
         ("one_hot_dice", "dice", "one-hot planes in torch"),
+        ("squeezed_iou", "iou", "no image of one row or column"),
         ("DiceLoss", "soft_dice", "1 minus"),
         ("ConfusionMatrix", "miou", "iou by class read from result[2]"),
         ("loss", "loss", "logits in torch"),

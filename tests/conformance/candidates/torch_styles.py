@@ -59,3 +59,9 @@ class ConfusionMatrix:
 
 def loss(output, target, weight=None, ignore_index=-100):
     return functional.cross_entropy(output, target, weight, ignore_index=ignore_index)
+
+
+def squeezed_iou(outputs, labels):
+    outputs, labels = outputs[:, 0].squeeze(1).bool(), labels[:, 0].squeeze(1).bool()
+    shared, either = (outputs & labels).float().sum((1, 2)), (outputs | labels).float().sum((1, 2))
+    return ((shared + 1e-6) / (either + 1e-6)).mean()
