@@ -105,13 +105,11 @@ def _is_near(pair: MeanPair) -> bool:
 
 
 def _is_plain_mean(pair: MeanPair) -> bool:
-    """Whether heading and place leave no doubt that the figure is meant as the mean of these classes."""
-    heading, near = pair.mean.heading, _is_near(pair)
+    """Whether the heading leaves no doubt that the figure is meant as the mean of such classes."""
+    heading = pair.mean.heading
     named = heading.plain or bool(pair.mean.measured.block)
     averaged = heading.mean or heading.metric in ("dice", "ap", "pq", "sq", "rq")
-    return (
-        near and named and averaged and (states_metric(pair) or heading.metric in ("iou", "dice", "ap", "pq"))
-    )
+    return named and averaged and (states_metric(pair) or heading.metric in ("iou", "dice", "ap", "pq"))
 
 
 def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
@@ -132,7 +130,7 @@ def _chosen(rivals: list[_Column]) -> Iterator[_Column]:
     for best, *_ in grouped(ranked, lambda column: column.usual):
         mean, leader = best.pairs[0], ranked[0].pairs[0]
         alike = (mean.link, mean.mean.heading.metric) == (leader.link, leader.mean.heading.metric)
-        expected = best.way(mean).common and _is_plain_mean(mean)
+        expected = best.way(mean).common and _is_near(mean) and _is_plain_mean(mean)
         if best is ranked[0] or (alike and (expected or 2 * best.agreeing > len(best.votes))):
             yield best
 
@@ -258,9 +256,7 @@ class _Case:
         if not (listed or witnessed or (first.table.pooled and not self.discordant)):
             return Assumption.HIDDEN
         # The other metrics of a summary that stands next to the classes show that it is theirs.
-        linked = (
-            self.witnessed and pair.link != "elsewhere" and pair.mean.heading.plain and states_metric(pair)
-        )
+        linked = _is_near(pair) or (self.witnessed and pair.link != "elsewhere")
         accuracies = (
             not (agreeing or states_metric(pair)) and fit.implied.low - fit.printed.high > _ACCURACY_LEAD
         )
@@ -269,7 +265,7 @@ class _Case:
             or accuracies
             or _NO_RUN.search(words(pair.mean.subject.label))
             or (not agreeing and _OTHER_MEAN.search(words(first.title)))
-            or not (_is_plain_mean(pair) or self.column.is_borne_out or (linked and pair.mean.heading.mean))
+            or not (self.column.is_borne_out or (linked and _is_plain_mean(pair)))
         ):
             return Assumption.OTHER_QUANTITY
         return None

@@ -111,6 +111,16 @@ def test_a_scanned_page_is_named(audited, page):
     assert (unread.page, "scanned" in unread.reason) == (2, True)
 
 
+def test_figures_without_a_header_are_named(audited):
+    (unread,) = audited(typeset([row[:5] for row in street(*[""] * 3)[1:]])).unread
+    assert unread.reason == "the table has no known metric"
+
+
+def test_a_mean_of_unknown_classes_is_not_judged_on_one_row(audited):
+    found = audited(typeset([["Class", "IoU"], ["crack", "40.0"], ["rust", "60.0"], ["Mean", "58.0"]]))
+    assert (found.claims, "misread" in found.unread[0].reason) == ([], True)
+
+
 def test_a_caption_without_a_table_is_named(audited):
     (unread,) = audited([Text("Table 7: A picture of a table.", 40, 100)]).unread
     assert (unread.page, unread.part) == (1, "Table 7")

@@ -297,3 +297,100 @@ def test_a_reason_is_given_once_with_the_number_of_its_places(tmp_path):
     (tmp_path / "a.md").write_text("\n".join(map(markdown, [street("50.5"), *[rows("FPS", "31.0")] * 30])))
     (unread,) = segcert.audit(tmp_path / "a.md").unread
     assert (unread.line, unread.count, len(unread.others)) == (5, 30, 20)
+
+
+@pytest.mark.parametrize(
+    ("grid", "basis"),
+    [
+        (street("50.5"), "The mean is over the classes of Cityscapes."),
+        (street("50.00", **OWN), "The mean is over the values shown."),
+        (street("51.7", heading="mIoU 13"), "The mean is over SYNTHIA's 13 classes."),
+        (
+            street("30.0", names=CITYSCAPES_CLASSES[:8], scores=SCORES[:8]),
+            "The 11 classes of Cityscapes that",
+        ),
+        (street("50.7"), "Holds only if each figure may be off by a whole last digit"),
+        (street("high", "50.5", "50.5"), "The cell 'high' is not a figure."),
+    ],
+)
+def test_a_claim_says_what_it_rests_on(tmp_path, grid, basis):
+    claim = claims_of(tmp_path, markdown(grid) + "\n" + markdown(rows("IoU Dice", "60.0 75.0")))[0]
+    assert claim.assumption.startswith(basis)
+
+
+@pytest.mark.parametrize(
+    ("means", "verdicts"),
+    [
+        (["51.7"], "?"),
+        (["51.7", "51.7"], "++"),
+        (["50.5", "50.5", "51.7"], "++x"),
+        (["50.7", "50.7", "50.7", "51.7"], "~~~x"),
+    ],
+)
+def test_one_rows_chance_agreement_with_a_subset_does_not_outweigh_the_others(judged, means, verdicts):
+    assert judged(street(*means)) == verdicts
+
+
+@pytest.mark.parametrize(("mean", "verdict"), [("48.0", "?"), ("53.0", "?"), ("47.5", "x"), ("50.5", "+")])
+def test_a_heading_may_count_a_class_that_is_not_shown(tmp_path, judged, mean, verdict):
+    grid = street(mean, heading="mIoU 20")
+    assert judged(grid) == verdict
+    # 959.5 / 20 = 47.98, and 1059.5 / 20 = 52.98.
+    assert (claims_of(tmp_path, markdown(grid))[0].rule == "19 of 20 shown") == (mean in ("48.0", "53.0"))
+
+
+@pytest.mark.parametrize(
+    ("further", "verdict"), [(["Origin"], "x"), (["bird"], "?"), (["Origin", "Extra"], "?")]
+)
+def test_further_classes_may_mean_another_data_set(judged, further, verdict):
+    names, scores = [*CITYSCAPES_CLASSES, *further], [*SCORES, *["44.4"] * len(further)]
+    assert judged(street("52.5", names=names, scores=scores)) == verdict
+
+
+LISTING = "".join(f"IoU class {at}: {score}\n" for at, score in enumerate(OWN["scores"]))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdicts"),
+    [
+        ("", "\n" * 5 + "mIoU: 50.00", "+"),
+        ("", "\n" * 6 + "mIoU: 50.00", ""),
+        ("mIoU: 50.00" + "\n" * 4, "", "+"),
+        ("mIoU: 50.00" + "\n" * 5, "", ""),
+    ],
+)
+def test_a_logged_mean_belongs_to_the_classes_a_few_lines_away(judged, before, after, verdicts):
+    assert judged(before + LISTING + after) == verdicts
+
+
+@pytest.mark.parametrize(
+    ("means", "verdicts"), [("50.00 51.00", "+x"), ("50.00 51.00 52.00", "+??"), ("50 60", "+x")]
+)
+def test_in_a_log_one_telling_agreement_shows_all_classes(judged, means, verdicts):
+    assert judged(*(f"{LISTING}mIoU: {mean}" + "\nloading" * 5 for mean in means.split())) == verdicts
+
+
+def test_an_agreement_that_luck_could_give_shows_nothing_in_a_log(judged):
+    close = LISTING.replace("20.11", "40.11").replace("80.00", "60.00")
+    assert judged(*(f"{close}mIoU: {mean}" + "\nloading" * 5 for mean in (50, 60))) == "+?"
+
+
+def test_a_program_that_drops_last_zeros_is_no_less_exact(tmp_path):
+    (claim,) = claims_of(tmp_path, "IoU: [0.3, 0.4512, 0.7488]\nmIoU: 0.5", "a.log")
+    assert claim.implied == pytest.approx((0.49995, 0.50005))
+
+
+def test_a_bare_zero_is_as_exact_as_its_neighbours(tmp_path):
+    (claim,) = claims_of(tmp_path, markdown(street("40.0", names=OWN["names"], scores=["0", "50.1", "69.9"])))
+    assert claim.implied == pytest.approx((40 - 0.1 / 3, 40.05))
+
+
+def test_a_title_names_the_row_of_a_summary(judged):
+    classes = [["Class", "IoU"], *map(list, zip(CITYSCAPES_CLASSES, SCORES, strict=True))]
+    assert judged(rows("mIoU", "31.0", "50.5"), "Text.\n" * 9, "## The classes of Net1", classes) == "+"
+
+
+@pytest.mark.parametrize(("dice", "implied"), [("0.80", 0.7504), ("80.0", 75.04), ("0.752", 0.7504)])
+def test_a_miss_is_told_in_the_unit_of_the_printed_figure(tmp_path, dice, implied):
+    (claim,) = claims_of(tmp_path, markdown(classes("IoU Dice", f"60.0 {dice}")))
+    assert (claim.verdict, claim.implied[1]) == ("inconsistent", pytest.approx(implied, rel=1e-4))

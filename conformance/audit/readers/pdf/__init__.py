@@ -67,7 +67,7 @@ def _nearest_captions(frame: Frame, captions: list[Word]) -> dict[bool, tuple[fl
 
 
 def _rebuild(number: int, words: list[Word], box: tuple[float, ...]) -> Iterator[_Rebuilt]:
-    """The tables of a page, upright or sideways. Figures without a header are the axis of a plot."""
+    """The tables of a page, upright or sideways. A few figures without a header are the axis of a plot."""
     centre = Word("", 0, 0, 0, 0, (box[0] + box[2]) / 2, -(box[1] + box[3]) / 2, 0, 0)
     angles = Counter(word.angle for word in words if DECIMAL.search(word.text))
     for angle in (0, 90, 180, 270):
@@ -77,7 +77,7 @@ def _rebuild(number: int, words: list[Word], box: tuple[float, ...]) -> Iterator
             captions = list(_captions(sheet))
             frames = [Frame(block, sheet) for block in sheet.blocks]
             for frame in sorted(frames, key=lambda each: (each.left > sheet.gutter, each.top)):
-                if header := frame.header():
+                if (header := frame.header()) or min(len(frame.block.runs), len(frame.block.columns)) > 2:
                     yield _Rebuilt(number, header + frame.body(), _nearest_captions(frame, captions))
         if any(angles[later] >= _FEWEST_FIGURES for later in range(angle + 90, 360, 90)):
             words, centre = [word.turned() for word in words], centre.turned()
