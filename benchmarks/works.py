@@ -65,7 +65,7 @@ WORKS = {
             Peer("bincount", "numpy", "counting:bincount"),
             Peer("only reading the bytes", "numpy", "counting:reading"),
         ),
-        images=100,
+        images=50,
     ),
     "noise": Work(
         "Counting pure noise in memory",
@@ -75,15 +75,15 @@ WORKS = {
             Peer("hotcoco", "hotcoco", "counting:hotcoco_on_noise"),
             Peer("bincount", "numpy", "counting:bincount_on_noise"),
         ),
-        images=100,
+        images=50,
     ),
     "pixel-ap": Work(
         "Pixel AP in memory",
         "probability",
         "pixel_ap:segcert",
         (
-            Peer("scikit-learn", "scikit-learn", "pixel_ap:scikit_learn"),
-            Peer("torchmetrics", "torchmetrics", "pixel_ap:torchmetrics", tolerance=1e-5),
+            Peer("scikit-learn", "scikit-learn", "pixel_ap:scikit_learn", slow=True),
+            Peer("torchmetrics", "torchmetrics", "pixel_ap:torchmetrics", tolerance=1e-5, slow=True),
         ),
     ),
     "hd95": Work(
@@ -92,7 +92,7 @@ WORKS = {
         "hd95:segcert",
         (
             Peer("surface-distance", "surface-distance", "hd95:surface_distance"),
-            Peer("MONAI", "monai", "hd95:monai", tolerance=1e-5),
+            Peer("MONAI", "monai", "hd95:monai", tolerance=1e-5, slow=True),
             Peer("MedPy", "medpy", "hd95:medpy", slow=True),
         ),
         images=2,
