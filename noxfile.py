@@ -20,9 +20,12 @@ FLOOR_TESTS = (
     "conformance/cli",
     "conformance/scoring",
     "conformance/audit/test_command.py",
+    "conformance/audit/test_pdf.py",
     "conformance/audit/test_readers.py",
+    "conformance/audit/test_sources.py",
     "conformance/families/test_scikit_learn.py",
     "conformance/gate/test_history.py",
+    "conformance/gate/test_logs.py",
     "conformance/gate/test_plugin.py",
 )
 

@@ -101,7 +101,7 @@ WORKS = {
         name: Work(
             f"Matching {count} cells on {side} × {side} in memory",
             function=f"objects:segcert_{name}",
-            peers=(Peer("StarDist", "stardist", f"objects:stardist_{name}", tolerance=1e-6),),
+            peers=(Peer("StarDist", "stardist", f"objects:stardist_{name}", tolerance=1e-6, slow=True),),
         )
         for name, count, side in (("cells", "8 × 1,000", 1024), ("tissue", "8,000", 2896))
     },
@@ -125,13 +125,13 @@ WORKS = {
         "`score instance`",
         "instance",
         peers=(Peer("pycocotools", "pycocotools", "programs:pycocotools", slow=True),),
-        images=1000,
+        images=500,
     ),
     "panoptic-official": Work(
         "`score panoptic`",
         "panoptic",
         peers=(Peer("official PQ script", "cityscapesscripts", "programs:official_panoptic", slow=True),),
-        images=1000,
+        images=500,
     ),
     "explain": Work("`explain semantic`", "semantic", explain=()),
     # So coarse a figure matches however many images are used, and every protocol is still tried.
