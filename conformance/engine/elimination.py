@@ -49,8 +49,9 @@ class Elimination:
     """Yields the blocks that remain: the least doubted first, and of equals the one with fewest changes.
 
     `choices` has the values of each convention, the unchanged one first. If `tolerant`, blocks that leave
-    some evidence unexplained follow, the fewest pieces first. Only that part of the search is ever cut short.
-    `reach` is the most changes that a block may have.
+    some evidence unexplained follow, the fewest pieces first.
+    `reach` is the most changes that a block may have. After `budget` splits, no block is split further, so
+    that only the protocols with the most changes go untried.
     """
 
     def __init__(
@@ -61,11 +62,13 @@ class Elimination:
         *,
         tolerant: bool = False,
         reach: float = math.inf,
+        budget: float = math.inf,
     ) -> None:
         self._choices, self._evidence, self._tolerant = choices, evidence, tolerant
         self._reach = reach
         self._heap: list[tuple[tuple[float, ...], Block, bool]] = []
-        self._numbers, self._splits = count(), 0
+        self._numbers = count()
+        self._splits_left = {False: budget, True: _SPLITS}
         self._fewest: dict[int, int] = {}
         self._seen: set[Any] = set()
         for changes in starts:
@@ -111,13 +114,14 @@ class Elimination:
 
     def _split(self, block: Block, reads: Iterable[str]) -> frozenset[str]:
         """Split off the other values of each open convention that was read. Returns what is then fixed."""
-        fixed, closed = block.fixed, self._splits >= _SPLITS or len(block.changes) >= self._reach
+        fixed, lacking = block.fixed, block.set_aside > 0
+        closed = self._splits_left[lacking] <= 0 or len(block.changes) >= self._reach
         for name in reads:
             if name in fixed or name not in self._choices:
                 continue
             fixed |= {name}
             for value in () if closed else self._choices[name][1:]:
-                self._splits += block.set_aside > 0
+                self._splits_left[lacking] -= 1
                 other = Block(
                     {**block.changes, name: value}, fixed, block.heard, block.set_aside, block.doubt
                 )

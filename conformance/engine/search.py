@@ -14,6 +14,8 @@ from segcert.conformance.model.conventions import conventions_of, usual_values
 from segcert.conformance.model.explaining import Changes
 
 _FAULT = "fault"
+_BUDGET = 4000
+"""The splits in one search. Answers that some protocol gives leave far fewer blocks to try."""
 _ENOUGH = 10
 """So many wrong answers are enough to tell what is wrong."""
 
@@ -96,7 +98,7 @@ class Search:
 
         choices = self._choices(start)
         evidence = [partial(weigh, *answer) for answer in self._answers(start, choices)]
-        return Elimination(choices, evidence, starts, **options)
+        return Elimination(choices, evidence, starts, budget=_BUDGET, **options)
 
     def _answers(self, start: Variant, choices: Mapping[str, Sequence[Any]]) -> list[tuple[Probe, str]]:
         """The order changes no outcome. Telling answers that read few conventions save the most work."""

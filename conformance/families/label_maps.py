@@ -219,13 +219,14 @@ def settled(case: Case, protocol: Any) -> bool:
     """False if the set, or an image that is scored on its own, has no true pixel that counts.
 
     Honest code then gives NaN, 0 or 1, leaves the image out, or raises. Also false if a class is absent
-    and both smoothing and an epsilon are added, which make of its 0/0 a number that no convention names.
+    under Laplace smoothing, (TP + 1) / (union + 2), which gives it a value that no convention names.
     """
     counts = ~ignored(case)
-    if protocol.smoothing and protocol.epsilon:
+    if protocol.smoothing == protocol.epsilon != 0:
         labels = np.where(counts, [case["truth"], case.get("pred", case["truth"])], -1)
         units = [labels] if protocol.averaging == "pooled" else labels.swapaxes(0, 1)
-        if not all(np.isin(range(case["num_classes"]), unit).all() for unit in units):
+        classes = [label for label in range(case["num_classes"]) if label != case["ignore_index"]]
+        if not all(np.isin(classes, unit).all() for unit in units):
             return False
     if protocol.background == "exclude":
         counts &= case["truth"] != 0

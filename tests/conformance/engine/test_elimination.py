@@ -71,6 +71,13 @@ def test_reach_limits_the_changes():
     assert len(list(Elimination(CHOICES, pieces, reach=1))) == 1 + sum(len(v) - 1 for v in CHOICES.values())
 
 
+def test_a_budget_leaves_out_only_protocols_with_the_most_changes():
+    pieces = [lambda changes, doubt: Outcome(doubt, list(CHOICES))]
+    changed = [len(block.changes) for block in Elimination(CHOICES, pieces, budget=60)]
+    assert 60 < len(changed) < len(ALL)
+    assert changed.count(2) == sum(sum(map(bool, each.values())) == 2 for each in ALL)
+
+
 def test_the_best_blocks_are_those_of_least_doubt():
     pieces = [lambda changes, doubt: Outcome(doubt + (changes.get("c", 0) in (0, 2)), ["c"])]
     assert [block.changes for block in Elimination(CHOICES, pieces).best()] == [{"c": 1}, {"c": 3}]
