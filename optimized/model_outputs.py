@@ -223,10 +223,11 @@ def _is_by_class(pred: Array, axis: int, kind: Kind) -> bool:
 
 
 def _check_hard(labels: Array, side: Side) -> None:
-    if labels.dtype.kind not in "iu":
+    few = labels[sample_grid(labels.shape[:-1], 12)]
+    # Adding 1 wraps 255 round to 0.
+    if labels.dtype == np.uint8 and (few + 1).max() <= BRIGHT:
         return
-    few = np.ascontiguousarray(labels[sample_grid(labels.shape[:-1], 8)])
-    if np.any((few >= BRIGHT) & (few != 255)) and is_soft(labels):
+    if labels.dtype.kind in "iu" and is_soft(labels):
         raise SideError(
             side,
             "looks like a mask with soft edges, whose shades would each become a class. If it is one, give "

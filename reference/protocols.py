@@ -134,7 +134,7 @@ class ContourProtocol(Protocol):
                 "diagonal": "one empty mask gives the image diagonal as its distance",
             },
             "one empty mask gives a distance of {}",
-            usual=(100.0, 373.13),
+            usual=(100.0, 373.13, 374.0),
         ),
     )
     predicted_only_class: str = choice(
