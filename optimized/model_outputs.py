@@ -22,7 +22,6 @@ from segcert.optimized.lookalikes import (
     is_soft,
     likeliest,
     one_hot_axis,
-    sample_grid,
 )
 from segcert.reference.errors import InputError
 
@@ -110,9 +109,6 @@ class Outputs:
             truth = self._hardened(truth, may_ignore=pred.dtype.kind == "f")
         if scored or self.threshold is not None:
             return truth, self._foreground(pred, kind)
-        if self.labels.num_classes is None:
-            _check_hard(truth, "truth")
-            _check_hard(pred, "pred")
         if not self.masks and truth.ndim == 3 and are_class_planes(truth, self.labels.num_classes):
             raise SideError(
                 "truth",
@@ -130,6 +126,8 @@ class Outputs:
             return True
         if truth.ndim != pred.ndim:
             more, fewer = (truth, pred) if truth.ndim > pred.ndim else (pred, truth)
+            if more.shape[1:] == fewer.shape and len(more) == self.masks:
+                return False
             if more.shape[1:] == fewer.shape and len(more) > 1:
                 raise InputError(
                     f"Truth {truth.shape} and pred {pred.shape} may be a batch or one volume. For a batch, "
@@ -137,8 +135,20 @@ class Outputs:
                 )
             return more.shape[2:] == fewer.shape[1:]
         if self.masks:
-            return len(truth) != self.masks and self.masks in (truth.shape[1], pred.shape[1])
+            not_regions = len(truth) != self.masks or truth.shape != pred.shape
+            return not_regions and self.masks in (truth.shape[1], pred.shape[1])
         return truth.shape[1] == 1 or (is_one_hot(truth, 1) and not is_one_hot(truth, 0))
+
+    def check_hard(self, truth: Array, pred: Array, highest: int) -> None:
+        """Refuse soft masks. `highest` is the highest class that was counted in the pair."""
+        sides: tuple[tuple[Side, Array], ...] = (("truth", truth), ("pred", pred))
+        for side, labels in sides if self.labels.num_classes is None and highest >= BRIGHT else ():
+            if labels.dtype.kind in "iu" and is_soft(labels):
+                raise SideError(
+                    side,
+                    "looks like a mask with soft edges, whose shades would each become a class. If it is "
+                    "one, give threshold=0.5. If the shades are classes, give num_classes.",
+                )
 
     def doubts(self, truth: Array) -> list[str]:
         """The warnings about a map that was scored as it came."""
@@ -220,16 +230,3 @@ def _are_thin_masks(array: Array) -> bool:
 
 def _is_by_class(pred: Array, axis: int, kind: Kind) -> bool:
     return kind != "pred" or pred.dtype.kind == "f" or is_one_hot(pred, axis)
-
-
-def _check_hard(labels: Array, side: Side) -> None:
-    few = labels[sample_grid(labels.shape[:-1], 12)]
-    # Adding 1 wraps 255 round to 0.
-    if labels.dtype == np.uint8 and (few + 1).max() <= BRIGHT:
-        return
-    if labels.dtype.kind in "iu" and is_soft(labels):
-        raise SideError(
-            side,
-            "looks like a mask with soft edges, whose shades would each become a class. If it is one, give "
-            "threshold=0.5. If the shades are classes, give num_classes.",
-        )

@@ -110,6 +110,7 @@ class ContourAccumulator(Accumulator[ContourProtocol, Measured]):
 
     def _part(self, name: str | None, truth: Array, pred: Array, spacing: Any) -> Measured:
         shape, present, masks = self._classes_in(truth, pred)
+        self._outputs.check_hard(truth, pred, max(present, default=0))
         steps = checked_spacing(spacing) or self._spacing or (1.0,) * len(shape)
         if len(steps) != len(shape):
             raise InputError(f"spacing {steps} does not fit shape {shape}. Give one length for each axis.")

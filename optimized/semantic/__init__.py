@@ -91,6 +91,8 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
         for pair in pairs:
             check_maps(*pair)
         tables = confusion_tables(pairs, self._labels, thread_count(self.workers))
+        for (true, predicted), table in zip(pairs, tables, strict=True):
+            self._outputs.check_hard(true, predicted, table[:, :2].max(initial=0))
         if self._labels.num_classes and self.protocol.predicted_ignore == "raise":
             for table in tables:
                 self._refuse_predicted_ignore(
@@ -136,6 +138,7 @@ class SemanticAccumulator(Accumulator[SemanticProtocol, Confusion]):
             return Confusion(name, np.zeros((0, 3), np.int64), counts)
         check_maps(truth, pred)
         (table,) = confusion_tables([(truth, pred)], self._labels, thread_count(self.workers))
+        self._outputs.check_hard(truth, pred, table[:, :2].max(initial=0))
         return Confusion(name, table, counts_of_table(table, regions))
 
     def _rules(self, protocol: SemanticProtocol, classes: int) -> ClassRules:
