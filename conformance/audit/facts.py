@@ -219,7 +219,8 @@ class _Sheet:
 
 def _means_agree(facts: list[Fact]) -> bool:
     """Whether most rows have a mean that is that of all their classes."""
-    classes, means = defaultdict(list), defaultdict(list)
+    classes: dict[Hashable, list[Figure]] = defaultdict(list)
+    means: dict[Hashable, list[Figure]] = defaultdict(list)
     for fact in facts:
         if fact.figure and (fact.measured.name or fact.heading.summarises):
             (classes if fact.measured.name else means)[fact.owner].append(fact.figure)

@@ -140,7 +140,7 @@ def _luck(pair: MeanPair, way: Way) -> float:
     fit, figures = pair.fits[way.key], way.figures
     unit = PERCENT if any(figure.percent for figure in figures) else FRACTION
     spread = (max(each.value for each in figures) - min(each.value for each in figures)) / unit
-    return float(min(fit.window * (len(figures) + 1) / spread, 1)) if spread else 1.0
+    return min(float(fit.window * (len(figures) + 1) / spread), 1.0) if spread else 1.0
 
 
 def _shows_all_classes(columns: list[_Column]) -> bool:

@@ -47,10 +47,7 @@ class Way:
         figures = [fact.figure for fact in self.members if fact.figure]
         # Programs and spreadsheets print 0.000 as "0", which is then no less exact than its neighbours.
         usual = statistics.median_high(figure.step for figure in figures) if figures else Fraction(1)
-        figures = [
-            replace(each, step=usual) if each.value in (0, 1) and each.step > usual else each
-            for each in figures
-        ]
+        figures = [replace(f, step=min(f.step, usual)) if f.value in (0, 1) else f for f in figures]
         if figures and self.members[0].table.logged:
             figures = _with_dropped_zeros(figures)
         return list(map(_unpadded, figures)) if self.is_padded else figures
@@ -67,7 +64,7 @@ def _with_dropped_zeros(figures: list[Figure]) -> list[Figure]:
     digits = [len(str(each.value // each.step)) for each in figures]
     most, finest = max(digits), min(each.step for each in figures)
     return [
-        replace(each, step=max(finest, each.step / 10 ** (most - own))) if own < most else each
+        replace(each, step=max(finest, each.step / 10 ** (most - own)))
         for each, own in zip(figures, digits, strict=True)
     ]
 
@@ -147,7 +144,7 @@ class MeanPair:
 
         assert self.mean.figure
         # Figures up to 1 on both sides can differ in unit only if one side is near a hundredth or below.
-        smaller = min(self.mean.figure.value, statistics.fmean(figure.value for figure in way.figures))
+        smaller = min(float(self.mean.figure.value), statistics.fmean(figure.value for figure in way.figures))
         printed = _unpadded(self.mean.figure) if way.is_padded else self.mean.figure
         return fit_figures(printed, [way.figures], imply, mixed=smaller <= 10 * POINT)
 

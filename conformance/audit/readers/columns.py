@@ -142,10 +142,11 @@ def _aligned_cells(line: str) -> list[str] | None:
 def _aligned_header(line: str, figures: int) -> list[str] | None:
     """The header's cells, if they can be told apart so that there is one for each column."""
     for cells in (re.split(r"\s{2,}|\t", _BAR.sub("  ", line).strip()), _BAR.sub(" ", line).split()):
-        named = any(read_heading(cell).plain for cell in cells[-figures:]) or CLASS_HEADER.fullmatch(
-            words("".join(cells[:1]))
+        named = (
+            any(read_heading(cell).plain for cell in cells[-figures:])
+            or CLASS_HEADER.fullmatch(words("".join(cells[:1])))
+            or sum(map(is_class_name, cells)) > max(2, figures / 2)
         )
-        named = named or sum(map(is_class_name, cells)) > max(2, figures / 2)
         if len(cells) in (figures, figures + 1) and named and not re.search(r"\d\.\d\d|[:=][\s\[']*\d", line):
             return ["", *cells][-figures - 1 :]
     return None

@@ -2,7 +2,7 @@
 
 import re
 
-from segcert.conformance.audit.table import Table, row_of
+from segcert.conformance.audit.table import Row, Table, row_of
 
 _HEADER = re.compile(
     r"\s*+Class ++Images ++(?:Instances|Labels|Targets) ++(.*?mAP\S*(?:95\)?|\.5))(?::\s|:?\s*$)"
@@ -27,7 +27,8 @@ def read_ultralytics(lines: list[str]) -> list[Table]:
         if not (header := _HEADER.match(line[:400])):
             continue
         groups, metrics = _columns(header[1])
-        count, rows = len(metrics) + 2, []
+        count = len(metrics) + 2
+        rows: list[Row] = []
         lines[start] = ""
         for at in range(start + 1, len(lines)):
             cells = lines[at].split()

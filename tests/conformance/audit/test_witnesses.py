@@ -256,6 +256,7 @@ def test_a_methods_counts_bind_only_if_another_figure_follows_from_them(judged):
         ("0.90 0.80 0.70 1.07", ""),
         ("0.20 0.30 0.40 0.30 1.07", ""),
         ("0.90 0.80 0.70 0.80 1.07 1.08", ""),
+        ("0.90 0.80 0.70 0.80 2.07", ""),
         ("60.0 +3.0", ""),
         ("60.0 -3.0 -2.0", ""),
         ("-3.0", ""),
@@ -345,6 +346,15 @@ def test_a_heading_may_count_a_class_that_is_not_shown(tmp_path, judged, mean, v
 def test_further_classes_may_mean_another_data_set(judged, further, verdict):
     names, scores = [*CITYSCAPES_CLASSES, *further], [*SCORES, *["44.4"] * len(further)]
     assert judged(street("52.5", names=names, scores=scores)) == verdict
+
+
+def test_one_agreeing_row_shows_that_further_columns_are_no_classes(judged):
+    names, scores = [*CITYSCAPES_CLASSES, "Origin", "Extra"], [*SCORES, "44.4", "44.4"]
+    assert judged(street("50.5", "50.8", names=names, scores=scores)) == "+x"
+
+
+def test_a_single_class_that_is_not_shown_makes_the_claim_a_bound(judged):
+    assert judged(street("49.0", names=CITYSCAPES_CLASSES[1:], scores=SCORES[:18])) == "="
 
 
 LISTING = "".join(f"IoU class {at}: {score}\n" for at, score in enumerate(OWN["scores"]))
