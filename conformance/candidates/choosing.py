@@ -323,7 +323,8 @@ def _squeezes(smoke: Smoke, made: Tryout) -> bool:
     """It takes an image of one row or column for another layout, as code that squeezes a channel does."""
     if made.binding.documented or not (made.tensors and made.exact and smoke.question.forms.classes):
         return False
-    cases = [made.examples.ordinary[0], *filter(None, [not made.wiring.one_image and made.examples.several])]
+    several = None if made.wiring.one_image else made.examples.several
+    cases = [made.examples.ordinary[0], *filter(None, [several])]
 
     def thin(case: Case, shape: tuple[int, int]) -> Case:
         arrays = {name: each for name, each in case.items() if isinstance(each, np.ndarray)}

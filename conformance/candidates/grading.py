@@ -80,7 +80,7 @@ class Question:
             if number == len(known):
                 protocol = self.family.protocol(None, changes)
                 known.append(readings_of(self.forms.evaluate(**case, protocol=protocol)))
-            if mimicked not in changes.items():
+            if not mimicked or mimicked not in changes.items():
                 least = min(least, _distance(known[number].get(key), reading))
             if least <= IDENTICAL:
                 break

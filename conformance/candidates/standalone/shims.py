@@ -88,10 +88,13 @@ class _AfterTorch:
         sys.meta_path.insert(0, self)
         if spec and spec.loader:
             run = spec.loader.exec_module
-            spec.loader.exec_module = lambda module: (
-                run(module),
-                module.__name__ == name and _stay_on_the_cpu(module),
-            )
+
+            def run_and_shim(module: Any) -> None:
+                run(module)
+                if module.__name__ == name:
+                    _stay_on_the_cpu(module)
+
+            spec.loader.exec_module = run_and_shim
         return spec
 
 

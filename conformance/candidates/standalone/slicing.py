@@ -84,9 +84,9 @@ def _one_by_one(node: ast.stmt) -> list[ast.stmt]:
 
 def _compiled(statements: list[Any], path: str = "") -> types.CodeType:
     """Annotations are not evaluated, as they may name a package that nothing else needs."""
-    return compile(
-        ast.Module(statements, []), path, "exec", __import__("__future__").annotations.compiler_flag
-    )
+    flag: int = __import__("__future__").annotations.compiler_flag
+    code: types.CodeType = compile(ast.Module(statements, []), path, "exec", flag)
+    return code
 
 
 def _globals(statements: list[Any]) -> set[str]:
