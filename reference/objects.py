@@ -154,7 +154,8 @@ def aggregated_jaccard(
             worth = {pair: each[::-1] for pair, each in worth.items()}
         partner = {}
         for t, p in sorted(worth):
-            if t not in partner or worth[t, p] > worth[t, partner[t]]:
+            free = protocol.aji != "in-turn" or p not in partner.values()
+            if free and (t not in partner or worth[t, p] > worth[t, partner[t]]):
                 partner[t] = p
     shared = sum(len(truth[t] & pred[p]) for t, p in partner.items())
     union = sum(len(each | pred[partner[t]] if t in partner else each) for t, each in enumerate(truth))

@@ -297,6 +297,7 @@ class ObjectsProtocol(Protocol):
         best="AJI gives each true object the prediction of the highest IoU",
         largest_overlap="AJI gives each true object the prediction that covers most of it",
         one_to_one="AJI uses each prediction once (AJI+)",
+        in_turn="AJI gives each true object, in order of id, the best prediction that is still free",
         foreground="AJI uses each prediction once, and divides by the union of the two foregrounds",
     )
     averaging: str = choice(

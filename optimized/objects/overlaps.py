@@ -63,9 +63,10 @@ class Overlaps(msgspec.Struct, frozen=True):
         if rule == "one-to-one":
             chosen = self._best(aims)
         else:
-            keys = [-self.shared, -self.shared / self.unions][:: 1 if rule == "best" else -1]
+            keys = [-self.shared, -self.shared / self.unions][:: -1 if rule == "largest-overlap" else 1]
             order = np.lexsort((*keys, self.true))
-            chosen = order[np.diff(self.true[order], prepend=-1) > 0]
+            firsts = order[np.diff(self.true[order], prepend=-1) > 0]
+            chosen = np.array(self._first_come(order), np.int64) if rule == "in-turn" else firsts
         uses = np.maximum(np.bincount(self.pred[chosen], minlength=self.pred_sizes.size), 1)
         shared = int(self.shared[chosen].sum())
         return shared, int(self.true_sizes.sum() + uses @ self.pred_sizes) - shared

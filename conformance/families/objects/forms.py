@@ -31,12 +31,13 @@ def _ids(*spans: tuple[int, int]) -> Any:
 
 
 # Two pairs of objects touch, so code that ignores the ids shows. Each has over 50 pixels and lies over
-# 6 from those that it does not touch, so no rule for lesions drops or joins any.
+# 6 from those that it does not touch, so no rule for lesions drops or joins any. The last prediction
+# both splits and merges, so that another rule of matching does not look like swapped arguments.
 _TRUTH = _ids((1, 8), (8, 14), (22, 31), (39, 45), (45, 52))
 _PREDICTIONS = (
     _ids((22, 30), (1, 7), (7, 14), (45, 52), (39, 44)),
     _ids((29, 36), (3, 8), (8, 12), (59, 66)),
-    _ids((1, 9), (9, 15), (60, 66), (24, 32), (40, 53), (34, 35)),
+    _ids((1, 9), (9, 15), (60, 66), (24, 28), (28, 32), (40, 53), (34, 35)),
 )
 
 
@@ -65,7 +66,7 @@ FORMS = Forms(
     evaluate=_evaluate,
     plausible=[
         {},
-        *({"aji": rule} for rule in ("one-to-one", "foreground")),
+        *({"aji": rule} for rule in ("one-to-one", "in-turn", "foreground")),
         *({"objects": "components", **rules} for rules in ({}, _BRATS)),
     ],
     examples=replace(_examples(np.copy), volume=_examples(_deep).ordinary[0]),
@@ -95,6 +96,9 @@ FORMS = Forms(
         ),
         SPACING,
     ),
+    # These may count pixels, or match objects by any overlap, by the share of the true one or by centres.
+    vague=names("f1 fscore f_measure precision prec recall rec sensitivity detection_f1 instance_f1")
+    | names("object_f1 object_precision object_recall"),
     aliases={
         "pq": names("panoptic_quality bpq"),
         "sq": names("segmentation_quality mean_matched_score"),
@@ -107,6 +111,4 @@ FORMS = Forms(
         "lesion_dice": names("lesionwise_dice lesionwise_score_dice"),
         "lesion_hd95": names("lesionwise_hd95 lesionwise_score_hd95"),
     },
-    # These are mostly counted in pixels.
-    vague=names("f1 fscore f_measure precision prec recall rec sensitivity"),
 )

@@ -137,6 +137,10 @@ def _sums(truth: Array, pred: Array, protocol: ObjectsProtocol) -> list[float]:
         rows, columns = linear_sum_assignment(worth, maximize=True)
     else:
         rows, columns = np.arange(len(truth)), worth.argmax(axis=1)
+        for row in rows if protocol.aji == "in-turn" else ():
+            columns[row] = worth[row].argmax()
+            if worth[row].any():
+                worth[row + 1 :, columns[row]] = shared[row + 1 :, columns[row]] = 0
     rows, columns = rows[touch := shared[rows, columns] > 0], columns[touch]
     unpaired = np.delete(truth, rows, axis=0).sum() + np.delete(pred, columns, axis=0).sum()
     whole = union[rows, columns].sum() + unpaired
