@@ -96,7 +96,14 @@ class Diagnosis:
             cause = Cause(suspect(self.harness, showing[name], judged), failing, name)
             if cause.trait and all(map(cause.covers, failing)):
                 return cause
+            if 4 * len(failing) < len(showing[name]) and all(self._moves(name, each) for each in failing):
+                return Cause(None, failing, name)
         return None
+
+    def _moves(self, fault: str, probe: Probe) -> bool:
+        return probe.answered and any(
+            probe.tells_apart(each, each.with_fault(fault, None), [key]) for key, each in self.by_key.items()
+        )
 
 
 def diagnose(harness: Harness, chosen: Sequence[Probe], fresh: Sequence[Probe], start: Variant) -> Diagnosis:

@@ -77,7 +77,7 @@ def crowds_are_thrown_away(truth, pred):
     )
 
 
-@caught_by("instance.crowds", "ap")
+@caught_by("instance.in_crowd", "ap")
 def a_crowd_absorbs_one_result(truth, pred):
     return AveragePrecision(stays_free=lambda true: False).ap(truth, pred)
 
