@@ -7,6 +7,7 @@ splits one only when evidence reads a convention that it has left open.
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -16,7 +17,9 @@ from segcert.conformance.model.explaining import Changes
 
 _SLACK = 2
 """A block is dropped once it has set aside so many more pieces than the best one had at the same point."""
-_SPLITS = 1500
+_CARRIED = 30
+"""Only the first so many blocks to reach a piece of evidence may go on without it."""
+_SPLITS = 1000
 """After so many splits, blocks that have set evidence aside are split no further."""
 
 
@@ -70,6 +73,7 @@ class Elimination:
         self._numbers = count()
         self._splits_left = {False: budget, True: _SPLITS}
         self._fewest: dict[int, int] = {}
+        self._carried: Counter[int] = Counter()
         self._seen: set[Any] = set()
         for changes in starts:
             self._add(Block(changes))
@@ -109,7 +113,9 @@ class Elimination:
             self._add(Block(block.changes, fixed, block.heard + 1, block.set_aside, doubt))
         # The answer may be a bug's, so the whole block also goes on without it.
         if self._tolerant and not split_off and (doubt is None or fixed != block.fixed):
-            self._add(replace(block, heard=block.heard + 1, set_aside=block.set_aside + 1))
+            self._carried[block.heard] += 1
+            if self._carried[block.heard] <= _CARRIED:
+                self._add(replace(block, heard=block.heard + 1, set_aside=block.set_aside + 1))
         return None
 
     def _split(self, block: Block, reads: Iterable[str]) -> frozenset[str]:
