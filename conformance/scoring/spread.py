@@ -14,7 +14,7 @@ from segcert.optimized.sums import defined
 RESAMPLES = 1000
 _AT_A_TIME = 250
 MOST_CELLS = 4_000_000
-"""Of images times classes. A table of more would take more memory than the scoring did."""
+"""Of images, or resamples, times classes. A table of more would take more memory than the scoring did."""
 
 
 def by_case(scores: Scores, family: Family) -> dict[str, Reals]:
@@ -45,7 +45,8 @@ def spreads(scores: Scores, family: Family) -> tuple[dict[str, Spread], dict[str
 
 def _intervals(scores: Scores, family: Family) -> Mapping[str, Reals]:
     """The 2.5th and 97.5th percentiles over resampled images, as two rows."""
-    resampler = family.resampler(scores) if len(scores.images) > 1 else None
+    feasible = len(scores.images) > 1 and RESAMPLES * len(scores.classes) <= MOST_CELLS
+    resampler = family.resampler(scores) if feasible else None
     if resampler is None:
         return {}
     parts = [resampler(weights) for weights in _resamples(len(scores.images))]
