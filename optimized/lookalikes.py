@@ -140,7 +140,7 @@ def are_class_planes(volume: Array, classes: int | None) -> bool:
     if count is None or not _is_binary(volume):
         return False
     planes = volume if len(volume) == count else np.moveaxis(volume, -1, 0)
-    return np.count_nonzero(planes.any(axis=(1, 2))) > 1 and np.count_nonzero(planes, axis=0).max() == 1
+    return bool(planes.any(axis=(1, 2)).sum() > 1 and np.count_nonzero(planes, axis=0).max() == 1)
 
 
 def is_picture(array: Array) -> bool:
@@ -195,7 +195,7 @@ def ramp_share(labels: Array) -> float:
     ramps = at[lone & ((before < at) == (at < after))]
     if ramps.size < max(32, 0.75 * np.count_nonzero(lone)) or len(set(ramps.tolist())) < 3:
         return 0.0
-    return ramps.size / int(np.count_nonzero(before != at))
+    return float(ramps.size / np.count_nonzero(before != at))
 
 
 def are_logits(low: float, high: float) -> bool:

@@ -56,7 +56,7 @@ class OwnCases:
             if self._family == "panoptic":
                 yield {side: [*map(_record, given[side])] for side in ARRAYS[:2]} | {"categories": categories}
                 continue
-            case = {
+            case: Case = {
                 name: np.asarray(given[name] if isinstance(given[name], list) else [given[name]])
                 for name in ARRAYS
                 if name in given

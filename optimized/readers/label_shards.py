@@ -249,7 +249,10 @@ class SemanticShard(PairShard):
     def _with_sample(self, facts: PairSurvey, truth: ReadMap, pred: ReadMap) -> PairSurvey:
         if self.numbering.regions:
             facts = replace(facts, present=self._present(truth) | self._present(pred))
-        if self.place % math.ceil(self.pairs / _PAIRS_SAMPLED):
+        # A pair that is about to be refused needs its own sample, from which the advice comes.
+        beyond = (each.survey.highest for each in (truth, pred) if not each.survey.mapped)
+        in_range = max(beyond, default=0) < (self.numbering.num_classes or MAX_CLASSES)
+        if in_range and self.place % math.ceil(self.pairs / _PAIRS_SAMPLED):
             return facts
         grid = self._sampled(truth.classes.shape)
         true, fit_unmapped = truth.classes[grid], 0

@@ -412,3 +412,10 @@ def test_a_microscopes_calibration_is_offered_as_the_spacing(tmp_path, calibrati
 def test_three_slices_are_doubted_only_as_masks_without_a_header(tmp_path, labels, suffix, doubted):
     path = save(tmp_path / f"a{suffix}", np.dstack([np.roll(labels, shift, 0) for shift in range(3)]))
     assert ("of a was scored as a volume" in said("semantic", (path, path), {})[1]) == doubted
+
+
+def test_a_stray_label_in_one_image_of_many_gets_the_same_advice():
+    truths = [T3] * 70
+    truths[3] = as_labels([0, 1, 2, 4], T4)
+    with pytest.raises(InputError, match="add --label-map 4=3"):
+        score("semantic", truths, [P4 if at == 3 else P3 for at in range(70)], num_classes=4)
