@@ -72,7 +72,7 @@ def clock_of(name: str) -> Literal["epoch", "step"] | None:
 def read_name(name: str) -> LogName:
     """
     >>> read_name("eval/mIoU"), read_name("val_iou_train")
-    (LogName(key='iou', split='val', rest=''), LogName(key='iou', split='val', rest='train'))
+    (LogName(key='miou', split='val', rest=''), LogName(key='iou', split='val', rest='train'))
     """
     # ultralytics marks masks, boxes and poses, and logs validation alone under "metrics/".
     marked = re.sub(r"\((M|B|P)\)$", lambda mark: {"M": "", "B": " box", "P": " pose"}[mark[1]], name.strip())
