@@ -79,8 +79,8 @@ def differences(report: Report) -> list[str]:
 
 def sizes(report: Report) -> str:
     """The realistic cases that it was given."""
-    reached = [f"{each.id.rpartition('.')[2]} {each.reached}" for each in report.results if each.reached]
-    return f"Largest cases: {'; '.join(reached)}." if reached else ""
+    reached = [each.reached for each in report.results if each.reached and ".realistic." in each.id]
+    return f"Realistic cases: {'; '.join(reached)}." if reached else ""
 
 
 def _spelled(value: object) -> str:
@@ -112,10 +112,9 @@ def show(report: Report, folder: Path) -> None:
     if report.wiring:
         say(f"Wiring: {report.wiring}\n")
     if any(each.status == "identified" for each in report.identification):
-        say(f"Conventions: nearest to the preset {report.nearest_preset}.")
-        if differing := differences(report):
-            say("\n  ".join(["These are choices, not bugs, but they move figures:", *differing]))
-        say()
+        choices = "".join(f"\n  {each}" for each in differences(report))
+        caution = " These choices are no bugs, but they move figures:" * bool(choices)
+        say(f"Its conventions are nearest to the preset `{report.nearest_preset}`.{caution}{choices}\n")
     for each in (each for each in report.findings if each not in minor(report)):
         title, *details = told(each)
         say(title, _STYLES[each.kind])
