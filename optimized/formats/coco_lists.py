@@ -136,7 +136,7 @@ def _by_file_name(images: Sequence[Image]) -> dict[Id, Id]:
     owners: dict[Id, set[Id]] = {}
     for image in (each for each in images if each.file_name is not None):
         path = PureWindowsPath(str(image.file_name))  # Either slash divides folders.
-        number = [int(path.stem)] if path.stem.isdecimal() and len(path.stem) < 100 else []
+        number: list[Id] = [int(path.stem)] if path.stem.isdecimal() and len(path.stem) < 100 else []
         for name in (str(image.file_name), path.name, path.stem, *number):
             owners.setdefault(name, set()).add(image.id)
     return {name: next(iter(keys)) for name, keys in owners.items() if len(keys) == 1}

@@ -49,7 +49,8 @@ def measure_lesions(
         if links.size:
             found = np.sort(np.concatenate([parts[each] for each in serving[links]]))
             hd95[at] = _hd95(ours[own], theirs[found], spacing)
-    return Lesions(sizes * math.prod(spacing), dice, hd95, pred_sizes.size - np.unique(serving).size)
+    volumes = sizes.astype(np.float64) * math.prod(spacing)
+    return Lesions(volumes, dice, hd95, pred_sizes.size - np.unique(serving).size)
 
 
 def _hd95(truth: FlatRuns, pred: FlatRuns, spacing: tuple[float, ...]) -> float:

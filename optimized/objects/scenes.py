@@ -44,7 +44,7 @@ def is_stack(truth: Array) -> bool:
     rows = truth[:, :-1:step]
     pairs = (rows, truth[:, 1::step]), (rows[1:], rows[:-1]), (rows[..., 1:], rows[..., :-1])
     down, *others = (np.count_nonzero((a == b) & (a != 0)) if a.size else math.inf for a, b in pairs)
-    return down >= _ENOUGH_PIXELS and 20 * min(others) < down
+    return bool(down >= _ENOUGH_PIXELS and 20 * min(others) < down)
 
 
 def by_ids(runs: FlatRuns, true: Integers, pred: Integers) -> tuple[Found, tuple[int, int]]:

@@ -23,11 +23,12 @@ def matches(case: Case, protocol: ObjectsProtocol) -> Result | None:
         or (protocol.assignment == "greedy" and protocol.threshold < 0.5)
     ):
         return None
+    masks = [(_masks(truth, protocol), _masks(pred, protocol)) for truth, pred in images]
     ways = [
-        np.array([_sums(*(_masks(ids, protocol)[::order] for ids in pair), protocol) for pair in images])
+        np.array([_sums(truth[::order], pred[::order], protocol) for truth, pred in masks])
         for order in (1, -1)
     ]
-    if not np.allclose(*ways, rtol=0, atol=1e-13):
+    if not np.allclose(ways[0], ways[1], rtol=0, atol=1e-13):
         return None
     tp, fp, fn, iou, shared, union = (
         ways[0].sum(0, keepdims=True) if protocol.averaging == "pooled" else ways[0]

@@ -111,10 +111,8 @@ def test_the_libraries_of_a_family_use_its_own_metrics_and_conventions(family):
     for library in FAMILIES[family].explaining.libraries:
         faults = {"faults": [name for name, value in library.changes.items() if value is True]}
         values = {name: value for name, value in library.changes.items() if value is not True}
-        assert (
-            standard.updated(values | (faults if faults["faults"] else {})).as_dict().items()
-            >= values.items()
-        )
+        changed = standard.updated(values | (faults if faults["faults"] else {}))
+        assert {name: getattr(changed, name) for name in values} == values
         assert all(getattr(standard, name) != value for name, value in values.items())
         assert set(library.metrics) <= set(FAMILIES[family].metrics)
 
