@@ -40,6 +40,8 @@ class Agreement:
             if not found or found.kind != "defect":
                 wrong = {key for p in cause.probes for key in diagnosis.keys_that_fit(p, Fit.WRONG)}
                 found = msgspec.structs.replace(self._unknown(cause), affects=sorted(wrong))
+            # Two causes that shrink to the same calls are one.
+            found = next((each for _, each in self.unknown if each.calls == found.calls), found)
             self.unknown.append((cause, found))
 
     def record(self) -> None:
