@@ -9,6 +9,7 @@ import numpy as np
 
 from segcert.conformance.families import edge_cases
 from segcert.conformance.families.faults import retuned, with_conventions
+from segcert.conformance.families.label_maps import chance
 from segcert.conformance.model.calls import Limits, Zoom
 from segcert.conformance.model.suite import Fault, Mistake, Trait
 from segcert.fixtures.cases import Case
@@ -45,8 +46,21 @@ def describe_settings(case: Case, choices: Choices) -> str:
     return "".join(f"; {name} {case[name]}" for name in unusual)
 
 
-def draw_shape(rng: Random, large: bool) -> tuple[int, int]:
+def generator(draw: Callable[[Random, Limits, bool], Case]) -> Callable[[Random, Limits], Case]:
+    """Few cases ask for boundary overlap, so many of those are drawn again with a band width of 2.5."""
+
+    def generate(rng: Random, limits: Limits) -> Case:
+        case = draw(rng, limits, False)
+        again = case.get("overlap") == "boundary" and chance(rng, 0.4)
+        return draw(rng, limits, True) | {"overlap": "boundary"} if again else case
+
+    return generate
+
+
+def draw_shape(rng: Random, large: bool, tie: bool = False) -> tuple[int, int]:
     """Large images have bands of several widths and objects of every size. 6 × 8 and 75 × 100 tie a width."""
+    if tie:
+        return 75, 100
     if large:
         return rng.choice(((120, 120), (120, 120), (75, 100), (130, 110), (60, 60)))
     side, other = rng.randint(4, 10), rng.randint(3, 12)

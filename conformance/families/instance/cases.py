@@ -25,9 +25,10 @@ CHOICES: matching.Choices = {
 }
 
 
-def generate(rng: Random, limits: Limits) -> Case:
-    large = chance(rng, 0.2)
-    shape, mixed = matching.draw_shape(rng, large), not large and chance(rng, 0.1)
+@matching.generator
+def generate(rng: Random, limits: Limits, tie: bool) -> Case:
+    large = tie or chance(rng, 0.2)
+    shape, mixed = matching.draw_shape(rng, large, tie), not large and chance(rng, 0.1)
     classes = draw_ids(rng, rng.choice((1, 1, 2, 2, 2, 3, 3)))
     images, annotations, pred = [], [], []
     for image in draw_ids(rng, rng.choice((1, 1, 1, 1, 2, 2, 2, 3, 5))):

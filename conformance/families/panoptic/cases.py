@@ -28,9 +28,10 @@ NUMBERINGS: tuple[Callable[[int], int], ...] = (
 """Ids as Cityscapes gives them, and as colours: with an empty low byte, at the limit, or equal in 16 bits."""
 
 
-def generate(rng: Random, limits: Limits) -> Case:
-    large = chance(rng, 0.1)
-    shape, mixed = matching.draw_shape(rng, large), not large and chance(rng, 0.1)
+@matching.generator
+def generate(rng: Random, limits: Limits, tie: bool) -> Case:
+    large = tie or chance(rng, 0.1)
+    shape, mixed = matching.draw_shape(rng, large, tie), not large and chance(rng, 0.1)
     kinds = rng.choice((*[(1, 0)] * 5, (0, 1), (1, 1, 0), (1, 1, 0), (1, 0, 0), (0, 1, 0, 1), (1,), (0,)))
     things = dict(zip(draw_ids(rng, len(kinds)), kinds, strict=True))
     # Edges are chosen for the whole case, or one of several images would nearly always have each.
