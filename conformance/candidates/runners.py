@@ -223,7 +223,7 @@ class Children:
     def _load(self, seat: Seat) -> Reply:
         child, target = self._interpreter.child(seat), self.target
         request = {"source": target.source, "seed": seat.fresh or 0, "threads": seat.threads}
-        shim = not (target.adapter or target.is_program)
+        shim = target.adapter.shimmed if target.adapter else not target.is_program
         loaded = child.exchange("load", self._number, request | {"shim": shim}, LOAD_SECONDS)
         if loaded.status == "value":
             child.loaded.add(self._number)

@@ -22,6 +22,8 @@ class Adapter:
     """The traits of the cases that it cannot pass on."""
     mirrors: str = ""
     """The adapter whose very figures the library's own description promises."""
+    shimmed: bool = False
+    """The library uses names that NumPy has removed."""
 
     @property
     def path(self) -> Path:
@@ -103,6 +105,7 @@ ADAPTERS = {
         "surface_distance:distances",
         ("hausdorff", "hd95", "nsd"),
         "`compute_robust_hausdorff` and `compute_surface_dice_at_tolerance`",
+        shimmed=True,
     ),
     "ignite": Adapter(
         "pytorch-ignite",
