@@ -190,7 +190,7 @@ def _paired(
     """The part of a baseline that each family is held to."""
     if earlier and not earlier.others and len(connected) == 1:
         return {connected[0][0].name: earlier}
-    paired = {}
+    paired: dict[str, Baseline] = {}
     for part in [earlier, *earlier.others] if earlier else []:
         homes = [family.name for family, candidate in connected if {*part.metrics} & {*candidate.keys}]
         paired |= dict.fromkeys(homes[:1], part)
@@ -208,6 +208,7 @@ def _examined(
     # Each question to a command starts a program, so it is asked fewer.
     effort = Effort(cases=40, shrinks=40) if given["command"] else Effort()
     reading = Options(**given["inputs"] | {"num_classes": options["num_classes"]})
-    files = given["on"] and OwnCases(family, candidate.limits, *given["on"], reading, given["protocol"])
+    on = given["on"]
+    files = on and OwnCases(family, candidate.limits, on[0], on[1], reading, given["protocol"])
     report = examine_candidate(family, candidate, options, progress, effort)
     return msgspec.structs.replace(report, on=trial(family, candidate, report, files)) if files else report

@@ -1,5 +1,6 @@
 """segcert certify"""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,7 +61,7 @@ def certify(
     from segcert.conformance.model.report import Report
     from segcert.conformance.views.certification import show
 
-    run = partial(
+    run: Callable[..., Report] = partial(
         certify,
         metric=metric or (),
         protocol=protocol,

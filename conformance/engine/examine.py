@@ -100,7 +100,7 @@ def examine(
             Agreement(found, log, claim).record()
             identified = identification.identify(found, claim, log)
         dataset = DATASETS.get(options["protocol"] or "")
-        void.check(dataset and dataset.ignore_index, options["protocol"], log)
+        void.check(dataset.ignore_index if dataset else None, options["protocol"], log)
         advance(1)
         sound = [probe for probe in harness.allowed(found.answered) if found.settled(probe)]
         determinism.check_variations(harness, sound, log)

@@ -60,7 +60,7 @@ class Search:
         remaining = next(iter(self._elimination(start)), None) if near is None else None
         if remaining is None and self._solve(near or start):
             remaining = next(iter(self._elimination(start)), None)
-        return remaining and _changed(start, remaining.changes)
+        return _changed(start, remaining.changes) if remaining else None
 
     def best(self, start: Variant) -> Variant:
         """What explains the most answers. Numbers come before faults, since one can mimic a fault."""
@@ -84,7 +84,7 @@ class Search:
         """One of these faults that gives every answer. Without it, the nearest protocol may be far off."""
         distinct = {each[_FAULT]: each for each in faults}.values()
         block = next(iter(self._elimination(start, distinct, reach=4)), None)
-        return block and _changed(start, block.changes)
+        return _changed(start, block.changes) if block else None
 
     def _nearest(self, start: Variant, faults: Sequence[Changes] = ()) -> Variant:
         """What sets the fewest answers aside. With a new fault, one convention may change too."""

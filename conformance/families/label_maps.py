@@ -223,7 +223,7 @@ def settled(case: Case, protocol: Any) -> bool:
     """
     counts = ~ignored(case)
     if protocol.smoothing == protocol.epsilon != 0:
-        labels = np.where(counts, [case["truth"], case.get("pred", case["truth"])], -1)
+        labels = np.where(counts, [case["truth"], case["pred" if "pred" in case else "truth"]], -1)
         units = [labels] if protocol.averaging == "pooled" else labels.swapaxes(0, 1)
         classes = [label for label in range(case["num_classes"]) if label != case["ignore_index"]]
         if not all(np.isin(classes, unit).all() for unit in units):

@@ -23,13 +23,14 @@ class _Noted:
 
 
 @cache
-def _watched_type(kind: type[Protocol]) -> type:
+def _watched_type(kind: Any) -> type:
     return type(kind.__name__, (kind,), {name: _Noted(name) for name in kind.conventions()})
 
 
 def watched(protocol: Protocol, reads: dict[str, None]) -> Any:
     """An equivalent protocol that adds to `reads` the name of each convention that is read from it."""
-    view: Any = object.__new__(_watched_type(type(protocol)))
+    kind: Any = type(protocol)
+    view: Any = object.__new__(_watched_type(kind))
     vars(view).update(_source=protocol, _reads=reads)
     return view
 
