@@ -404,3 +404,13 @@ def test_a_title_names_the_row_of_a_summary(judged):
 def test_a_miss_is_told_in_the_unit_of_the_printed_figure(tmp_path, dice, implied):
     (claim,) = claims_of(tmp_path, markdown(classes("IoU Dice", f"60.0 {dice}")))
     assert (claim.verdict, claim.implied[1]) == ("inconsistent", pytest.approx(implied, rel=1e-4))
+
+
+def test_a_perfect_score_is_a_score(judged):
+    assert judged(classes("IoU Dice", "100.0 100.0")) == "+"
+    assert judged(street("100.0", scores=["100.0"] * 19)) == "+"
+
+
+def test_rows_that_agree_rule_out_a_background_that_is_not_shown(judged):
+    scores = [*SCORES, "50.5"]
+    assert judged(street(*["50.5"] * 9, "52.0", names=VOC_CLASSES[1:], scores=scores)) == "+" * 9 + "x"
