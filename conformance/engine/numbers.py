@@ -64,7 +64,8 @@ def _roots(variant: Variant, name: str, convention: Convention, probe: Probe, ke
     low, high = _SMALLEST, min(convention.most, _PLAUSIBLE * max(convention.usual))
     # A penalty for an empty mask is the answer itself, however large.
     roots = [answer] if convention.words and isinstance(answer := probe.observed(key), float) else []
-    if excess(low) * excess(high) <= 0 and excess(low) != excess(high):
+    # An answer that every large number gives names none: with a band wide enough, IoU is a Boundary IoU.
+    if excess(low) * excess(high) <= 0 and abs(excess(high)) > probe.harness.atol:
         for _ in range(26):
             middle = math.sqrt(low * high)
             low, high = (low, middle) if excess(low) * excess(middle) <= 0 else (middle, high)
