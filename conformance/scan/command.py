@@ -166,7 +166,7 @@ def _why_no_verdict(
         return "no code was run, as --list asks" if order.listing else "none of the metric code could be run"
     if not repository.modules:
         return "there is no Python file or notebook that could be read"
-    return f"no metric code {'matches --only' if order.only else 'was found'}"
+    return f"no metric code was found{' in the selection' * bool(order.only)}"
 
 
 def _disagreements(entries: Sequence[Scanned]) -> Iterator[Disagreement]:

@@ -131,7 +131,7 @@ def test_code_with_side_effects_is_not_run_however_deep_they_lie(repository, hel
     found = listed(repository({"m.py": metric, "lib/helper.py": helper}))
     assert said in found["m.py:dice"].reason
     assert found["m.py:dice"].reason.endswith(f"lib/helper.py:{helper.count(chr(10)) + 1}")
-    assert [each.obstacle for each in found.values()] == ["side-effect", "listed"]
+    assert [each.obstacle for each in found.values()] == ["listed", "side-effect"]
 
 
 def test_a_notebook_is_read_around_its_magics(repository):
