@@ -35,7 +35,7 @@ Which conventions the public metric libraries follow, and what `segcert certify`
   running its reproducer, which does not use segcert. *Unexplained* values fit no convention that segcert
   knows. A *note* is only worth knowing. Authors may intend a behaviour that is listed here.
 - A defect's *effect* is how far it moves the figure on the realistic case where it moves it most. Those cases
-  are synthetic, so your data may show more or less.
+  are synthetic and use the default settings, so your data may show more or less.
 - Invalid input, such as repeated annotation ids, gives at most a note, and none if the library warns. What an
   adapter cannot pass on is not held against the library.
 - A library without findings passed the checks that ran. That is evidence, not proof.
