@@ -149,8 +149,14 @@ def _shows_all_classes(columns: list[_Column]) -> bool:
     lucks = [_luck(pair, way) for pair, way in cases if pair.fits[way.key].holds]
     # A row that is off by a last digit speaks for neither side.
     deciding = sum(pair.fits[way.key].verdict != "marginal" for pair, way in cases)
-    # A program seldom lists a selection, so there one telling agreement is enough.
-    logged = all(pair.series[0].table.logged and _is_near(pair) for pair, _ in cases)
+    # A program seldom lists a selection, so there one telling agreement of the plain mean is enough.
+    logged = all(
+        pair.series[0].table.logged
+        and _is_near(pair)
+        and way.key == ALL
+        and not (pair.match and pair.match.missing)
+        for pair, way in cases
+    )
     told = logged and 2 * len(lucks) >= deciding and prod(lucks) <= _LUCK_IN_LOGS
     return told or beyond_luck(lucks, deciding)
 
@@ -212,7 +218,8 @@ class _Case:
             if each.reading is None or usual_subset:
                 return self._check(each, "consistent", self._basis(each))
             return self._check(each, "conditional", each.reading)
-        for each in (way,) if self.witnessed else (way, *others):
+        # Rows in which every class has a value do not show how one without is counted.
+        for each in (way, *(other for other in others if other.zeros or not self.witnessed)):
             if pair.fits[each.key].loosely:
                 return self._check(each, "marginal", f"{MARGINAL} {self._basis(each)}")
         return None
