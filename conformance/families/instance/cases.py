@@ -90,8 +90,9 @@ def _scored(rng: Random, pred: list[Record]) -> list[Record]:
     """Scores differ even in float32, unless ties are wanted."""
     if chance(rng, 0.08):
         return [record | {"score": rng.choice((0.5, 0.9))} for record in pred]
-    unused = list(range(98, 0, -1))
-    return [record | {"score": unused.pop(rng.randint(0, len(unused) - 1)) / 100} for record in pred]
+    # A third of the cases have only high scores, so that a cut-off can be told from other faults.
+    unused = [n / 100 if len(pred) % 3 else (125 + n) / 250 for n in range(98, 0, -1)]
+    return [record | {"score": unused.pop(rng.randint(0, len(unused) - 1))} for record in pred]
 
 
 def _respelled(rng: Random, case: Case) -> Case:
