@@ -39,25 +39,24 @@ def _distinct(listed: list[Record]) -> list[Record]:
 
 
 def _scenes(case: Case, *overlaps: str) -> Iterator[CategoryScene]:
-    """Under the case's overlap, or else under each of these."""
-    for overlap in [case["overlap"]] if "overlap" in case else overlaps:
+    for overlap in dict.fromkeys(overlaps):
         protocol = InstanceProtocol(overlap=overlap, dilation_ratio=case.get("dilation_ratio", 0.02))
         for scenes in scenes_by_category(records.with_results(case, _distinct(case["pred"])), protocol):
             yield from scenes
 
 
 def _has_tied_overlaps(case: Case) -> bool:
+    """Also under an overlap that faulty code may use in place of the one asked for."""
     return _repeats(list(map(records.place, objects(case)))) and any(
         _repeats([overlap for overlap in row if overlap >= 0.5])
-        for scene in _scenes(case, "mask", "box", "boundary")
+        for scene in _scenes(case, "mask", "box", case.get("overlap", "boundary"))
         for row in scene.overlaps
     )
 
 
 def _on_a_threshold(case: Case) -> bool:
-    twentieths = (
-        20 * overlap for scene in _scenes(case, "mask") for row in scene.overlaps for overlap in row
-    )
+    scenes = _scenes(case, case.get("overlap", "mask"))
+    twentieths = (20 * overlap for scene in scenes for row in scene.overlaps for overlap in row)
     return any(10 <= each < 20 and abs(each - round(each)) < 1e-9 for each in twentieths)
 
 
