@@ -9,7 +9,7 @@ import numpy as np
 
 from segcert.conformance.candidates.child import Reply
 from segcert.conformance.candidates.grading import SAME, Grade, Graded
-from segcert.conformance.candidates.naming import keys_mentioned
+from segcert.conformance.candidates.naming import keys_mentioned, words
 from segcert.conformance.candidates.smoke import Smoke, Tryout
 from segcert.conformance.model.forms import Examples
 from segcert.conformance.model.readings import gap
@@ -298,7 +298,10 @@ def _with_batches(smoke: Smoke, made: Tryout) -> Tryout:
         if (alone.grade, alone.exact) >= (made.grade, made.exact):
             return alone
     # It needs the axis. The documented interface then also promises several images.
-    if refused and (reply.status == "value" or not made.binding.documented):
+    # A total over the batch is for the caller to divide.
+    returned = (name for each in smoke.runner.outline["returns"].values() for name in each)
+    totals = not refused and any({"total", "sum"} & {*words(name)} for name in returned)
+    if totals or (refused and (reply.status == "value" or not made.binding.documented)):
         return replace(made, wiring=replace(made.wiring, one_image=True))
     return made
 

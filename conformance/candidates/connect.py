@@ -261,6 +261,8 @@ def _candidate(target: Target, runner: Runner, question: Question, made: Tryout)
         "scale_24_bits": not made.wiring.compute and all(each.counted for each in picks.values()),
         # Scores come from one model, whose classes the code was written for.
         "over_256_classes": made.wiring.scored and "num_classes" not in fixed,
+        # A binary prediction comes from a threshold.
+        "predicted_ignore": fixed.get("num_classes") == 2 and "num_classes" not in made.wiring.roles,
     }
     takes = made.wiring.roles - {"truth", *sides, *idle}
     limits = Limits(takes, fixed, without, frozenset(filter(spared.get, spared)))

@@ -52,7 +52,8 @@ def frames(
         if not over.compute and (wanted(name) or name == over.call):
             computes = []
         elif not _is_update(name) and not (over.update or over.compute):
-            computes = [*computes[:1], ""]
+            # A method such as `evaluate` that takes the data most likely scores just that data.
+            computes = ["", *computes[:1]] if name in _COMPUTES else [*computes[:1], ""]
         callee = "metric" if name == "__call__" else f"metric.{name}"
         for compute in computes or [""]:
             frame = Wiring(

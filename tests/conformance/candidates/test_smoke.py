@@ -295,3 +295,34 @@ def test_a_named_figure_that_is_not_judged_is_mentioned(wired):
         return {"recall": np.diag(hist) / hist.sum(1), "class_accuracy": np.diag(hist) / hist.sum(0)}
 
     assert "Not judged, as it may be another quantity: result['class_accuracy']" in wired(figures).wiring
+
+
+def test_an_evaluate_that_takes_the_data_is_no_accumulator(wired):
+    class Evaluator:
+        def evaluate(self, test=None, reference=None):
+            if test is not None:
+                self.pair = test, reference
+            return {"pixel_accuracy": np.equal(*self.pair).mean()}
+
+    assert not wired(Evaluator, metrics=["pixel_accuracy"]).stateful
+
+
+def test_only_what_is_called_a_total_may_be_summed_over_a_batch(wired):
+    def summed(pred, gt):
+        total_accuracy = sum((p[:, :] == g).mean() for p, g in zip(pred, gt, strict=True))
+        return total_accuracy  # noqa: RET504
+
+    def undivided(pred, gt):
+        accuracy = summed(pred, gt)
+        return accuracy  # noqa: RET504
+
+    limits = [wired(each, metrics=["pixel_accuracy"]).limits for each in (summed, undivided)]
+    assert ["several_images" in each.without for each in limits] == [True, False]
+
+
+def test_code_for_binary_masks_is_spared_a_prediction_of_the_ignore_label(wired):
+    def dice(pred, gt, ignore_index=None):
+        pred, gt = pred[gt != ignore_index], gt[gt != ignore_index]
+        return 2 * (pred * gt).sum() / (pred.sum() + gt.sum())
+
+    assert "predicted_ignore" in wired(dice, metrics=["mean_dice"]).limits.spared
