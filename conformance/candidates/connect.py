@@ -79,8 +79,9 @@ def connect_all(
                 runner = _children(replace(owner, name=chosen.name), home, shared=bool(interpreter))
                 overrides = replace(overrides, call=name)
             chosen = runner.target
+        is_layer = "forward" in runner.outline["members"]
         questions = _by_likelihood(
-            [Question(each, asked, overrides, name, regions) for each in tried], runner
+            [Question(each, asked, overrides, name, regions, is_layer) for each in tried], runner
         )
         try:
             found = _all_wired(chosen, runner, questions, num_classes)

@@ -42,6 +42,8 @@ class Question:
     """Of the function or class."""
     regions: Regions | None = None
     """Those that the code may have written in, according to the user."""
+    is_layer: bool = False
+    """It has `forward`, and so may be a loss whatever its name."""
 
     @property
     def forms(self) -> Forms:
@@ -380,7 +382,7 @@ class Gradebook:
         if self._question.overrides.scale or lower_is_better:
             return self._question.overrides.scale.replace("fraction", "")
         mild, bad, *_, perfect = levels = self._levels(place)
-        if "loss" in self._question.name.lower() and mild < bad:
+        if (self._question.is_layer or "loss" in self._question.name.lower()) and mild < bad:
             return "negated" if bad < 0 else "loss"
         counts = perfect != 100 and all(each % 1 == 0 for row in self._values(place) for each in row)
         return "percent" if 25 < max(levels) <= 101 and not counts else ""

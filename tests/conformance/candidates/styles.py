@@ -323,6 +323,12 @@ def dice_loss(y_pred, y_true):
     return 1 - one_hot_planes(y_pred, y_true)
 
 
+@style("soft_dice", "1 minus")
+class Dice:
+    def forward(self, y_pred, y_true):
+        return dice_loss(y_pred, y_true)
+
+
 @style("mean_ap", "probabilities of class 1")
 def binary_ap(y_true, y_score):
     assert y_true.ndim == 1
