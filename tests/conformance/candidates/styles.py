@@ -328,6 +328,8 @@ class Dice:
     def forward(self, y_pred, y_true):
         return dice_loss(y_pred, y_true)
 
+    __call__ = forward
+
 
 @style("mean_ap", "probabilities of class 1")
 def binary_ap(y_true, y_score):
