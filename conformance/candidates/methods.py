@@ -67,7 +67,8 @@ def frames(
             found.append((Wiring(callee, ()), listed(outline["parameters"])))
     if not found:
         raise CannotWire(
-            "it has no method that takes a truth and a prediction (--wire update=NAME compute=NAME)"
+            "it is no function, and has no method that takes a truth and a prediction "
+            "(--wire update=NAME compute=NAME)"
         )
     return found[:_MOST_TRIED]
 

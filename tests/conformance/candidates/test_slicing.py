@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from segcert.conformance.candidates.runners import Interpreter
-from segcert.conformance.candidates.standalone.slicing import reached, sliced
+from segcert.conformance.candidates.standalone.slicing import Reach, sliced
 from segcert.conformance.model.calls import Call, MissingPackage
 from tests.conformance.candidates.asking import ACCURACY, PIXEL_ACCURACY, ask, case
 
@@ -48,7 +48,7 @@ def test_a_slice_gives_the_value_and_runs_nothing_else(write, tmp_path, files):
 def test_what_a_slice_may_run_is_listed_without_running_it(write, tmp_path):
     write("p/q.py", "import shutil, socket\ndef wipe():\n    shutil.rmtree('x')" + TRAINS)
     path = write("m.py", "from p import q\ndef f(model):\n    q.wipe(model)" + TRAINS)
-    found = [(file.name, ast.unparse(node).split("\n")[0]) for file, node in reached(path, tmp_path, "f")]
+    found = [(file.name, ast.unparse(node).split("\n")[0]) for file, node in Reach(tmp_path).of(path, "f")]
     assert sorted(found) == [
         ("m.py", "def f(model):"),
         ("m.py", "from p import q"),
