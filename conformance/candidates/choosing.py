@@ -27,7 +27,7 @@ def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     if made and made.grade <= Grade.READABLE:
         # Values that do not behave like the metric are a bug only in the form that was documented or given.
         made = smoke.attempts[0]
-    if not made or made.grade <= Grade.CONSTANT:
+    if not made or (made.grade <= Grade.CONSTANT and not _is_saturated(smoke, made)):
         return None
     for refine in (_ordered, _with_options, _with_channel, _with_batches, _with_dimensions, _with_objects):
         made = refine(smoke, made)
@@ -39,6 +39,14 @@ def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Tryout | None:
         [key for keys in smoke.question.ways(metric) for key in keys] for metric in smoke.question.metrics
     )
     return made if made.matches and all(made.matches.keys() & keys for keys in asked) else None
+
+
+def _is_saturated(smoke: Smoke, made: Tryout) -> bool:
+    """The examples leave the metric that was asked for at 1 or undefined, as a wide tolerance does."""
+    sheet = made.sheet
+    readings = [each for match in made.matches.values() if sheet for each in sheet.readings(match.pick)]
+    asked = bool(smoke.question.metrics) and made.binding.documented
+    return asked and bool(readings) and all(each in (1, None) for each in readings)
 
 
 def _is_confirmed(smoke: Smoke, made: Tryout, key: str, match: Graded) -> bool:

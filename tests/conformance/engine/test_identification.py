@@ -54,7 +54,9 @@ def drawn(name, number):
     plain = {"faults": ()} if "faults" in protocol.conventions() else {}
     protocol = protocol.updated({"background": "exclude"} if name == "contour" else plain)
     by_class = [] if name in ("contour", "objects") else [f"{key}[]" for key in family.per_class]
-    return protocol, rng.choice([*family.metrics, *by_class])
+    # The generated categories have no LVIS frequency, so those figures are never defined.
+    keys = [key for key in family.metrics if key not in ("ap_rare", "ap_common", "ap_frequent")]
+    return protocol, rng.choice([*keys, *by_class])
 
 
 # More where there are more conventions.
