@@ -7,6 +7,7 @@ import pytest
 
 from segcert import optimized
 from segcert.conformance.families import FAMILIES
+from segcert.conformance.families.objects import LESION_KEYS
 from segcert.conformance.model.conventions import draw_protocol
 from segcert.conformance.model.readings import readings_of
 from tests.conformance.verdicts import misidentified
@@ -54,9 +55,10 @@ def drawn(name, number):
     plain = {"faults": ()} if "faults" in protocol.conventions() else {}
     protocol = protocol.updated({"background": "exclude"} if name == "contour" else plain)
     by_class = [] if name in ("contour", "objects") else [f"{key}[]" for key in family.per_class]
-    # The generated categories have no LVIS frequency, so those figures are never defined.
-    keys = [key for key in family.metrics if key not in ("ap_rare", "ap_common", "ap_frequent")]
-    return protocol, rng.choice([*keys, *by_class])
+    # Only connected components have lesion-wise figures, and only LVIS's categories have a frequency.
+    undefined = ["ap_rare", "ap_common", "ap_frequent"]
+    undefined += LESION_KEYS if name == "objects" and protocol.objects != "components" else []
+    return protocol, rng.choice([*(key for key in family.metrics if key not in undefined), *by_class])
 
 
 # More where there are more conventions.
