@@ -205,6 +205,12 @@ class _Case:
             )
         return "The mean is over the values shown."
 
+    def _is_witnessed(self, way: Way) -> bool:
+        """A cause that leaves no trace in a few other rows could still move this one a little."""
+        return self.witnessed and (
+            self.pair.fits[way.key].is_far or self.column.support[way.key] >= MANY_ROWS
+        )
+
     def _agreement(self, way: Way) -> FigureCheck | None:
         """The verdict if some way of forming the mean gives the printed figure."""
         pair, column = self.pair, self.column
@@ -219,7 +225,8 @@ class _Case:
                 return self._check(each, "consistent", self._basis(each))
             return self._check(each, "conditional", each.reading)
         # Rows in which every class has a value do not show how one without is counted.
-        for each in (way, *(other for other in others if other.zeros or not self.witnessed)):
+        settled = self._is_witnessed(way)
+        for each in (way, *(other for other in others if other.zeros or not settled)):
             if pair.fits[each.key].loosely:
                 return self._check(each, "marginal", f"{MARGINAL} {self._basis(each)}")
         return None
@@ -258,9 +265,7 @@ class _Case:
         pair, first = self.pair, self.pair.series[0]
         fit, agreeing = pair.fits[way.key], self.column.agreeing
         listed = _is_known_list(pair, agreeing=agreeing > 0)
-        # A hidden class that is near the mean in the other rows could still move it a little in this one.
-        witnessed = self.witnessed and (fit.is_far or self.column.support[way.key] >= MANY_ROWS)
-        if not (listed or witnessed or (first.table.pooled and not self.discordant)):
+        if not (listed or self._is_witnessed(way) or (first.table.pooled and not self.discordant)):
             return Assumption.HIDDEN
         # The other metrics of a summary that stands next to the classes show that it is theirs.
         linked = _is_near(pair) or (self.witnessed and pair.link != "elsewhere")

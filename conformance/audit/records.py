@@ -19,7 +19,7 @@ from segcert.conformance.audit.checks import (
 from segcert.conformance.audit.facts import Fact
 from segcert.conformance.audit.headings import COUNTS
 from segcert.conformance.audit.rules import FROM_COUNTS, RULES, Relation, Rule
-from segcert.conformance.model.figures import PERCENT, Figure, Interval, parse_count
+from segcert.conformance.model.figures import PERCENT, POINT, Figure, Interval, parse_count
 
 Record = dict[str, Fact]
 
@@ -97,7 +97,8 @@ class _Peers:
         lucks = [
             float(fit.window / max(fit.window, _AVERAGING_GAP * (1 - fit.printed.high)))
             for fit in self.fits
-            if fit.holds and fit.printed.low > 0
+            # Fractions that are read as tiny percentages agree with almost anything.
+            if fit.holds and fit.printed.low > POINT
         ]
         return self.misses <= max(1, len(self.fits) // 10) and beyond_luck(lucks, len(lucks) + 1)
 

@@ -120,7 +120,7 @@ def test_no_honest_table_is_called_inconsistent(tmp_path, tables):
     assert checked > 0.8 * tables
 
 
-@pytest.mark.parametrize("seed", [570, 780, 969, 988])
+@pytest.mark.parametrize("seed", [570, 780, 969, 988, 2420, 3465])
 def test_an_honest_log_is_not_accused_on_a_chance_agreement(tmp_path, seed):
     name, text = honest_table(random.Random(seed))
     verdicts = {claim.verdict for claim in claims_of(tmp_path, text, name)}
