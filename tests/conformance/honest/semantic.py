@@ -66,7 +66,8 @@ class FixedNineteenClasses:
         return (hits[unions > 0] / unions[unions > 0]).mean()
 
 
-@follows("miou", ignored_pixels="drop", ignored_class="skip")
+# Leaving out the ignored class and leaving out class 0 are here the same, so neither is named.
+@follows("miou", ignored_pixels="drop", ignored_class=None)
 def always_ignores_label_0(truth, pred, num_classes):
     return masks_by_the_class_range(truth[truth > 0], pred[truth > 0], num_classes, 0)
 
