@@ -1,7 +1,7 @@
 """Recognise metric code in a syntax tree, by its names and by what it does."""
 
 import ast
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -62,9 +62,13 @@ def _is(node: ast.AST, *operators: type[ast.operator]) -> bool:
     return isinstance(node, ast.BinOp) and isinstance(node.op, operators)
 
 
-def _is_overlap_ratio(division: ast.BinOp, result: set[str]) -> bool:
-    above, below = _words_of(ast.walk(division.left)), _words_of(ast.walk(division.right))
-    summed = _is(division.right, ast.Add, ast.Sub)
+def _is_overlap_ratio(division: ast.BinOp, result: set[str], assigned: Mapping[str, ast.expr]) -> bool:
+    """A side that is a variable also stands for what was assigned to it."""
+    left, right = (
+        [side, assigned.get(getattr(side, "id", ""), side)] for side in (division.left, division.right)
+    )
+    above, below = (_words_of(node for each in side for node in ast.walk(each)) for side in (left, right))
+    summed = _is(right[1], ast.Add, ast.Sub)
     return bool(
         (above & known.OVERLAP and (summed or below & known.REMAINDER))
         or (above & {"diag", "diagonal"} and "sum" in below)
@@ -86,6 +90,9 @@ class _Deeds:
         self.library = any(map(adapter_of, calls))
         self.returns = any(isinstance(each, ast.Return) and each.value for each in nodes)
         self.on_boxes = len(self.words & known.BOXES) > 1
+        assigned = {
+            getattr(each.targets[0], "id", "."): each.value for each in nodes if isinstance(each, ast.Assign)
+        }
         self.ratios = sorted(
             division.lineno
             for each in nodes
@@ -93,7 +100,7 @@ class _Deeds:
             for division in ast.walk(each.value)
             if isinstance(division, ast.BinOp) and _is(division, ast.Div)
             if _is_overlap_ratio(
-                division, _words_of(e for t in getattr(each, "targets", ()) for e in ast.walk(t))
+                division, _words_of(e for t in getattr(each, "targets", ()) for e in ast.walk(t)), assigned
             )
         )
         """The lines on which it divides an overlap by a whole."""
@@ -194,8 +201,8 @@ def definitions(module: Module) -> list[Definition]:
     loose = []
     for node in _top_level(module.tree.body):
         if not spans(node, telling):
-            continue
-        if isinstance(node, Function):
+            loose += [node] if isinstance(node, ast.Assign) and _is(node.value, ast.Add, ast.Sub) else []
+        elif isinstance(node, Function):
             found += _function(module, node)
         elif isinstance(node, ast.ClassDef):
             found += _class(module, node, telling)

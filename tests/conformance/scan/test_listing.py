@@ -111,6 +111,13 @@ def test_a_metric_in_a_loop_or_a_script_is_listed_with_its_line(repository):
     }
 
 
+def test_a_ratio_is_recognised_through_the_variables_that_hold_its_sides(repository):
+    ratio = "both = np.diag(m)\neither = m.sum(0) + m.sum(1) - both\niou = both / either"
+    mean = "total = sum(ious)\nseen = last + 1\nmiou = total / seen"
+    found = listed(repository({"ratio.py": ratio, "mean.py": mean}))
+    assert {target: each.line for target, each in found.items()} == {"ratio.py:__main__": 3}
+
+
 @pytest.mark.parametrize(
     ("helper", "said"),
     [
