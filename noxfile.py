@@ -83,7 +83,7 @@ def floors(session: nox.Session) -> None:
     """Install the lowest declared version of each dependency, and run tests that use them all."""
     session.env["PYTHONDONTWRITEBYTECODE"] = ""
     # Another Numba would replace the kernels that are cached beside the source.
-    session.env["NUMBA_CACHE_DIR"] = str(Path(session.create_tmp()).resolve())
+    session.env["NUMBA_CACHE_DIR"] = str((session.cache_dir / "floors").resolve())
     session.install("uv")
     session.run_install("uv", "pip", "install", "--resolution", "lowest-direct", "-e", ".[all]")
     session.run("pytest", *(session.posargs or (f"tests/{each}" for each in FLOOR_TESTS)))
@@ -101,7 +101,9 @@ def slow(session: nox.Session) -> None:
     """Run the long sweeps, and the tests that need torch."""
     install_project(session, "pytest-xdist", TORCH, "stardist==0.9.2")
     session.install("--no-deps", "lvis==0.5.3")
-    session.run("pytest", "-n", "auto", "-m", "slow", *session.posargs)
+    session.run(
+        "pytest", "-n", "auto", "--dist", "worksteal", "--durations", "20", "-m", "slow", *session.posargs
+    )
 
 
 @nox.session

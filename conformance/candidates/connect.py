@@ -183,7 +183,7 @@ def _all_wired(
     if not found:
         raise next((each for each in errors if isinstance(each, NoMetric)), errors[0])
     taken = [(made, key, match) for _, made in found for key, match in made.matches.items()]
-    taken.sort(key=lambda each: not each[2].exact)
+    taken.sort(key=lambda each: (not each[2].exact, not each[2].behaves))
     lost = [
         (made, key)
         for index, (made, key, match) in enumerate(taken)

@@ -33,7 +33,7 @@ def check_names(family: Family) -> list[str]:
     """The ids of the checks that any candidate of a family gets."""
     suite = family.suite
     names = [
-        *("smoke", "agreement", "crash", "undefined", "void", *determinism.NAMES),
+        *("smoke", "agreement", "crash", "undefined", "void_labels", *determinism.NAMES),
         *(f"cases.{trait.name}" for trait in suite.traits if trait.name not in suite.reserved),
         *(f"convention.{name}" for name in family.protocol().conventions()),
         *(

@@ -83,7 +83,9 @@ class Void:
             found = self._departure(label, source)
         why = "it has an ignore label, or cannot be given void pixels"
         title = "void pixels count, though the claimed data set has them"
-        log.check("void", "conventions", title, self.shown * len(self._sample), [found], unsupported=why)
+        log.check(
+            "void_labels", "conventions", title, self.shown * len(self._sample), [found], unsupported=why
+        )
 
     def _departure(self, label: int, source: str) -> Finding | None:
         def test(probe: Probe) -> Counterexample | None:
@@ -100,7 +102,7 @@ class Void:
         proven = smallest(self._harness, self._sample, test, self._harness.effort.shrinks // 4)
         title = f"pixels labelled {label} are not dropped, but under {source} they are void"
         cause = f"Mask both maps by truth != {label} before counting, here or in the code that calls it."
-        return proven and finding(self._harness, "void", "departure", title, cause, proven)
+        return proven and finding(self._harness, "void_labels", "departure", title, cause, proven)
 
 
 def habits(harness: Harness, decimals: int | None, void: Void, probes: Sequence[Probe]) -> Iterator[Habit]:

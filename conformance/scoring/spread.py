@@ -49,7 +49,8 @@ def _intervals(scores: Scores, family: Family) -> Mapping[str, Reals]:
     resampler = family.resampler(scores) if feasible else None
     if resampler is None:
         return {}
-    parts = [resampler(weights) for weights in _resamples(len(scores.images))]
+    with np.errstate(invalid="ignore"):  # An infinite value in an image that is drawn no times.
+        parts = [resampler(weights) for weights in _resamples(len(scores.images))]
     found = {}
     for key in parts[0]:
         ranked, count = _ranked(np.concatenate([part[key] for part in parts]).reshape(RESAMPLES, -1))

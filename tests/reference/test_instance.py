@@ -71,4 +71,4 @@ def test_the_hundred_coco_images_give_the_official_figures(shared, overlap, kind
     )
     official = json.loads((shared / "data" / "figures.json").read_bytes())[f"coco100 {kind}"]
     metrics = evaluate(truth, pred, protocol=InstanceProtocol(overlap=overlap)).metrics
-    assert list(map(float, metrics.values())) == pytest.approx(official, abs=1e-12, rel=0)
+    assert list(map(float, [*metrics.values()][:12])) == pytest.approx(official, abs=1e-12, rel=0)

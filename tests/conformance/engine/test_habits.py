@@ -48,9 +48,9 @@ def test_the_void_labels_that_it_drops_are_found(function, dropped):
 
 def test_void_that_counts_is_a_departure_only_from_a_data_set_that_has_it():
     assert grave(examined(miou, protocol="standard")) == []
-    assert ("semantic.void", "departure") in grave(examined(miou, protocol="cityscapes"))
+    assert ("semantic.void_labels", "departure") in grave(examined(miou, protocol="cityscapes"))
     dropping = examined(keeping(lambda truth, n: truth < n), protocol="cityscapes")
-    assert ("semantic.void", "departure") not in grave(dropping)
+    assert ("semantic.void_labels", "departure") not in grave(dropping)
 
 
 def test_a_shim_is_named_in_a_note():

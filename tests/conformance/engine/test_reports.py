@@ -116,3 +116,9 @@ def test_a_later_run_removes_old_reproducers_and_nothing_else(run, tmp_path):
     (tmp_path / "reproduce/mine.py").write_text("print(1)")
     write_report(msgspec.structs.replace(run[1], findings=[]), tmp_path, [])
     assert [path.name for path in (tmp_path / "reproduce").iterdir()] == ["mine.py"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_no_two_checks_share_a_name(family):
+    names = check_names(FAMILIES[family])
+    assert sorted(names) == sorted(set(names))

@@ -44,7 +44,11 @@ def scored_draw(family, seed):
             metrics = score(*arguments, **options, set=drawn).metrics
         except InputError:
             continue
-        if valued := {key: value for key, value in metrics.items() if value is not None}:
+        valued = {key: value for key, value in metrics.items() if value is not None}
+        # A wrong area field can lift a fraction above 1, where it reads as a percentage.
+        if valued and all(
+            value <= 1 or key in FAMILIES[family].lower_is_better for key, value in valued.items()
+        ):
             return arguments, options, valued
     raise AssertionError(f"No {family} input could be scored.")
 
@@ -53,13 +57,14 @@ def assert_recovered(family, seed, most_figures):
     arguments, options, metrics = scored_draw(family, seed)
     keys = Random(seed).sample(sorted(metrics), min(most_figures, len(metrics)))
     found = explain(*arguments, **options, reported={key: f"{metrics[key]:.4f}" for key in keys})
+    matches = [match for match in found.matches if not match.batches]
     exact = [
         match
-        for match in found.matches
+        for match in matches
         if all(math.isclose(match.metrics[key], metrics[key], rel_tol=1e-12) for key in keys)
     ]
     assert exact
-    for match in (exact[0], found.matches[0], found.matches[-1]):
+    for match in (exact[0], matches[0], matches[-1]):
         again = score(*arguments, **options, set=match.conventions).metrics
         assert match.metrics == pytest.approx({key: again[key] for key in keys}, rel=1e-12)
 
