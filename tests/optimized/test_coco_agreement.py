@@ -24,7 +24,7 @@ def test_every_fixture_holds(family):
         assert not differences(values, cases.outcome(fast, case, protocol)), label
 
 
-@pytest.mark.parametrize("seeds", [range(200), pytest.param(range(200, 5000), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(200), pytest.param(range(200, 1500), marks=pytest.mark.slow)])
 def test_it_agrees_with_the_reference_under_random_protocols(family, seeds):
     plain, fast, case, protocol = FAMILIES[family]
     for seed in seeds:

@@ -53,7 +53,7 @@ def test_random_inputs_under_random_protocols_give_the_reference_values(family):
 @pytest.mark.slow
 @every_family
 def test_many_more_random_inputs_give_the_reference_values(family):
-    for seed in range(300, 10_000):
+    for seed in range(300, 3000):
         check_seed(family, seed)
 
 

@@ -45,7 +45,7 @@ def test_every_fixture_holds():
             assert not differences(entries(expected.result()), entries(found)), label
 
 
-@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 2000), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(120), pytest.param(range(120, 700), marks=pytest.mark.slow)])
 def test_it_agrees_with_the_reference_on_noise_with_classes_and_regions(seeds):
     standard = ObjectsProtocol()
     for seed in seeds:

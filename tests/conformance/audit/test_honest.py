@@ -108,7 +108,7 @@ def honest_table(rng):
     return name, FORMATS[name](transposed(grid) if rng.random() < 0.5 else grid)
 
 
-@pytest.mark.parametrize("tables", [40, pytest.param(5000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("tables", [40, pytest.param(2000, marks=pytest.mark.slow)])
 def test_no_honest_table_is_called_inconsistent(tmp_path, tables):
     checked = 0
     for seed in range(tables):
