@@ -82,29 +82,30 @@ def _count_pairs(
 
     The first rows are a hash table. A pair that loses its slot there moves to the end.
     """
-    rows, slot, pixels = _SLOTS, np.uint64(0), len(truth) // 3
-    for first in range(0, pixels, 8):
-        # Eight pixels are three words. They need no closer look if each repeats the pixel before it.
-        if 0 < first <= pixels - 8:
-            change = np.uint64(0)
-            for word in range(3):
-                # Unsigned indices spare Numba its test for negative ones.
-                last, this = np.uint64(first // 8 * 3 + word - 1), np.uint64(first // 8 * 3 + word)
-                change |= _shifted(true_words[last], true_words[this]) ^ true_words[this]
-                change |= _shifted(found_words[last], found_words[this]) ^ found_words[this]
-            if not change:
-                counts[slot, 1] += 8
-                continue
-        for pixel in range(first, min(first + 8, pixels)):
+    rows, slot, start, seen = _SLOTS, np.uint64(0), 0, 0
+    words, pixels, word = len(true_words), len(truth) // 3, 0
+    while word <= words:
+        # A word needs no closer look if each of its bytes repeats that of the pixel before.
+        while 0 < word < words:
+            # Unsigned indices spare Numba its test for negative ones.
+            last, this = np.uint64(word - 1), np.uint64(word)
+            change = _shifted(true_words[last], true_words[this]) ^ true_words[this]
+            if change | _shifted(found_words[last], found_words[this]) ^ found_words[this]:
+                break
+            word += 1
+        first, seen = max(8 * word // 3, seen), min((8 * word + 10) // 3, pixels)
+        for pixel in range(first, seen):
             red, green, blue = np.uint64(3 * pixel), np.uint64(3 * pixel + 1), np.uint64(3 * pixel + 2)
             pair = _spelled(truth[red], truth[green], truth[blue]) << _ID_BITS
             pair |= _spelled(pred[red], pred[green], pred[blue])
-            slot = np.uint64(pair) * _SCATTER >> np.uint64(64 - _SLOT_BITS)
+            counts[slot, 1] += pixel - start
+            start, slot = pixel, np.uint64(pair) * _SCATTER >> np.uint64(64 - _SLOT_BITS)
             if counts[slot, 0] != pair:
                 counts[rows, 0], counts[rows, 1] = counts[slot, 0], counts[slot, 1]
                 counts[slot, 0], counts[slot, 1] = pair, 0
                 rows += 1
-            counts[slot, 1] += 1
+        word += 1
+    counts[slot, 1] += pixels - start
     return rows
 
 
