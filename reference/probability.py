@@ -156,8 +156,8 @@ def _soft_dice(pixels: Pixels, label: int, protocol: ProbabilityProtocol) -> Val
     on_class = [prediction.probs[label] for true, prediction in pixels if true == label]
     if not on_class and not any(everywhere):
         return STAND_INS[protocol.absent_class]
-    if not on_class and protocol.predicted_only_class == "skip":
-        return None
+    if not on_class and protocol.predicted_only_class != "score":
+        return STAND_INS[protocol.predicted_only_class]
     if protocol.dice_denominator == "squared":
         everywhere = [p * p for p in everywhere]
     above = 2 * math.fsum(on_class) + protocol.smoothing

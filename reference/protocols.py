@@ -75,6 +75,11 @@ class SemanticProtocol(LabelProtocol):
 class ProbabilityProtocol(LabelProtocol):
     """Conventions of pixel AP, cross-entropy and soft Dice."""
 
+    predicted_only_class: str = choice(
+        score="a class that is only predicted is scored",
+        skip="a class that is only predicted is left out",
+        one="a class without true pixels adds nothing to the Dice loss, and so scores 1",
+    )
     pixels: str = choice(
         kept="AP ranks the pixels that are predicted or labelled as the class", all="AP ranks all pixels"
     )

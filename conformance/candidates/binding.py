@@ -1,4 +1,4 @@
-"""Graded a candidate's parameters to the data and settings of a family, by their names."""
+"""Match a candidate's parameters to the data and settings of a family, by their names."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -142,7 +142,7 @@ def bind(frame: Wiring, parameters: Sequence[Parameter], forms: Forms, over: Ove
         if each in (truth, *preds, *settings):
             continue
         setting = likely[each] if each in likely and _is_open(likely[each], each, settings) else None
-        if setting and each.default and squashed(each.name) not in {squashed(setting.name), *setting.aliases}:
+        if setting and each.default and not _is_sure(setting, each):
             options[each] = setting
         elif setting:
             settings[each] = setting
@@ -212,6 +212,11 @@ def _setting(parameter: Parameter, forms: Forms) -> Setting | None:
     named = [each for each in forms.settings if name in {squashed(each.name), *each.aliases}]
     hinted = [each for each in forms.settings if each.hints and re.fullmatch(each.hints, name)]
     return None if parameter.default == "bool" else next(iter([*named, *hinted]), None)
+
+
+def _is_sure(setting: Setting, parameter: Parameter) -> bool:
+    aliases = setting.aliases - setting.doubtful if parameter.default == "NoneType" else setting.aliases
+    return squashed(parameter.name) in {squashed(setting.name), *aliases}
 
 
 def _is_open(setting: Setting, parameter: Parameter, bound: Mapping[Parameter, Setting]) -> bool:

@@ -285,7 +285,9 @@ class Gradebook:
         named = {key: match for key in keys if (match := self._best_named(key))}
         found = {key: each for key, each in named.items() if each.pick.words and _spelled_as(key, each.pick)}
         exact = [(key, each) for key, each in named.items() if each.exact]
-        for pick in (each for each in self.places if not self.names(each) and not self._is_one_class(each)):
+        for pick in (
+            each for each in self.places if self._is_untitled(each) and not self._is_one_class(each)
+        ):
             title = " ".join([self._question.name, self._labels.get(pick.path, ""), *pick.words])
             hinted = keys_mentioned(self._question.family, title)
             same = sorted(self.equals(pick), key=lambda key: key not in hinted)
@@ -329,6 +331,12 @@ class Gradebook:
         found = [each for each in found if each.grade and not is_namesake(each)]
         found = [each for each in found if each.exact or each.pick.words or not self._is_a_row(each.pick)]
         return max(found, key=lambda match: (_spelled_as(key, match.pick), *_rank(match)), default=None)
+
+    def _is_untitled(self, pick: Pick) -> bool:
+        """A lone figure in a variable called `loss` or `acc` is as good as unnamed."""
+        by_variable = not pick.path and not self._question.named(self._question.name)
+        vague = squashed(self._labels.get((), "")) in self._question.forms.vague
+        return not self.names(pick) or (by_variable and vague)
 
     def _is_one_class(self, pick: Pick) -> bool:
         counts = [len(self._question.forms.ids(case)) for case, _ in self._rows]

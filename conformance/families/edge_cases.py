@@ -49,6 +49,13 @@ IGNORE_TRAITS = (
         refusable=True,
     ),
     Trait(
+        "ignore_after_classes",
+        "ignored pixels hold the label right after the last class",
+        "The last bin of a histogram includes its upper edge, so they count as the last class.",
+        lambda case: case["ignore_index"] == case["num_classes"] and bool(ignored(case).any()),
+        refusable=True,
+    ),
+    Trait(
         "ignore_none",
         "there is no ignore label",
         "None is compared or used as an index as if it were a label.",

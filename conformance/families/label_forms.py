@@ -38,6 +38,7 @@ IGNORE_INDEX = Setting(
         "ignored_label ignored_index ignored_class ignore_indices ignore_labels ignore_classes "
         "void void_label void_class void_index void_id void_value void_code nodata unlabeled unlabelled"
     ),
+    doubtful=names("ignore void nodata unlabeled unlabelled"),  # Each may be a mask.
     spellings=("ignore_index",),
     filled=(
         "max(255, num_classes) if ignore_index is None else ignore_index",

@@ -81,6 +81,8 @@ class Setting:
     name: str
     aliases: frozenset[str]
     """Names that can mean nothing else."""
+    doubtful: frozenset[str] = field(default=frozenset(), kw_only=True)
+    """Those of the aliases that are mere hints when their default is None."""
     neutral: Any = None
     """Its value for a case that lacks it."""
     spellings: Sequence[str] = ()

@@ -128,6 +128,13 @@ class Invalid:
     """The spoiled case still has a plain meaning, so code that gives the unspoiled value gets no note."""
 
 
+class NotNegative:
+    """As `fillers`: any value that a metric can take."""
+
+    def __contains__(self, value: object) -> bool:
+        return isinstance(value, float) and value >= 0
+
+
 @dataclass(frozen=True)
 class Oracle:
     """An outside implementation."""

@@ -232,7 +232,8 @@ def soft_dice(sums: Reals, true: Integers, rules: ClassRules, protocol: Probabil
     predicted = sums[:, SQUARES if protocol.dice_denominator == "squared" else MASS]
     # The square of a tiny probability can underflow, which leaves 0/0 for a class that does score 0.
     values = np.nan_to_num(smoothed(2 * sums[:, OVERLAP], predicted + pixels, protocol))
-    values[(pixels == 0) & (protocol.predicted_only_class == "skip")] = np.nan
+    if protocol.predicted_only_class != "score":
+        values[pixels == 0] = np.nan if protocol.predicted_only_class == "skip" else 1
     return rules.grid(len(true), unit, label, values, protocol.absent_class)
 
 

@@ -12,7 +12,7 @@ from segcert.conformance.families.contour.laws import LAWS
 from segcert.conformance.families.edge_cases import OTHER_SHAPE
 from segcert.conformance.families.memo import remembered
 from segcert.conformance.families.oracles import deepmind_surfaces, medpy_binary, scipy_ndimage
-from segcert.conformance.model.suite import Oracle, Suite
+from segcert.conformance.model.suite import NotNegative, Oracle, Suite
 from segcert.fixtures.cases import Case
 from segcert.reference.contour import evaluate
 
@@ -26,14 +26,9 @@ def _masks_as(dtype: type[np.number]) -> Callable[[Case], Case | None]:
     return respell
 
 
-class _NotNegative:
-    def __contains__(self, value: object) -> bool:
-        return isinstance(value, float) and value >= 0
-
-
 def _fillers(case: Case, key: str) -> Container[float]:
     """With no object at all, code gives 0 as its mean of nothing, or its penalty for any empty mask."""
-    return () if case["truth"].any() or case["pred"].any() else _NotNegative()
+    return () if case["truth"].any() or case["pred"].any() else NotNegative()
 
 
 SUITE = Suite(

@@ -57,8 +57,8 @@ class _Samples:
 
     def with_absences(self, table: Array, in_truth: Array, in_pred: Array) -> Array:
         """A table of units by classes, under the conventions for classes that the truth lacks."""
-        if self.protocol.predicted_only_class == "skip":
-            table = np.where(in_truth, table, np.nan)
+        if self.protocol.predicted_only_class != "score":
+            table = np.where(in_truth, table, _FILL[self.protocol.predicted_only_class])
         return np.where(in_truth | in_pred, table, _FILL[self.protocol.absent_class])
 
     def averaged(self, table: Array) -> tuple[list[Value], Value]:

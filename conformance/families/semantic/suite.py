@@ -1,5 +1,7 @@
 """The semantic family, described to the engine."""
 
+from collections.abc import Container
+
 import numpy as np
 
 from segcert import optimized
@@ -11,8 +13,15 @@ from segcert.conformance.families.semantic.edge_cases import TRAITS, rewards_inv
 from segcert.conformance.families.semantic.faults import FAULTS
 from segcert.conformance.families.semantic.large import LARGE
 from segcert.conformance.families.semantic.laws import LAWS
-from segcert.conformance.model.suite import Oracle, Suite
+from segcert.conformance.model.suite import NotNegative, Oracle, Suite
+from segcert.fixtures.cases import Case
 from segcert.reference.semantic import evaluate
+
+
+def _fillers(case: Case, key: str) -> Container[float]:
+    """No definition says what a list by class holds in the place of the ignored class."""
+    return NotNegative() if key.endswith("[]") and label_maps.ignores_a_class(case) else (0.0, 1.0)
+
 
 SUITE = Suite(
     reference=remembered(evaluate),
@@ -39,7 +48,7 @@ SUITE = Suite(
     | label_maps.respellings("truth and int64 pred", (np.uint8, np.int16), "truth")
     | label_maps.respellings("pred and int64 truth", (np.uint8, np.int16), "pred"),
     dtype_cause="num_classes * truth + pred, or a count, wraps in the labels' type. Cast to int64 first.",
-    fillers=lambda case, key: (0.0, 1.0),
+    fillers=_fillers,
     settled=label_maps.settled,
     ruled_out=rewards_invention,
     omittable=label_maps.omittable,

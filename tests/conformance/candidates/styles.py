@@ -417,6 +417,19 @@ def weighted_dice_loss(probs, target, weight=None):
     return np.mean((1 - dices) * (1 if weight is None else weight))
 
 
+@style("soft_dice", "Called with probs, target=truth;")
+def dice_loss_with_a_mask(probs, target, ignore=None):
+    planes = target[:, None] == np.arange(probs.shape[1])[:, None, None]
+    kept = np.expand_dims(np.broadcast_to(ignore != 1, target.shape), 1)
+    return 1 - np.mean(2 * (kept * probs * planes).sum((0, 2, 3)) / (kept * (probs + planes)).sum((0, 2, 3)))
+
+
+@style("", "1 minus", "soft_dice")
+def dice_loss2(score, target):
+    loss = 1 - 2 * (score * target).sum() / (score.sum() + target.sum())
+    return loss  # noqa: RET504
+
+
 @style("", "as a negative", "soft_dice")
 def dice_coef_loss(y_true, y_pred):
     return -2 * (y_true * y_pred).sum() / (y_true.sum() + y_pred.sum())

@@ -248,3 +248,10 @@ class SharesItsTotals(_Pooled):
     def __init__(self, num_classes):
         super().__init__(num_classes)
         self.counts = self.totals.setdefault(num_classes, self.counts)
+
+
+@caught_by("semantic.renaming", "iou")
+def edges_of_a_histogram(truth, pred, num_classes, ignore_index=255):
+    guess, edges = np.where(truth == ignore_index, truth, pred), np.arange(num_classes + 1)
+    overlap, *areas = (np.histogram(each, edges)[0] for each in (truth[truth == guess], truth, guess))
+    return overlap, sum(areas) - overlap

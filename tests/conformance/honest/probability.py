@@ -101,6 +101,13 @@ def smoothed_dice_of_each_image(truth, probs):
     return ((2 * overlap + 1) / (size + 1)).mean()
 
 
+@follows("soft_dice", predicted_only_class="one", absent_class="one", averaging="pooled")
+def dice_that_charges_only_for_true_classes(truth, probs):
+    labels, probs = rows(truth, probs)
+    costs = [1 - 2 * probs[c, labels == c].sum() / (probs[c] + (labels == c)).sum() for c in set(labels)]
+    return 1 - sum(costs) / len(probs)
+
+
 @follows("loss", averaging="pooled")
 class RunningLoss:
     def __init__(self, ignore_index):

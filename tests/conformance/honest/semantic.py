@@ -78,3 +78,13 @@ def masks_by_the_class_range(truth, pred, num_classes, ignore_index):
     t, p = truth[valid], pred[valid]
     classes = [c for c in np.union1d(t, p) if c != ignore_index]
     return np.mean([((t == c) & (p == c)).sum() / ((t == c) | (p == c)).sum() for c in classes] or np.nan)
+
+
+@follows("iou", averaging="pooled")
+def counts_that_leave_the_ignored_class_to_the_caller(truth, pred, num_classes, ignore_index=255):
+    guess, labels = np.where(truth == ignore_index, truth, pred).ravel(), truth.ravel()
+    overlap, *areas = (
+        np.bincount(each[(each >= 0) & (each < num_classes)], minlength=num_classes)
+        for each in (labels[labels == guess], labels, guess)
+    )
+    return overlap, sum(areas) - overlap
