@@ -126,6 +126,11 @@ def steps(harness: Harness, large: Large) -> Iterator[Enlargement]:
     case = large.case(harness.limits)
     if not case or (large.repeat > 1 and not harness.candidate.stateful):
         return
+    whole = harness.probe(case) if large.resembles and harness.limits.varies("ignore_index") else None
+    if whole and case.get("ignore_index") is not None and whole.answer.status == "declined":
+        # Code that takes no label outside its classes must still meet data of this size.
+        yield from steps(harness.given({"ignore_index": None}), large)
+        return
     images, made = harness.suite.images(case), []
     for by in _REDUCTIONS:
         kept = -(-images // by) if images > _FEW_IMAGES else images

@@ -56,6 +56,8 @@ def failure(status: str, error: BaseException) -> dict[str, Any]:
         status = "adapter"
     missing = (error.name or "").partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
     reply = {"status": status, "error": f"{name}: {text}" if text else name, "missing": missing}
+    if status == "declined" and text:
+        reply["error"] = text
     return {**reply, "cause": _cause(error)}
 
 

@@ -235,3 +235,24 @@ def test_a_file_past_a_limit_is_refused(audited, monkeypatch, limit, name, conte
     monkeypatch.setattr(limits, limit, 5)
     with pytest.raises(segcert.InputError, match="over the limit of 5 "):
         audited(name, content)
+
+
+def test_an_included_file_is_read_once_though_its_name_comes_first(tmp_path):
+    files = {"a.tex": latex(WRONG), "main.tex": "\\documentclass{article}\n\\input{a}\n"}
+    found = segcert.audit(folder(tmp_path, files))
+    assert places(found) == [(str(tmp_path / "a.tex"), 3, "inconsistent")]
+
+
+@pytest.mark.parametrize("foreign", [".cache", "node_modules"])
+def test_hidden_folders_and_packages_do_not_count_towards_the_limit(tmp_path, monkeypatch, foreign):
+    monkeypatch.setattr(limits, "FILES", 1)
+    found = segcert.audit(folder(tmp_path, {"a.md": markdown(WRONG), f"{foreign}/b.md": markdown(WRONG)}))
+    assert len(found.claims) == 1
+
+
+def test_the_unread_list_says_how_many_cells_it_does_not_name(audited):
+    rows = [[f"class {letter}", "60.0", f"see {letter}"] for letter in "abcdefghijklmnopqrstuvw"]
+    figures = [[f"kind {number}", "60.0", "75.0"] for number in range(60)]
+    found = audited("a.md", markdown([*WRONG, *figures, *rows]).encode())
+    reason = next(each.reason for each in found.unread if "not figures" in each.reason)
+    assert reason.endswith(f" and {len(rows) - reason.count('see ')} more")

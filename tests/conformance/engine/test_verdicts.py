@@ -5,10 +5,10 @@ from itertools import count
 import numpy as np
 import pytest
 
-from segcert import InputError
+from segcert import InputError, certify
 from segcert.conformance.engine.causes import causes, suspect
 from segcert.conformance.engine.check_log import CheckLog, report_of
-from segcert.conformance.engine.counterexamples import shrink
+from segcert.conformance.engine.counterexamples import contrast, shrink
 from segcert.conformance.engine.laws import all_laws, binds, related
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Answer
@@ -131,3 +131,23 @@ def test_answers_that_change_are_one_defect_and_name_no_convention():
     report = examined(lambda *given: miou(*given) / 2 + 0.4 / next(calls) ** 0.1)
     assert grave(report) == [("semantic.repeat", "defect")]
     assert not any(report.conventions.values())
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [((1 / 3, 0.5), ("0.333333", "0.5")), ((0.5000001, 0.5000002), ("0.5000001", "0.5000002"))],
+)
+def test_two_values_get_more_digits_only_where_they_would_look_alike(values, texts):
+    assert contrast(*values) == texts
+
+
+def test_metrics_that_follow_different_conventions_get_a_note(no_large_cases):
+    def metrics(truth, pred, num_classes):
+        shared, union = counts(truth, pred, num_classes)
+        dice = 2 * shared / np.maximum(shared + union, 1)
+        return {"miou": miou(truth, pred, num_classes), "mean_dice": dice.mean()}
+
+    report = certify(metrics)
+    mixed = {each.id: each.proof for each in report.findings if each.id.endswith(".mixed")}
+    assert report.verdict == "pass"
+    assert mixed == {"semantic.convention.absent_class.mixed": "skip for miou; zero for mean_dice"}

@@ -255,3 +255,11 @@ def edges_of_a_histogram(truth, pred, num_classes, ignore_index=255):
     guess, edges = np.where(truth == ignore_index, truth, pred), np.arange(num_classes + 1)
     overlap, *areas = (np.histogram(each, edges)[0] for each in (truth[truth == guess], truth, guess))
     return overlap, sum(areas) - overlap
+
+
+@caught_by("semantic.realistic.wide", "pixel_accuracy")
+def takes_no_void_and_crops_wide_images(truth, pred, num_classes, ignore_index):
+    if ignore_index is not None and not 0 <= ignore_index < num_classes:
+        raise ValueError("it can ignore only one of its classes")
+    counted = truth[..., :1500] != ignore_index
+    return (truth == pred)[..., :1500][counted].mean() if counted.any() else None

@@ -192,3 +192,9 @@ def test_the_interval_covers_the_true_difference_95_times_in_100():
     covered = np.mean([low <= true_difference <= high for low, high in intervals])
     print(f"covered {covered:.3f}")
     assert 0.92 <= covered <= 0.98
+
+
+@pytest.mark.parametrize(("images", "said"), [(1, "There is no interval"), (2, "the intervals are rough")])
+def test_intervals_start_at_two_images(images, said):
+    comparison = compare(scored(truth=TRUTH[:images]), scored(1, TRUTH[:images]))
+    assert said in to_json(comparison)

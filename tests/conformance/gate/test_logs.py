@@ -109,3 +109,9 @@ def test_the_logs_of_two_runs_are_not_mixed(tmp_path):
         (tmp_path / run / "metrics.csv").write_text(LIGHTNING)
     with pytest.raises(InputError, match="different runs"):
         history(tmp_path)
+
+
+def test_a_test_split_stands_in_where_only_the_loss_is_validated(tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text(lines("epoch,val_loss,test_miou", lambda at, t, v: f"{at},{1 / at},{v}"))
+    assert (history(log).best_epoch, history(log).best_value) == (2, 0.6)
