@@ -198,7 +198,7 @@ def definitions(module: Module) -> list[Definition]:
     if module.tests or not (telling := telling_lines(module.text)):
         return []
     found: list[Definition] = []
-    loose = []
+    loose: list[ast.stmt] = []
     for node in _top_level(module.tree.body):
         if not spans(node, telling):
             loose += [node] if isinstance(node, ast.Assign) and _is(node.value, ast.Add, ast.Sub) else []
