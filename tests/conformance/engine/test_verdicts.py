@@ -8,7 +8,7 @@ import pytest
 from segcert import InputError, certify
 from segcert.conformance.engine.causes import causes, suspect
 from segcert.conformance.engine.check_log import CheckLog, report_of
-from segcert.conformance.engine.counterexamples import contrast, shrink
+from segcert.conformance.engine.counterexamples import Counterexample, contrast, shrink
 from segcert.conformance.engine.laws import all_laws, binds, related
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.calls import Answer
@@ -151,3 +151,14 @@ def test_metrics_that_follow_different_conventions_get_a_note(no_large_cases):
     mixed = {each.id: each.proof for each in report.findings if each.id.endswith(".mixed")}
     assert report.verdict == "pass"
     assert mixed == {"semantic.convention.absent_class.mixed": "skip for miou; zero for mean_dice"}
+
+
+@pytest.mark.parametrize(("observed", "size"), [(0.25, 0.5), ("ZeroDivisionError", np.inf)])
+def test_a_counterexample_is_as_large_as_its_error_and_a_crash_is_largest(observed, size):
+    assert Counterexample("miou", [], [], [0.75], [observed], "").size == size
+
+
+def test_a_value_that_changes_when_asked_again_is_marked_unsteady(no_large_cases):
+    calls = count()
+    report = examined(lambda *given: miou(*given) * (1 - next(calls) % 7 / 100))
+    assert {each.id: each.steady for each in report.findings}["semantic.repeat"] is False

@@ -198,3 +198,8 @@ def test_the_interval_covers_the_true_difference_95_times_in_100():
 def test_intervals_start_at_two_images(images, said):
     comparison = compare(scored(truth=TRUTH[:images]), scored(1, TRUTH[:images]))
     assert said in to_json(comparison)
+
+
+def test_scores_without_a_digest_of_the_truth_compare_with_those_that_have_one():
+    undigested = msgspec.structs.replace(scored(), digests={}, truth_digests={})
+    assert compare(scored(), undigested).verdict == compare(undigested, scored()).verdict == "pass"

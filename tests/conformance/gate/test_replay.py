@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from segcert.conformance.gate.replay import Replay, updated
+from segcert.conformance.model.calls import Answer
 from tests.conformance.fakes import SEMANTIC, Fake, counts, examined, miou
 
 pytestmark = pytest.mark.usefixtures("no_large_cases")
@@ -49,3 +50,16 @@ def test_new_rounding_fails_unless_the_baseline_knows_no_habits():
     report, baseline = examined(rounded), updated(examined(miou), None)[1]
     assert [kind for kind, _ in failing(report, baseline, rounded)] == ["convention"]
     assert failing(report, msgspec.structs.replace(baseline, habits={}), rounded) == []
+
+
+def test_code_that_changes_its_input_is_accepted_until_it_stops():
+    def overwriting(*given):
+        return Answer(
+            "value", {"miou": None if np.isnan(value := miou(*given)) else value}, changed_inputs=True
+        )
+
+    report = examined(overwriting)
+    baseline = updated(report, None)[1]
+    assert [each.holds for each in baseline.findings] == ["unchanged"]
+    assert failing(report, baseline, overwriting) == []
+    assert [kind for kind, _ in failing(examined(miou), baseline, miou)] == ["stale"]
