@@ -24,3 +24,17 @@ def test_the_proof_of_a_fault_that_needs_a_wide_image_is_shrunk_and_stays_wide(m
     assert found.id == "semantic.realistic.wide"
     assert found.proof.startswith("truth = ")
     assert "each pixel grown to" in found.proof
+
+
+def test_only_a_wrong_value_is_given_an_effect(monkeypatch):
+    def accuracy(truth, pred, num_classes):
+        value = (truth == pred).mean() * 0.9
+        pred[...] = 0
+        return value
+
+    wide = [each for each in SEMANTIC.suite.large if each.name == "realistic.wide"]
+    monkeypatch.setitem(vars(SEMANTIC.suite), "large", wide)
+    findings = certify(accuracy, metric="pixel_accuracy").findings
+    effects = {each.holds == "unchanged": each.effect for each in findings if each.kind != "note"}
+    assert effects[True] is None
+    assert effects[False].observed == pytest.approx(0.9 * effects[False].expected, rel=1e-5)

@@ -10,10 +10,11 @@ from segcert.conformance.engine.causes import causes, suspect
 from segcert.conformance.engine.check_log import CheckLog, report_of
 from segcert.conformance.engine.counterexamples import Counterexample, contrast, shrink
 from segcert.conformance.engine.laws import all_laws, binds, related
-from segcert.conformance.engine.variants import Variant
+from segcert.conformance.engine.variants import Variant, separated
 from segcert.conformance.model.calls import Answer
 from segcert.conformance.model.report import Finding, Impact
 from segcert.fixtures.cases import decode
+from segcert.reference.protocols import ContourProtocol
 from tests.conformance.fakes import SEMANTIC, counts, examined, harness_of, miou
 from tests.conformance.verdicts import grave
 
@@ -162,3 +163,23 @@ def test_a_value_that_changes_when_asked_again_is_marked_unsteady(no_large_cases
     calls = count()
     report = examined(lambda *given: miou(*given) * (1 - next(calls) % 7 / 100))
     assert {each.id: each.steady for each in report.findings}["semantic.repeat"] is False
+
+
+def test_a_list_by_class_may_lack_the_ignored_class(no_large_cases):
+    def iou(truth, pred, num_classes, ignore_index):
+        counted = truth != ignore_index
+        shared, union = counts(truth[counted], pred[counted], num_classes)
+        return [
+            a / b if b else None
+            for c, (a, b) in enumerate(zip(shared, union, strict=True))
+            if c != ignore_index
+        ]
+
+    report = certify(iou, metric="iou")
+    assert report.verdict == "pass"
+    assert {each.id: each.outcome for each in report.results}["semantic.cases.ignore_inside"] == "passed"
+
+
+def test_a_setting_of_the_case_overrides_the_convention_of_its_name():
+    case, protocol = separated({"truth": [], "tolerance": 3.5}, ContourProtocol())
+    assert (case, protocol.tolerance) == ({"truth": []}, 3.5)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from tensorboardX import SummaryWriter
+from tensorboardX.proto.summary_pb2 import Summary
 
 from segcert import InputError, history
 
@@ -115,3 +116,11 @@ def test_a_test_split_stands_in_where_only_the_loss_is_validated(tmp_path):
     log = tmp_path / "log.csv"
     log.write_text(lines("epoch,val_loss,test_miou", lambda at, t, v: f"{at},{1 / at},{v}"))
     assert (history(log).best_epoch, history(log).best_value) == (2, 0.6)
+
+
+def test_scalars_that_are_stored_as_tensors_are_read(tmp_path):
+    with SummaryWriter(str(tmp_path)) as writer:
+        for at, (_, val) in RUN:
+            value = Summary.Value(tag="val/mIoU", tensor={"dtype": "DT_DOUBLE", "double_val": [val]})
+            writer.file_writer.add_summary(Summary(value=[value]), at)
+    assert (history(tmp_path).best_epoch, history(tmp_path).best_value) == (2, 0.6)

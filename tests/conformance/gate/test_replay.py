@@ -63,3 +63,13 @@ def test_code_that_changes_its_input_is_accepted_until_it_stops():
     assert [each.holds for each in baseline.findings] == ["unchanged"]
     assert failing(report, baseline, overwriting) == []
     assert [kind for kind, _ in failing(examined(miou), baseline, miou)] == ["stale"]
+
+
+def test_a_check_that_the_baseline_does_not_know_is_named_and_does_not_fail():
+    report = examined(miou)
+    baseline = updated(report, None)[1]
+    newest, *older = baseline.checks
+    earlier = msgspec.structs.replace(baseline, checks=older)
+    judged = Replay(report, earlier, SEMANTIC, Fake(miou)).judged()
+    assert judged.verdict == "pass"
+    assert [(each.kind, each.subject) for each in judged.gate.changes] == [("new-check", newest)]
