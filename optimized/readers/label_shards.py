@@ -18,6 +18,7 @@ from segcert.optimized.readers import grids, palettes, segments, volumes
 from segcert.optimized.readers.alignment import Misalignment, count_cells
 from segcert.optimized.readers.digests import checksum
 from segcert.optimized.readers.label_maps import Hints, Item, LabelMap, SoftMaskError, read_label_map
+from segcert.optimized.readers.mirroring import Mirroring
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.pairing import Pair
 from segcert.optimized.readers.picture import Place
@@ -262,6 +263,7 @@ class SemanticShard(PairShard):
         return replace(
             facts,
             cells=count_cells(true, pred.classes[grid]),
+            mirroring=Mirroring.of(truth.classes, pred.classes, grid, self.numbering.ignore_index),
             fit_unmapped=fit_unmapped,
             blended=_blended(truth, pred) if self.place < _PAIRS_FOR_RAMPS else None,
         )

@@ -11,6 +11,7 @@ from segcert.optimized.readers import palettes
 from segcert.optimized.readers.alignment import Cells, Misalignment
 from segcert.optimized.readers.grids import SlicerSegment
 from segcert.optimized.readers.label_maps import Given, Item, LabelMap
+from segcert.optimized.readers.mirroring import Mirroring, mirrored
 from segcert.optimized.readers.numbering import Numbering
 from segcert.optimized.readers.recoding import highest_below_255
 from segcert.optimized.readers.segments import review_segments
@@ -77,6 +78,7 @@ class PairSurvey:
     """The confusion of a grid of sampled pixels."""
     fit_unmapped: int = 0
     """How many of those pixels would be right without the preset's map for the predictions."""
+    mirroring: Mirroring | None = None
     blended: Side | None = None
     present: frozenset[int] = frozenset()
     """With regions, the labels that either side may hold."""
@@ -104,6 +106,7 @@ def review_surveys(pairs: Sequence[PairSurvey], numbering: Numbering) -> list[st
     if not warnings and (found := Misalignment.of((pair.cells for pair in pairs), numbering)):
         blamed: Side = "truth" if "pred" not in sides or sides["truth"][0].white_is_zero else "pred"
         warnings.append(found.message(blamed, sides))
+    warnings = warnings or mirrored([pair.mirroring for pair in pairs if pair.mirroring])
     return (warnings or _unplaced_labels(pairs, numbering)) + _remarks(pairs)
 
 
