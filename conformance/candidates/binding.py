@@ -15,7 +15,7 @@ from segcert.conformance.model.forms import Form, Forms, Setting, squashed
 _SCORES = ("probs", "logits")
 _EVERYDAY = {
     "device": ("'cpu'",),
-    "thresh(old)?|thr": ("0.5", "(0.5,)"),
+    "(score|prob|conf|mask|pred)?(thresh(old)?|thr)": ("0.5", "(0.5,)"),
     "smooth(ing)?|eps(ilon)?": ("1e-06",),
     "(ann|iou)type": ("'segm'",),
 }

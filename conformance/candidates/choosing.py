@@ -23,7 +23,7 @@ WithClasses = Callable[[int], Examples]
 
 def confirmed_wiring(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     """The wiring to certify, or None if none is confirmed."""
-    made = _with_regions(smoke, _search(smoke, num_classes))
+    made = _with_regions(smoke, _search(smoke, num_classes) or _with_needed_option(smoke, num_classes))
     if made and made.grade <= Grade.READABLE:
         # Values that do not behave like the metric are a bug only in the form that was documented or given.
         made = smoke.attempts[0]
@@ -89,6 +89,8 @@ def _search(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     if binding.takes("num_classes"):
         # Being right on two classes alone is a bug in code that is told the count, unless it takes no more.
         made = smoke.search([usual]) or smoke.search([forms.with_classes(2)])
+        if made and _adds_up_planes(smoke, made):
+            return _as_binary(smoke, made, forms.with_classes) or made
     else:
         made = _search_for_the_count(smoke, forms.with_classes)
     if any(each.sheet for each in smoke.attempts if each.form == forms.forms[0]):
@@ -96,6 +98,20 @@ def _search(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     # A crash on some kinds of plain input is a defect, which no other layout may hide.
     plain = smoke.search(forms.narrower, lambda form: form == forms.forms[0])
     return plain if not made or (plain and plain.exact >= max(made.exact, 1)) else made
+
+
+def _with_needed_option(smoke: Smoke, num_classes: int | None) -> Tryout | None:
+    """A default on which the code raises is none, so the parameter gets the setting that it seems to be."""
+    raises = (
+        smoke.attempts[:1]
+        and smoke.attempts[0].reply.status == "raised"
+        and not any(each.sheet for each in smoke.attempts)
+    )
+    for parameter in smoke.binding.options if raises else ():
+        told = Smoke(smoke.runner, smoke.question, smoke.binding.with_option(parameter), patient=True)
+        if (made := _search(told, num_classes)) and made.exact:
+            return made
+    return None
 
 
 def _with_regions(smoke: Smoke, made: Tryout | None) -> Tryout | None:
@@ -133,9 +149,7 @@ def _search_for_the_count(smoke: Smoke, with_classes: WithClasses) -> Tryout | N
     """Code that is not told the class count reads it from the data, is binary, or has it written in."""
     made = smoke.search([smoke.question.forms.examples, with_classes(2)])
     if made and _adds_up_planes(smoke, made):
-        # It is binary code. On a plane for each class, any of its F-scores would pass for the accuracy.
-        binary = smoke.search([with_classes(2)], lambda form: not form.has_planes)
-        return made if smoke.question.metrics and made.exact > (binary.exact if binary else 0) else binary
+        return _as_binary(smoke, made, with_classes)
     if made and made.exact:
         if made.examples.fixed:
             return made if made.form.binary else _first_exact(smoke, made, with_classes, [3]) or made
@@ -174,6 +188,12 @@ def _adds_up_planes(smoke: Smoke, made: Tryout) -> bool:
     return bool(
         joined.sheet and gap(next(joined.sheet.readings(pick)), next(made.sheet.readings(pick))) < SAME
     )
+
+
+def _as_binary(smoke: Smoke, made: Tryout, with_classes: WithClasses) -> Tryout | None:
+    """On a plane for each class, any F-score of binary code would pass for the accuracy."""
+    binary = smoke.search([with_classes(2)], lambda form: not form.has_planes)
+    return made if smoke.question.metrics and made.exact > (binary.exact if binary else 0) else binary
 
 
 def _sees_one_class(smoke: Smoke, made: Tryout) -> bool:

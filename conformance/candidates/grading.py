@@ -383,7 +383,12 @@ class Gradebook:
         if (key, place) not in self._graded:
             lower_is_better = key.removesuffix("[]") in self._question.family.lower_is_better
             scaled = place if place.counted else replace(place, scale=self._scale(place, lower_is_better))
-            self._graded[key, place] = self._grade(key, scaled, lower_is_better)
+            graded = self._grade(key, scaled, lower_is_better)
+            if "loss" in self._question.family.metrics and not (graded.exact or scaled.scale):
+                # Among losses, one may bear the plain name of its metric. Only a known value shows that.
+                inverse = self._grade(key, replace(place, scale="loss"), lower_is_better)
+                graded = inverse if inverse.exact and not self._question.overrides.scale else graded
+            self._graded[key, place] = graded
         return self._graded[key, place]
 
     def _scale(self, place: Pick, lower_is_better: bool) -> str:
@@ -413,7 +418,9 @@ class Gradebook:
         known = min(errors) <= IDENTICAL and mild != bad
         # The share of thresholds that an IoU passes is often called IoU too.
         stepped = not lower_is_better and all(round(10 * each, 4) % 1 == 0 for row in values for each in row)
-        behaves = known or (in_range and bad < mild and not perfect < mild and not stepped)
+        # Among dozens of wrong forms, one that hardly moves the value may move it the right way by chance.
+        flat = not lower_is_better and bad > 0.9 * perfect
+        behaves = known or (in_range and bad < mild and not (perfect < mild or stepped or flat))
         ideal = -SAME < (0 if lower_is_better else 1) - perfect < 0.02 and worst < math.inf
         if known or (bad < mild and ideal):
             return Graded(pick, Grade.LIKELY, worst, behaves)

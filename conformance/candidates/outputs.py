@@ -119,7 +119,8 @@ def counts_in(
     shapes = list(map(_shape, results))
     for kind in known[0]:
         for skipped in range(1 + (np.ndim(known[0][kind]) == 1)):
-            wanted = [np.squeeze(each[kind][1:] if skipped else each[kind]) for each in known]
+            reduce = np.sum if kind in picking.TOTALS else np.squeeze
+            wanted = [reduce(each[kind][skipped:]) for each in known]
             if shapes == [each.shape for each in wanted] and all(
                 np.allclose(np.array(a, float).squeeze(), b, 0, 0.01)
                 for a, b in zip(results, wanted, strict=True)
@@ -149,6 +150,9 @@ def places(result: Any, classes: Sequence[int], path: Path = ()) -> Iterator[Pic
     if classes and shape and len(shape) == 1:
         yield from _lists(Pick(path, per_class=True), shape[0], classes)
     if not isinstance(result, list | dict):
+        return
+    if shape and shape == shape[:1] * 2 and path and isinstance(path[-1], str):
+        # The cells of a named square table are pairs of classes or objects.
         return
     if classes:
         yield from _gathered(result, classes, path)

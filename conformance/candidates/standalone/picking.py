@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+TOTALS = ("correct", "total")
+"""The kinds of count that are summed over the classes."""
+
 
 def by_class(found: Any, classes: Sequence[int], prefix: str | None, field: str | None) -> list[Any]:
     """A value a class, from a dict keyed by class or from a record a class."""
@@ -33,7 +36,7 @@ def divided(result: Any, key: str, paths: dict[str, Any], binary: bool) -> Any:
         table = table if kind == "matrix" else table.T
         n = {"tp": table.diagonal(), "true": table.sum(1), "predicted": table.sum(0)}
     for kind, counts in n.items():
-        single = binary or kind in ("correct", "total") or not counts.ndim
+        single = binary or kind in TOTALS or not counts.ndim
         n[kind] = counts.reshape(-1, 1 if single else counts.shape[-1]).sum(0)
     for whole, rest in (("true", "fn"), ("predicted", "fp")):
         if rest in n and "tp" in n:

@@ -98,6 +98,7 @@ FORMS = Forms(
     ),
     # These may count pixels, or match objects by any overlap, by the share of the true one or by centres.
     vague=names("f1 fscore f_measure precision prec recall rec sensitivity detection_f1 instance_f1")
+    | names("average_precision avg_precision")
     | names("object_f1 object_precision object_recall"),
     aliases={
         "pq": names("panoptic_quality bpq"),

@@ -78,9 +78,9 @@ def _counts(case: Case) -> dict[str, Any]:
     tp, true, predicted, total = table.diagonal(), table.sum(1), table.sum(0), table.sum()
     union = true + predicted - tp
     return {
-        **{"matrix": table, "transposed": table.T, "correct": tp.sum(), "total": total},
-        **{"tp": tp, "fp": predicted - tp, "fn": true - tp, "tn": total - union},
-        **{"true": true, "predicted": predicted, "union": union, "both": true + predicted},
+        **{"matrix": table, "transposed": table.T, "tp": tp, "fp": predicted - tp, "fn": true - tp},
+        **{"tn": total - union, "true": true, "predicted": predicted, "union": union},
+        **{"both": true + predicted, "correct": tp, "total": true},
     }
 
 
@@ -94,6 +94,7 @@ _ARRAYS = [
 ]
 _FLAT = [
     Form("flat", "flattened labels").wrapped("", "{}.ravel()"),
+    Form("flat", "a column of labels").wrapped("", "{}.reshape(-1, 1)"),
     Form("flat", "flattened labels and a row of probabilities a pixel", scored=True).wrapped(
         "", "{}.ravel()", f"pixel_rows({_FLOAT_PLANES})"
     ),
@@ -167,7 +168,7 @@ FORMS = Forms(
         | names("frequency_weighted_intersection_over_union"),
         "micro_iou": names("iou jaccard overall_iou global_iou iou_micro"),
     },
-    vague=names("acc accuracy fscore f_measure"),
+    vague=names("acc accuracy fscore f_measure average_precision avg_precision"),
     extras=EXTRAS
     | {
         r"(png|img|image|file)?(name|id)(s|list)|(img|image|file)list": tuple(

@@ -461,3 +461,42 @@ class BuiltFromTheData:
 def hd_for_hd95(pred, gt):
     hd, assd = hd95(pred, gt), surface_report(pred, gt, None)["ASD"]
     return hd, assd
+
+
+@style("", "1 minus", "soft_dice")
+def get_dice(output, target):
+    return 1 - 2 * (output * target).sum() / (output.sum() + target.sum() + 1e-5)
+
+
+@style("", "right pixels and all pixels).", "pixel_accuracy")
+def pixel_accuracy(output, target):
+    """Label 0 is unlabelled."""
+    return ((output == target) & (target > 0)).sum(), (target > 0).sum()
+
+
+@style("", "a column of labels", "dice[]")
+def scattered_dice(pred, target, num_classes):
+    marked = np.zeros((2, len(pred), num_classes))
+    for marks, labels in zip(marked, (pred, target), strict=True):
+        np.put_along_axis(marks, labels, 1, axis=1)
+    return 2 * marked.prod(0).sum(0) / marked.sum((0, 1))
+
+
+@style("", "2 classes only", "miou")
+class ForegroundIoU:
+    def __init__(self, nclass):
+        self.nclass, self.shared, self.either = nclass, 0, 0
+
+    def update(self, preds, labels):
+        assert labels.ndim == 4
+        self.shared += ((preds > 0) & (labels > 0)).sum()
+        self.either += ((preds > 0) | (labels > 0)).sum()
+
+    def get(self):
+        return {"miou": self.shared / self.either}
+
+
+@style("", "ignore=ignore_index", "miou")
+def miou_without(pred, gt, n_classes, ignore=None):
+    kept = ~np.isin(gt, list(ignore))
+    return np.nanmean(per_class_iu(fast_hist(gt[kept], pred[kept], n_classes)))

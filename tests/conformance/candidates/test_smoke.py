@@ -208,8 +208,30 @@ def iou_metric(y_true, y_pred):
     return np.mean(dice / (2 - dice) > np.arange(0.5, 1, 0.05))
 
 
+class Overlaps:
+    def __init__(self, gt, seg):
+        hist = styles.fast_hist(gt, seg, max(gt.max(), seg.max()) + 1)
+        self.iou_matrix = hist / (hist.sum(0) + hist.sum(1)[:, None] - hist)
+
+
+def average_precision(gt, pred):
+    """As in microscopy: the share of objects that are matched, at several thresholds."""
+    ious = Overlaps(gt, pred).iou_matrix[1:, 1:]
+    matched = np.array([(ious > each).sum() for each in np.linspace(0.5, 0.95, 10)])
+    return np.mean(matched / (sum(ious.shape) - matched))
+
+
+def mean_dice(gt, pred):
+    """It hardly depends on the prediction."""
+    return 0.52 + 0.02 * (gt == pred).mean()
+
+
 @pytest.mark.parametrize(
-    ("other", "metrics"), [(curve_ap, ["pixel_ap"]), (tversky, []), (iou_metric, ["miou"])]
+    ("other", "metrics"),
+    [
+        *((curve_ap, ["pixel_ap"]), (iou_metric, ["miou"])),
+        *((each, []) for each in (tversky, Overlaps, average_precision, mean_dice)),
+    ],
 )
 def test_another_quantity_is_not_judged_and_is_shown_what_it_returned(wired, other, metrics):
     with pytest.raises(NoMetric, match=r"does not seem to compute .* for a perfect prediction"):
