@@ -24,6 +24,8 @@ from segcert.conformance.scan.repository import Repository, read_repository
 from segcert.conformance.scan.tables import audit_pages
 from segcert.conformance.scan.workers import rulings
 
+_TINY = 1e-4
+
 
 @dataclass(frozen=True, kw_only=True)
 class Order:
@@ -82,7 +84,7 @@ def scan_repository(order: Order) -> tuple[Scan, ScanBaseline]:
             "not_run": verdicts["not-run"],
         },
         candidates=entries,
-        disagreements=list(_disagreements(entries)),
+        disagreements=list(disagreements(entries)),
         libraries=library_uses([m for m in repository.modules if is_selected(f"{m.path}:", order.only)]),
         unread=repository.unread,
         audit=audit,
@@ -169,15 +171,20 @@ def _why_no_verdict(
     return f"no metric code was found{' in the selection' * bool(order.only)}"
 
 
-def _disagreements(entries: Sequence[Scanned]) -> Iterator[Disagreement]:
+def disagreements(entries: Sequence[Scanned]) -> Iterator[Disagreement]:
     """A mean and its values by class count as one metric, and tiny epsilons as one value."""
     seen: dict[tuple[str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for entry in (each for each in entries if each.verdict != "not-run" and not each.copy_of):
         for judgement in entry.families:
-            by_class = {mean: key for key, mean in reversed([*FAMILIES[judgement.family].per_class.items()])}
+            family = FAMILIES[judgement.family]
+            by_class = {mean: key for key, mean in reversed([*family.per_class.items()])}
             for metric in dict.fromkeys(by_class.get(key, key) for key in judgement.metrics):
                 for name, value in judgement.conventions.items():
-                    seen[metric, name][spelled(value)].append(entry.target)
+                    if family.per_class.get(metric, metric) in family.explaining.moves.get(
+                        name, family.metrics
+                    ):
+                        tiny = isinstance(value, float) and value < _TINY
+                        seen[metric, name][spelled(0 if tiny else value)].append(entry.target)
     told = set()
     for (metric, name), targets in seen.items():
         if len(targets) > 1 and (key := (name, json.dumps(targets))) not in told:

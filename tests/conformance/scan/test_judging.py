@@ -7,6 +7,9 @@ import sys
 import pytest
 
 import segcert
+from segcert.conformance.engine.check_log import tally
+from segcert.conformance.scan.command import disagreements
+from segcert.conformance.scan.document import Judgement, Scanned
 
 ACCURACY = "import numpy as np\ndef pixel_accuracy(gt, pred):\n    return np.mean(gt == pred)\n"
 MIOU = """
@@ -98,3 +101,24 @@ def test_a_baseline_fails_code_that_changed_vanished_or_is_new_and_faulty(reposi
         ("sound", "new-candidate", False),
     }
     assert "absent_class" in [each.convention for each in scan.disagreements]
+
+
+def test_only_a_convention_that_moves_a_metric_sets_two_candidates_apart():
+    def entry(name, **conventions):
+        judged = Judgement(
+            family="semantic",
+            metrics=["pixel_accuracy", "miou"],
+            wiring="",
+            conventions=conventions,
+            habits=[],
+            checks=tally([]),
+        )
+        return Scanned(target=name, line=1, verdict="pass", families=[judged])
+
+    first = entry("a", epsilon=0.0, undefined_ratio="skip", absent_class="skip")
+    (found,) = disagreements([first, entry("b", epsilon=1e-7, undefined_ratio="zero", absent_class="zero")])
+    assert (found.metric, found.convention, found.targets) == (
+        "iou",
+        "absent_class",
+        {"skip": ["a"], "zero": ["b"]},
+    )
