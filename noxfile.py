@@ -109,7 +109,7 @@ def slow(session: nox.Session) -> None:
 @nox.session
 def mutation(session: nox.Session) -> None:
     """Count the mutants of the engine, the gate and the audit that their own tests catch."""
-    install_project(session, "cosmic-ray==8.9.0")
+    install_project(session, "cosmic-ray==8.9.0", "pytest-cov")
     session.run("python", "tools/mutation.py", *session.posargs)
 
 

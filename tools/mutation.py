@@ -9,12 +9,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 from random import Random
 
 from cosmic_ray import plugins
 from cosmic_ray.ast import ast_nodes, get_ast
 from cosmic_ray.mutating import mutate_code
+from coverage import CoverageData
 
 ROOT = Path(__file__).parents[1]
 TESTS = {"engine": ["engine", "gate/test_replay.py"], "gate": ["gate"], "audit": ["audit"]}
@@ -35,30 +38,50 @@ def sites(folder):
     return found
 
 
-def passes(copy, name, seconds=None):
-    tests = [f"tests/conformance/{each}" for each in TESTS[name]]
-    # --ff runs first the tests that have caught earlier mutants.
-    command = [sys.executable, "-m", "pytest", "-x", "-q", "--ff", *tests]
+def passes(copy, *arguments, seconds=None):
+    command = [sys.executable, "-m", "pytest", "-x", "-q", "-p", "no:cacheprovider", *arguments]
     environment = os.environ | {"PYTHONPATH": str(copy / "src")}
     try:
-        return not subprocess.run(
+        status = subprocess.run(
             command, cwd=copy, env=environment, capture_output=True, timeout=seconds
         ).returncode
     except subprocess.TimeoutExpired:
         return False
+    return status == 0
+
+
+def tests_by_line(copy, name):
+    """The tests that run each line, the narrowest first. A line that runs on import has all its file's."""
+    tests = [f"tests/conformance/{each}" for each in TESTS[name]]
+    if not passes(copy, f"--cov=conformance/{name}", "--cov-context=test", *tests):
+        raise SystemExit(f"The tests of {name} fail without a mutant.")
+    data = CoverageData(copy / ".coverage")
+    data.read()
+    lines = {path: data.contexts_by_lineno(path) for path in data.measured_files()}
+    breadth = Counter(each for by_line in lines.values() for found in by_line.values() for each in found)
+
+    def tests_of(path, line):
+        by_line = lines[str(path.resolve())]
+        # A statement over several lines may be counted on its first.
+        found = by_line.get(line) or by_line[max(each for each in by_line if each < line)]
+        if "" in found:
+            found = {each for each in chain(*by_line.values()) if each} or set(breadth) - {""}
+        ordered = sorted(found, key=lambda each: (breadth[each], each))
+        return list(dict.fromkeys(each.rpartition("|")[0] for each in ordered))
+
+    return tests_of
 
 
 def survivors(copy, name, count, seed):
     started = time.monotonic()
-    if not passes(copy, name):
-        raise SystemExit(f"The tests of {name} fail without a mutant.")
-    seconds = 5 * (time.monotonic() - started)
+    tests_of = tests_by_line(copy, name)
+    seconds = 2 * (time.monotonic() - started)
     rng, places = Random(f"{seed} {name}"), sites(copy / "conformance" / name)
     for path, (line, column) in rng.sample(sorted(places), count):
         source = path.read_text(encoding="utf-8")
         mutant = mutate_code(source, *rng.choice(places[path, (line, column)]))
         path.write_text(mutant, encoding="utf-8")
-        if passes(copy, name, seconds):
+        if passes(copy, *tests_of(path, line), seconds=seconds):
             yield f"{path.relative_to(copy)}:{line}: {mutant.splitlines()[line - 1].strip()}"
         path.write_text(source, encoding="utf-8")
 
