@@ -11,6 +11,7 @@ from segcert.conformance.engine.counterexamples import Counterexample, Test, aga
 from segcert.conformance.engine.diagnosis import Diagnosis
 from segcert.conformance.engine.harness import Fit, Probe
 from segcert.conformance.engine.identification import ClaimedProtocol
+from segcert.conformance.engine.search import Search
 from segcert.conformance.engine.variants import Variant
 from segcert.conformance.model.readings import gap
 from segcert.conformance.model.report import Finding, Kind
@@ -171,8 +172,8 @@ class Agreement:
         if cause.trait or not wrong:
             return None
         by_key, atol = self.found.by_key, self.harness.atol
-        largest = max(gap(probe.expected(by_key[key], key), probe.observed(key)) for probe, key in wrong)
-        if largest <= _SLIGHTLY:
+        close = sum(gap(p.expected(by_key[key], key), p.observed(key)) <= _SLIGHTLY for p, key in wrong)
+        if 3 * close > len(wrong) and (largest := self._largest_miss()):
             return (
                 f"No value is off by more than {largest:.1g}, as happens with rounding, float16 or an "
                 f"epsilon. If that is intended, run with --atol {1.5 * largest:.1g}."
@@ -183,6 +184,20 @@ class Agreement:
             if other not in self.harness.keys and same > max(len(wrong) / 2, 10):
                 return f"Most of its values are those of {other}. Check the formula, or use --metric {other}."
         return None
+
+    def _largest_miss(self) -> float | None:
+        """Under the protocols that remain at a wider tolerance. The nearest one may rest on coincidences."""
+        loose, gaps = self.harness.given({}), []
+        loose.atol = _SLIGHTLY
+        probes = [Probe(loose, each.case, each.traits, each.size) for each in self.found.answered]
+        for probe, asked in zip(probes, self.found.answered, strict=True):
+            probe.answer = asked.answer
+        for key in loose.keys:
+            if not (variant := Search(loose, probes, [key]).honest(Variant(loose.family.protocol()))):
+                return None
+            fitting = (each for each in probes if each.fit(variant, key) is Fit.EXACT)
+            gaps += [gap(each.expected(variant, key), each.observed(key)) for each in fitting]
+        return max(gaps, default=None)
 
     def _breaks(self, law: Law, cause: Cause) -> Test:
         others = [each for each in self.found.causes if each is not cause and each.trait]

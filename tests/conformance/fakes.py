@@ -23,9 +23,9 @@ class Fake:
         self.versions, self.scales = {}, {key: "fraction"}
 
     def ask(self, call, timeout):
-        (case,) = call.batches
+        sides = (np.concatenate([each[side] for each in call.batches]) for side in ("truth", "pred"))
         try:
-            value = self.function(case["truth"].astype(int), case["pred"].astype(int), case["num_classes"])
+            value = self.function(*(each.astype(int) for each in sides), call.batches[0]["num_classes"])
         except (ValueError, IndexError) as error:
             return Answer("raised", error=str(error))
         if isinstance(value, Answer):
@@ -52,6 +52,19 @@ def miou(truth, pred, num_classes):
 
 def harness_of(function, key="miou"):
     return Harness(SEMANTIC, Fake(function, key), atol=1e-5, seed=0, effort=BRIEF)
+
+
+def seeing(spoil, **abilities):
+    """The harness of a sound mIoU, whose answers go through a function of the call and the answer."""
+    fake = Fake(miou)
+    vars(fake).update(abilities, ask=lambda call, timeout: spoil(call, Fake.ask(fake, call, timeout)))
+    return Harness(SEMANTIC, fake, atol=1e-5, seed=0, effort=BRIEF)
+
+
+def case_of(truth, pred, num_classes):
+    """One image of one row."""
+    sides = {"truth": np.array([[truth]]), "pred": np.array([[pred]])}
+    return sides | {"num_classes": num_classes, "ignore_index": None}
 
 
 def examined(function, key="miou", **options):

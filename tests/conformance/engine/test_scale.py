@@ -1,10 +1,118 @@
 """How a small case is made large, and how a large proof is made small again."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 from segcert import certify
-from segcert.conformance.engine.scale import steps
-from tests.conformance.fakes import SEMANTIC, harness_of, miou
+from segcert.conformance.engine.check_log import CheckLog
+from segcert.conformance.engine.scale import Enlargement, check_scale, effect_of, steps
+from segcert.conformance.engine.variants import Variant
+from segcert.conformance.model.calls import Answer
+from segcert.conformance.model.report import Finding
+from segcert.conformance.model.suite import Large
+from tests.conformance.fakes import SEMANTIC, case_of, harness_of, miou, seeing
+
+CASE = case_of([0, 0, 1, 1], [0, 1, 1, 1], 2)
+SCENE = Large("scene", "", "", lambda limits: CASE, (24, 48), resembles="scenes")
+WRONG = Answer("value", {"miou": 0.25})
+
+
+def scaled(monkeypatch, spoil, *large, flawed=False):
+    """The log of these large cases. `spoil` takes the zoom of the rows, 3, 8 or 24, and the right answer."""
+    monkeypatch.setitem(vars(SEMANTIC.suite), "large", large or [SCENE])
+    log = CheckLog("semantic", findings={"a": Finding(id="a", kind="defect", title="")} if flawed else {})
+    harness = seeing(lambda call, answer: spoil(call.zoom[0], answer))
+    check_scale(harness, {"miou": Variant(SEMANTIC.protocol())}, log)
+    return log
+
+
+def test_a_large_case_is_approached_in_steps():
+    found = [(each.size, each.pixels) for each in steps(harness_of(miou), SCENE)]
+    assert found == [("1 image of 3 × 24", 72), ("1 image of 8 × 64", 512), ("1 image of 24 × 192", 4608)]
+    fed = Enlargement(harness_of(miou).probe(CASE), (2, [1, 1, 2, 5]), 3)
+    assert (fed.size, fed.pixels) == ("3 images of 2 × 9", 54)
+
+
+@pytest.mark.parametrize(("images", "counts"), [(32, [32]), (33, [5, 11, 33])])
+def test_only_a_long_list_of_images_is_cut(images, counts):
+    many = CASE | {side: np.repeat(CASE[side], images, 0) for side in ("truth", "pred")}
+    large = Large("many", "", "", lambda limits: many)
+    assert [len(each.shapes) for each in steps(harness_of(miou), large)] == counts
+
+
+def test_only_a_class_is_fed_many_times_over():
+    large = replace(SCENE, repeat=2)
+    assert list(steps(harness_of(miou), large)) == []
+    assert [each.call.repeat for each in steps(seeing(None, stateful=True), large)] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "reached"),
+    [
+        # The budget is 15 seconds, and the steps have 72, 512 and 4608 pixels.
+        ({3: 1, 8: 2.3}, "24 × 192"),
+        ({3: 1, 8: 2.4}, "8 × 64 (no larger, as it would take too long)"),
+        ({3: 0.02, 8: 0.5}, "24 × 192"),
+        ({3: 0.02, 8: 0.6}, "8 × 64 (no larger, as it would take too long)"),
+        ({3: 16}, "3 × 24 (no larger, as it would take too long)"),
+    ],
+)
+def test_slow_code_gets_a_smaller_case_and_the_size_is_stated(monkeypatch, seconds, reached):
+    (check,) = scaled(monkeypatch, lambda zoom, answer: replace(answer, seconds=seconds.get(zoom, 0))).checks
+    assert (check.outcome, check.reached) == ("passed", f"1 image of {reached}")
+
+
+def test_a_slow_first_call_is_timed_again(monkeypatch):
+    seconds = iter([50])
+    (check,) = scaled(monkeypatch, lambda zoom, answer: replace(answer, seconds=next(seconds, 0.1))).checks
+    assert check.reached == "1 image of 24 × 192"
+
+
+def test_a_limit_of_bits_is_passed_only_at_its_full_size(monkeypatch):
+    def short(zoom, answer):
+        return Answer("memory") if zoom == 24 else answer
+
+    scene, bits = scaled(monkeypatch, short, SCENE, replace(SCENE, resembles="")).checks
+    assert (scene.outcome, bits.outcome, bits.detail) == ("passed", "not_run", "it ran out of memory")
+
+
+def test_a_rare_extreme_takes_a_thorough_run(monkeypatch):
+    cases = replace(SCENE, thorough=True), replace(SCENE, keys=["fwiou"]), replace(SCENE, keys=["miou"])
+    checks = scaled(monkeypatch, lambda zoom, answer: answer, *cases).checks
+    assert [each.outcome for each in checks] == ["not_run", "unsupported", "passed"]
+
+
+def test_one_finding_stands_for_all_larger_cases_and_states_its_effect(monkeypatch):
+    log = scaled(
+        monkeypatch, lambda zoom, answer: WRONG if zoom > 3 else answer, SCENE, replace(SCENE, name="b")
+    )
+    (found,) = log.findings.values()
+    assert [each.findings for each in log.checks] == [["semantic.scene"]] * 2
+    assert (found.effect.observed, found.effect.expected) == (0.25, 0.583333)
+    assert (found.effect.case, found.steady) == ("scenes (1 image of 8 × 64)", True)
+    assert "each pixel grown to 8 × 16: miou is 0.25" in found.proof
+
+
+def test_a_value_that_is_wrong_at_any_zoom_is_not_blamed_on_size(monkeypatch):
+    (found,) = scaled(monkeypatch, lambda zoom, answer: WRONG).findings.values()
+    assert ("at any resolution" in found.cause, "grown" in found.proof) == (True, False)
+    (check,) = scaled(monkeypatch, lambda zoom, answer: WRONG, flawed=True).checks
+    assert (check.outcome, check.detail) == ("not_run", "its value is already wrong on the small case")
+
+
+def test_an_error_on_a_large_case_is_a_defect_without_an_effect(monkeypatch):
+    log = scaled(monkeypatch, lambda zoom, answer: Answer("raised", error="E") if zoom > 8 else answer)
+    assert [(each.observed, each.effect) for each in log.findings.values()] == [(["E"], None)]
+
+
+def test_an_effect_is_a_mean_and_is_left_out_where_errors_cancel():
+    effect = effect_of("iou[]", [([0.2, 0.4, None], [0.5, 0.5, None]), (0.1, 0.7)], "")
+    assert (effect.observed, effect.expected) == (0.2, 0.6)
+    assert effect_of("miou", [(0.4, 0.5), (0.6, 0.5)], "") is None
+    assert effect_of("miou", [(0.4, None)], "") is None
+    assert effect_of("miou", [(0.5, 0.5)], "").observed == 0.5
 
 
 @pytest.mark.parametrize(("isolated", "threads"), [(True, 1), (False, None)])

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from segcert import fixtures
 from segcert.conformance import strategies
 from segcert.conformance.engine.check_log import CheckLog
 from segcert.conformance.engine.self_check import SelfCheck
@@ -73,3 +74,32 @@ def test_an_oracle_that_is_not_installed_is_named_and_never_passed(monkeypatch):
     check.run()
     (missing,) = [each for each in check.log.checks if "oracle" in each.id]
     assert (missing.outcome, "no-such-oracle is not installed" in missing.detail) == ("not_run", True)
+
+
+def test_a_sound_run_passes_and_says_how_many_cases_each_check_had():
+    check = SelfCheck(SEMANTIC, CheckLog("semantic"), seed=0, cases=16)
+    check.run()
+    cases = {each.id.partition(".")[2]: each.cases for each in check.log.checks}
+    assert {each.outcome for each in check.log.checks} == {"passed"}
+    assert [cases[name] for name in ("optimized", "oracle.scikit-learn", "merging", "image_order")] == [
+        16,
+        16,
+        2,
+        2,
+    ]
+    assert cases["fixtures.optimized"] == sum(len(each.expected) for each in fixtures.load("semantic"))
+
+
+def test_a_refusal_by_one_implementation_alone_is_caught():
+    def refuse(result):
+        raise InputError("no")
+
+    assert failed_checks("optimized", refuse) >= {"optimized", "fixtures.optimized"}
+
+
+def test_a_broken_law_and_a_merge_that_differs_are_caught():
+    def spoil(result):
+        return replace(result, metrics=result.metrics | {"miou": 0.5})
+
+    assert failed_checks("optimized", spoil) >= {"perfect", "merging"}
+    assert "merging" not in failed_checks("reference", spoil)

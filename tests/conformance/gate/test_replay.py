@@ -1,14 +1,18 @@
 """What a baseline holds, tried on candidates that need no wiring."""
 
+from functools import cache
+
 import msgspec
 import numpy as np
 import pytest
 
+from segcert import InputError
 from segcert.conformance.gate.replay import Replay, updated
 from segcert.conformance.model.calls import Answer
 from tests.conformance.fakes import SEMANTIC, Fake, counts, examined, miou
 
 pytestmark = pytest.mark.usefixtures("no_large_cases")
+examined_once = cache(examined)
 
 
 def without_misses(truth, pred, num_classes):
@@ -73,3 +77,78 @@ def test_a_check_that_the_baseline_does_not_know_is_named_and_does_not_fail():
     judged = Replay(report, earlier, SEMANTIC, Fake(miou)).judged()
     assert judged.verdict == "pass"
     assert [(each.kind, each.subject) for each in judged.gate.changes] == [("new-check", newest)]
+
+
+def changes_after(function, stored):
+    """The changes that `function` shows against its own baseline, in which `stored` replaces some fields."""
+    report = examined_once(function)
+    baseline = updated(report, None)[1]
+    judged = Replay(report, msgspec.structs.replace(baseline, **stored(baseline)), SEMANTIC, Fake(function))
+    return [(each.kind, each.fails, each.message) for each in judged.judged().gate.changes]
+
+
+def entry_with(**fields):
+    return lambda baseline: {"findings": [msgspec.structs.replace(baseline.findings[0], **fields)]}
+
+
+@pytest.mark.parametrize(
+    ("stored", "kinds", "words"),
+    [
+        (entry_with(observed=[0.123]), ["value"], "miou was 0.123 and is "),
+        (entry_with(observed=["KeyError"]), ["value"], "was KeyError"),
+        (entry_with(observed=[]), [], ""),
+        (entry_with(metric="fwiou"), ["coverage", "finding"], "cannot be replayed without fwiou"),
+        (lambda baseline: {"findings": []}, ["finding"], "new defect"),
+        (lambda baseline: {"metrics": ["miou", "iou[]"]}, ["coverage"], "iou by class is no longer"),
+        (
+            lambda baseline: {"checks": [*baseline.checks, "semantic.reset"]},
+            ["coverage"],
+            "a class with reset",
+        ),
+        (lambda baseline: {"checks": [*baseline.checks, "semantic.retired"]}, [], ""),
+        (lambda baseline: {"checks": [*baseline.checks, "contour.smoke"]}, ["coverage"], "no such check"),
+        (lambda baseline: {"conventions": {"background": "exclude"}}, ["convention"], "was exclude and is"),
+        (lambda baseline: {"conventions": {"epsilon": 1e-3}}, ["convention"], "epsilon was 0.001"),
+        (lambda baseline: {"conventions": {"epsilon": 1e-6}}, [], ""),
+        (lambda baseline: {"by_metric": {"background": {"miou": ["exclude", "include"]}}}, [], ""),
+        (lambda baseline: {"by_metric": {"background": {"miou": ["exclude"]}}}, ["convention"], "exclude"),
+        (lambda baseline: {"wiring": "It is read in percent.", "habits": {}}, ["wiring"], "has changed"),
+    ],
+)
+def test_each_difference_from_the_baseline_fails_under_its_kind(stored, kinds, words):
+    changes = changes_after(without_misses, stored)
+    assert [(kind, fails) for kind, fails, _ in changes] == [(kind, True) for kind in kinds]
+    assert words in "".join(message for *_, message in changes)
+
+
+def test_another_wiring_of_the_same_scale_is_only_named():
+    assert [each[:2] for each in changes_after(miou, lambda _: {"wiring": "Other."})] == [("wiring", False)]
+
+
+def test_what_a_newer_check_finds_is_named_and_does_not_fail():
+    def stored(baseline):
+        return {"findings": [], "checks": [id for id in baseline.checks if id != baseline.findings[0].id]}
+
+    assert [each[:2] for each in changes_after(without_misses, stored)] == [("new-check", False)] * 2
+
+
+def test_a_damaged_entry_is_named():
+    with pytest.raises(InputError, match="is damaged"):
+        changes_after(without_misses, entry_with(calls=[{"batches": [{}]}]))
+
+
+def test_an_update_keeps_reasons_and_says_what_changed_and_which_versions_moved():
+    report = examined(without_misses)
+    first = updated(report, None)[1]
+    stored = entry_with(reason="Ticket 7", observed=[0.123])(first) | {"versions": {"segcert": "0", "a": "1"}}
+    replay = Replay(report, msgspec.structs.replace(first, **stored), SEMANTIC, Fake(without_misses))
+    passed, second = updated(report, replay)
+    assert [(each.reason, each.observed) for each in second.findings] == [
+        ("Ticket 7", first.findings[0].observed)
+    ]
+    assert (passed.verdict, passed.gate.updated, [each.fails for each in passed.gate.changes]) == (
+        "pass",
+        True,
+        [False],
+    )
+    assert passed.gate.moved == ["a 1 to absent", f"segcert 0 to {report.versions['segcert']}"]
