@@ -68,7 +68,8 @@ def _is_overlap_ratio(division: ast.BinOp, result: set[str], assigned: Mapping[s
         [side, assigned.get(getattr(side, "id", ""), side)] for side in (division.left, division.right)
     )
     above, below = (_words_of(node for each in side for node in ast.walk(each)) for side in (left, right))
-    summed = _is(right[1], ast.Add, ast.Sub)
+    whole = right[1].args[0] if isinstance(right[1], ast.Call) and len(right[1].args) == 1 else right[1]
+    summed = _is(whole, ast.Add, ast.Sub)
     return bool(
         (above & known.OVERLAP and (summed or below & known.REMAINDER))
         or (above & {"diag", "diagonal"} and "sum" in below)

@@ -36,7 +36,7 @@ VAGUE = among("metric metrics acc accuracy precision recall sensitivity hist")
 """With a truth and a prediction among the parameters, these name a metric."""
 SCORING = among("score scores eval evaluate evaluator meter")
 """These need a metric's name in the body as well."""
-MATRICES = among("hist histogram confusion conf cm cmat confmat matrix mat")
+MATRICES = among("hist histogram confusion conf cf cm cmat confmat matrix mat")
 SIDES = among(
     "pred preds pre predict predicted prediction predictions output outputs logits input inputs probs result "
     "seg dt target targets gt gts truth true trues label labels mask masks reference ref test y lbl lb"

@@ -32,6 +32,7 @@ def notebook(*cells):
     [
         ("def meanIoU(a, b): return helper(a, b)", "meanIoU"),
         ("def f(a, b):\n inter = (a * b).sum()\n return 2 * inter / (a.sum() + b.sum())", "f"),
+        ("def f(a, b):\n iou = float(a[0]) / float(a[0] + b[0])\n return iou", "f"),
         ("def get_accuracy(SR, GT, threshold=0.5): return (SR == GT).sum() / size", "get_accuracy"),
         ("def g(x, y, n): return np.bincount(n * x + y).reshape(n, n)", "g"),
         ("from medpy import metric\ndef case(pred, gt): return metric.binary.hd95(pred, gt)", "case"),
