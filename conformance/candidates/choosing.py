@@ -89,7 +89,7 @@ def _search(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     if binding.takes("num_classes"):
         # Being right on two classes alone is a bug in code that is told the count, unless it takes no more.
         made = smoke.search([usual]) or smoke.search([forms.with_classes(2)])
-        if made and _adds_up_planes(smoke, made):
+        if made and (_adds_up_planes(smoke, made) or _reports_class_one(smoke, made)):
             return _as_binary(smoke, made, forms.with_classes) or made
     else:
         made = _search_for_the_count(smoke, forms.with_classes)
@@ -188,6 +188,22 @@ def _adds_up_planes(smoke: Smoke, made: Tryout) -> bool:
     return bool(
         joined.sheet and gap(next(joined.sheet.readings(pick)), next(made.sheet.readings(pick))) < SAME
     )
+
+
+def _reports_class_one(smoke: Smoke, made: Tryout) -> bool:
+    """A figure under a plain name, as `iou` is and `miou` is not, is the value of class 1."""
+    question, case = smoke.question, made.examples.ordinary[0]
+    for match in (each for each in made.matches.values() if not (each.exact or each.pick.per_class)):
+        by_class = question.forms.evaluate(**case, protocol=question.family.protocol()).per_class
+        for key, values in by_class.items():
+            named = made.sheet and f"{key}[]" in made.sheet.names(match.pick)
+            if (
+                made.sheet
+                and named
+                and gap(float(values[1] or 0), next(made.sheet.readings(match.pick))) < SAME
+            ):
+                return True
+    return False
 
 
 def _as_binary(smoke: Smoke, made: Tryout, with_classes: WithClasses) -> Tryout | None:

@@ -8,10 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from segcert.conformance.candidates import scripts, sentences, targets
 from segcert.conformance.candidates.binding import bind
 from segcert.conformance.candidates.choosing import confirmed_wiring
-from segcert.conformance.candidates.grading import Question
+from segcert.conformance.candidates.grading import SAME, Question
 from segcert.conformance.candidates.methods import frames
 from segcert.conformance.candidates.naming import keys_mentioned
 from segcert.conformance.candidates.overrides import Overrides
@@ -192,12 +194,33 @@ def _all_wired(
         and other.binding.frame.callee == made.binding.frame.callee
         and match.pick.overlaps(earlier.pick)
     ]
+    for matching in (made for each, made in found if each.forms.averages_others):
+        if any((matching, key) not in lost for key in matching.matches):
+            others = (
+                (each, made, key) for each, made in found if made is not matching for key in made.matches
+            )
+            lost += [
+                (made, key) for each, made, key in others if not _is_of_the_whole(each, made, key, matching)
+            ]
     kept = [
         (each, replace(made, ceded=frozenset(key for one, key in lost if one is made)))
         for each, made in found
     ]
     kept = [(each, made) for each, made in kept if made.matches]
     return sorted(kept, key=lambda each: not each[1].exact)[:1] if questions[0].metrics else kept
+
+
+def _is_of_the_whole(question: Question, made: Tryout, key: str, matching: Tryout) -> bool:
+    """Given several objects, it is a known value of all the foreground, and so no mean over the matches."""
+    like, objects = made.examples.ordinary[0], matching.examples.ordinary[0]
+    if "pred" not in like or not matching.sheet:
+        return False
+    masks = {
+        side: np.array(objects[side] > 0, like[side].dtype, ndmin=like[side].ndim)
+        for side in ("truth", "pred")
+    }
+    error = question.error(like | masks, matching.sheet.replies[0], key, made.matches[key].pick, None)
+    return error is not None and error <= SAME
 
 
 def _leaves_room(made: Tryout, question: Question, mentioned: bool) -> bool:

@@ -95,6 +95,7 @@ def label_examples(case: Callable[[Labels, Labels, int], Case], classes: int | N
         several=made(many, 5 if many == 3 else 3, 0.4),
         lopsided=[
             _partly_ignored(case(truth, pred, many) | settings),
+            _partly_ignored(case(truth, pred, many) | settings | {"ignore_index": -1}),
             case(truth, np.minimum(pred, many - 2), many) | settings,
         ],
         fixed={"num_classes": classes} if classes else {},

@@ -147,6 +147,8 @@ class Forms:
     """Other names of a metric key. A mean shares the names of its per-class key."""
     vague: frozenset[str] = frozenset()
     """Names that other quantities have too, so that a value under one counts only if it is a known one."""
+    averages_others: bool = False
+    """Its code may average other families' metrics over its matches, under their usual names."""
     loosely: Mapping[str, str] = field(default_factory=dict)
     """For a key, another metric that people also call by its names."""
     extras: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -40,6 +40,8 @@ def _members(owner: Any) -> dict[str, list[dict[str, Any]] | None]:
         if name.startswith("_") and name != "__call__":
             continue
         member = inspect.getattr_static(owner, name, None)
+        if name != "__call__" and getattr(member, "__module__", "") == "torch.nn.modules.module":
+            continue  # Every layer has `add_module` and `eval`, which neither feed nor read a metric.
         if isinstance(member, property):
             found[name] = None
         elif inspect.isroutine(member) and callable(getattr(owner, name, None)):

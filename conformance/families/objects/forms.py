@@ -100,6 +100,7 @@ FORMS = Forms(
     vague=names("f1 fscore f_measure precision prec recall rec sensitivity detection_f1 instance_f1")
     | names("average_precision avg_precision")
     | names("object_f1 object_precision object_recall"),
+    averages_others=True,
     aliases={
         "pq": names("panoptic_quality bpq"),
         "sq": names("segmentation_quality mean_matched_score"),

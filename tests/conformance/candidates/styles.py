@@ -500,3 +500,16 @@ class ForegroundIoU:
 def miou_without(pred, gt, n_classes, ignore=None):
     kept = ~np.isin(gt, list(ignore))
     return np.nanmean(per_class_iu(fast_hist(gt[kept], pred[kept], n_classes)))
+
+
+@style("", "x=truth, y=pred", "iou[]")
+def pair_counts(x, y, n, ignore_label=None):
+    kept = (x >= 0) & (x != ignore_label) & (y < n)
+    return np.bincount(n * x[kept] + y[kept], minlength=n**2).reshape(n, n)
+
+
+@style("", "2 classes only", "miou pixel_accuracy")
+def road_scores(gt, pred, n_classes):
+    hist = fast_hist(gt, pred, n_classes)
+    acc, iou = hist.trace() / hist.sum(), per_class_iu(hist)[1]
+    return acc, iou

@@ -6,6 +6,7 @@ from scipy.ndimage import binary_erosion
 from scipy.ndimage import distance_transform_edt as edt
 
 from segcert import InputError
+from segcert.conformance.candidates.connect import connect_all
 from segcert.conformance.model.calls import NoMetric
 from tests.conformance.candidates import styles
 from tests.conformance.candidates.asking import ask, case
@@ -348,3 +349,23 @@ def test_code_for_binary_masks_is_spared_a_prediction_of_the_ignore_label(wired)
         return 2 * (pred * gt).sum() / (pred.sum() + gt.sum())
 
     assert "predicted_ignore" in wired(dice, metrics=["mean_dice"]).limits.spared
+
+
+def test_a_mean_that_is_the_value_of_one_class_is_not_excused_as_binary(wired):
+    def scores(gt, pred, n_classes):
+        acc, miou = styles.road_scores(gt, pred, n_classes)
+        return acc, miou
+
+    assert "classes only" not in wired(scores).wiring
+
+
+def test_an_iou_over_matched_objects_is_not_judged_as_one_over_pixels():
+    def nuclei(pred, gt):
+        table = Overlaps(gt, pred).iou_matrix[1:, 1:]
+        matched = table[table > 0.5]
+        pq, iou = 2 * matched.sum() / sum(table.shape), table.max(1).mean()
+        dice = styles.binary_dice(gt > 0, pred > 0)
+        return pq, iou, dice
+
+    found = {family.name: candidate.keys for family, candidate in connect_all(nuclei)}
+    assert found == {"objects": ("pq",), "semantic": ("mean_dice",)}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from segcert import certify
+from segcert import InputError, certify
 from segcert.conformance.candidates.connect import connect
 from tests.conformance.candidates import styles
 from tests.conformance.verdicts import grave
@@ -59,3 +59,9 @@ def test_torch_styles_certify(torch_python, name, metric, says):
     report = certify(target, metric=metric, python=torch_python)
     assert says in report.wiring
     assert grave(report) == []
+
+
+@pytest.mark.slow
+def test_a_layer_that_is_no_metric_is_shown_what_it_returned(torch_python):
+    with pytest.raises(InputError, match=r"returned [\d.]+ for a perfect prediction"):
+        certify(f"{Path(__file__).with_name('torch_styles.py')}:CountingLoss", python=torch_python)

@@ -65,3 +65,8 @@ def squeezed_iou(outputs, labels):
     outputs, labels = outputs[:, 0].squeeze(1).bool(), labels[:, 0].squeeze(1).bool()
     shared, either = (outputs & labels).float().sum((1, 2)), (outputs | labels).float().sum((1, 2))
     return ((shared + 1e-6) / (either + 1e-6)).mean()
+
+
+class CountingLoss(torch.nn.Module):
+    def forward(self, inputs, targets):
+        return (inputs != targets).sum()
