@@ -88,12 +88,14 @@ class Elimination:
             if block := self._step():
                 yield block
 
-    def best(self) -> list[Block]:
-        """All that share the least doubt."""
+    def best(self, most: float = math.inf) -> list[Block]:
+        """All that share the least doubt, or the `most` of them that have the fewest changes."""
         found: list[Block] = []
         while self._heap and not (found and self._heap[0][0][:2] > (found[0].set_aside, found[0].doubt)):
             if block := self._step():
                 found.append(block)
+            if len(found) >= most:
+                break
         return found
 
     def _add(self, block: Block, *, split_off: bool = False) -> None:

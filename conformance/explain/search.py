@@ -13,6 +13,9 @@ from segcert.conformance.model.explaining import Changes, Library
 from segcert.conformance.model.explanation import Match, Metrics
 from segcert.reference.errors import InputError
 
+_MOST = 10_000
+"""Figures such as 0 and infinity come out under nearly every one of millions of protocols."""
+
 
 class Attempt(NamedTuple):
     """A protocol with its values for the first few figures."""
@@ -30,7 +33,7 @@ class FigureSearch:
         self._space, self._values, self._reported, self._keys = space, values, reported, list(reported)
         self._moving = {key: space.moving(key) for key in reported}
         elimination = Elimination(space.choices, [partial(self._weigh, key) for key in reported])
-        self.closest = [each for block in elimination.best() if (each := self._attempt(block))]
+        self.closest = [each for block in elimination.best(_MOST) if (each := self._attempt(block))]
         """All that match, or else all that share the smallest gap."""
         self.attempts = self.closest + [
             each for block in elimination.waiting if (each := self._attempt(block))

@@ -81,6 +81,7 @@ def test_a_budget_leaves_out_only_protocols_with_the_most_changes():
 def test_the_best_blocks_are_those_of_least_doubt():
     pieces = [lambda changes, doubt: Outcome(doubt + (changes.get("c", 0) in (0, 2)), ["c"])]
     assert [block.changes for block in Elimination(CHOICES, pieces).best()] == [{"c": 1}, {"c": 3}]
+    assert [block.changes for block in Elimination(CHOICES, pieces).best(1)] == [{"c": 1}]
 
 
 def test_a_block_that_was_not_reached_is_waiting():

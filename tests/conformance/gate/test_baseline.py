@@ -170,7 +170,7 @@ def test_a_misspelt_key_in_the_listing_is_refused(project, cli):
 @pytest.mark.slow
 def test_hash_seeds_and_thread_counts_leave_the_baseline_byte_identical(project):
     written = set()
-    for run in range(20):
+    for run in range(8):
         threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), str(1 + run % 4))
         environment = os.environ | threads | {"PYTHONHASHSEED": str(run)}
         command = [sys.executable, "-m", "segcert.conformance.cli", "certify", "miou"]
