@@ -95,3 +95,10 @@ def test_the_command_plots_and_keeps_names_as_text(tmp_path, cli):
     page = (tmp_path / "history.html").read_text(encoding="utf-8")
     assert (code, "in epoch 20" in printed, page.count("<img"), "<pole>" in page) == (0, True, 2, False)
     assert json.loads((tmp_path / "history.json").read_text())["best_epoch"] == 20
+
+
+@pytest.mark.parametrize("folder", ["epoch-100-run/epoch-{}", "run7/{}"])
+def test_the_epoch_is_the_last_that_a_path_names_or_the_number_that_varies(tmp_path, folder):
+    for epoch in (3, 12):
+        score("semantic", [[0, 1]], [[0, 1]], out=tmp_path / folder.format(epoch) / "val")
+    assert history(tmp_path).epochs == [3, 12]

@@ -30,6 +30,8 @@ from tests.conformance.gate.test_turns import logged
             [0.75, 1],
         ),
         ("epoch,phase,miou 1,train,0.75 1,warmup,0.1 1,valid,0.5", "epoch", [1], [0.5], [0.75]),
+        ("epoch,val_loss 1,2 2,3", "epoch", [1, 2], [2, 3], [None, None]),
+        ("epoch,loss,dice 1,2,0.5", "epoch", [1], [0.5], [None]),
         ("epoch,loss,val_loss 1,-0.5,-0.25", "epoch", [1], [-0.25], [-0.5]),
     ],
 )
@@ -81,3 +83,9 @@ def test_columns_by_class_give_curves_and_train_may_be_a_class(tmp_path):
 def test_a_metric_that_the_log_lacks_is_refused_with_those_that_it_has(tmp_path):
     with pytest.raises(InputError, match=r"no validation pq\. Choose from miou, loss"):
         logged(tmp_path, "epoch,val_loss,val_miou", "1,2,0.5", metric="pq")
+
+
+def test_a_column_that_the_user_names_brings_only_its_twin_of_the_other_split(tmp_path):
+    header = "epoch,val_dice,val_iou,val_iou_ema,train_iou_ema,val_iou_teacher"
+    found = logged(tmp_path, header, "1,0.1,0.2,0.5,0.75,0.3", metric="val_iou_ema")
+    assert (found.best_value, found.columns) == (0.5, {"train": ["train_iou_ema"], "val": ["val_iou_ema"]})

@@ -1,5 +1,6 @@
 """What a baseline holds, tried on candidates that need no wiring."""
 
+from dataclasses import replace
 from functools import cache
 
 import msgspec
@@ -152,3 +153,18 @@ def test_an_update_keeps_reasons_and_says_what_changed_and_which_versions_moved(
         [False],
     )
     assert passed.gate.moved == ["a 1 to absent", f"segcert 0 to {report.versions['segcert']}"]
+
+
+def test_an_accepted_finding_stands_for_another_only_if_it_failed_that_check():
+    assert changes_after(without_misses, entry_with(id="semantic.older")) == []
+    changes = changes_after(without_misses, entry_with(id="semantic.older", checks=["semantic.range"]))
+    assert [each[:2] for each in changes] == [("finding", True)]
+
+
+def test_a_check_that_such_code_is_now_spared_is_no_lost_coverage():
+    report, fake = examined_once(miou), Fake(miou)
+    baseline = updated(report, None)[1]
+    earlier = msgspec.structs.replace(baseline, checks=[*baseline.checks, "semantic.cases.predicted_ignore"])
+    assert Replay(report, earlier, SEMANTIC, fake).judged().verdict == "fail"
+    fake.limits = replace(fake.limits, spared=frozenset({"predicted_ignore"}))
+    assert Replay(report, earlier, SEMANTIC, fake).judged().verdict == "pass"
