@@ -60,15 +60,19 @@ def tests_by_line(copy, name):
     lines = {path: data.contexts_by_lineno(path) for path in data.measured_files()}
     breadth = Counter(each for by_line in lines.values() for found in by_line.values() for each in found)
 
+    def narrowest_first(contexts):
+        ordered = sorted(set(contexts) - {""}, key=lambda each: (breadth[each], each))
+        return list(dict.fromkeys(each.rpartition("|")[0] for each in ordered))
+
     def tests_of(path, line):
         by_line = lines[str(path.resolve())]
         # A statement over several lines may be counted on its first.
         found = by_line.get(line) or by_line[max(each for each in by_line if each < line)]
-        if "" in found:
-            found = {each for each in chain(*by_line.values()) if each} or set(breadth) - {""}
-        ordered = sorted(found, key=lambda each: (breadth[each], each))
-        return list(dict.fromkeys(each.rpartition("|")[0] for each in ordered))
+        return narrowest_first(chain(*by_line.values()) if "" in found else found) or narrowest_first(breadth)
 
+    # A test that fails in this order, or cannot be named, would catch every mutant.
+    if not passes(copy, *narrowest_first(breadth)):
+        raise SystemExit(f"The tests of {name} fail without a mutant, when they are named one by one.")
     return tests_of
 
 
