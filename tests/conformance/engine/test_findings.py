@@ -44,7 +44,12 @@ def test_a_departure_says_how_to_claim_it_and_only_held_conventions_can_depart()
     )
     assert found.cause.endswith("--set absent_class=zero")
     assert "where absent_class=skip gives" in found.proof
-    assert grave(examined(absent_as_zero, set={"background": "include"})) == []
+    report = examined(absent_as_zero, set={"background": "include"})
+    assert grave(report) == []
+    assert {each.title for each in report.results} >= {
+        "a departure in background",
+        "which epsilon it follows",
+    }
 
 
 def test_an_unusual_number_is_identified_and_a_tiny_one_is_no_departure():

@@ -1,6 +1,7 @@
 """How a small case is made large, and how a large proof is made small again."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
@@ -146,3 +147,20 @@ def test_only_a_wrong_value_is_given_an_effect(monkeypatch):
     effects = {each.holds == "unchanged": each.effect for each in findings if each.kind != "note"}
     assert effects[True] is None
     assert effects[False].observed == pytest.approx(0.9 * effects[False].expected, rel=1e-5)
+
+
+def test_code_that_refuses_the_small_case_may_refuse_the_large_one():
+    harness, by_key = seeing(lambda call, answer: Answer("raised")), {"miou": Variant(SEMANTIC.protocol())}
+    step = Enlargement(harness.probe(CASE), (2, 2))
+    assert (step.wrong_keys(Answer("raised"), by_key), step.wrong_keys(WRONG, by_key)) == ([], ["miou"])
+    harness.refusable.clear()
+    assert step.wrong_keys(Answer("raised"), by_key) == ["miou"]
+
+
+@pytest.mark.parametrize("drift", [-0.001, 0.001])
+def test_a_wrong_value_that_changes_from_run_to_run_is_called_so(monkeypatch, drift):
+    calls = count()
+    log = scaled(monkeypatch, lambda zoom, answer: Answer("value", {"miou": 0.3 + drift * next(calls)}))
+    assert [(each.steady, "from run to run" in each.proof) for each in log.findings.values()] == [
+        (False, True)
+    ]
