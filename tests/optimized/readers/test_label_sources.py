@@ -152,7 +152,8 @@ def test_a_label_out_of_range_comes_with_its_file_and_a_fitting_way_out(tmp_path
 def test_predictions_that_are_off_by_one_are_warned_of():
     truth = np.random.default_rng(0).integers(1, 9, (40, 40))
     assert "adding 1" in score("semantic", truth, truth - 1, protocol="ade20k").warnings[0]
-    assert score("semantic", truth, truth.T, protocol="ade20k").warnings == []
+    guessed = np.random.default_rng(1).integers(1, 9, truth.shape)
+    assert score("semantic", truth, guessed, protocol="ade20k").warnings == []
 
 
 def test_a_default_ignore_label_among_the_classes_is_warned_of():
