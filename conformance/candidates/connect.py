@@ -213,6 +213,8 @@ def _all_wired(
 def _is_of_the_whole(question: Question, made: Tryout, key: str, matching: Tryout) -> bool:
     """Given several objects, it is a known value of all the foreground, and so no mean over the matches."""
     like, objects = made.examples.ordinary[0], matching.examples.ordinary[0]
+    if not isinstance(like["truth"], np.ndarray):
+        return True  # That family matches objects too.
     if "pred" not in like or not matching.sheet:
         return False
     masks = {
