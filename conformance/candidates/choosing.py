@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.grading import SAME, Grade, Graded
+from segcert.conformance.candidates.grading import Grade, Graded
 from segcert.conformance.candidates.naming import keys_mentioned, words
+from segcert.conformance.candidates.question import SAME
 from segcert.conformance.candidates.smoke import Smoke, Tryout
 from segcert.conformance.model.forms import Examples
 from segcert.conformance.model.readings import gap
@@ -102,12 +103,10 @@ def _search(smoke: Smoke, num_classes: int | None) -> Tryout | None:
 
 def _with_needed_option(smoke: Smoke, num_classes: int | None) -> Tryout | None:
     """A default on which the code raises is none, so the parameter gets the setting that it seems to be."""
-    raises = (
-        smoke.attempts[:1]
-        and smoke.attempts[0].reply.status == "raised"
-        and not any(each.sheet for each in smoke.attempts)
-    )
-    for parameter in smoke.binding.options if raises else ():
+    attempts = smoke.attempts
+    if not attempts or attempts[0].reply.status != "raised" or any(each.sheet for each in attempts):
+        return None
+    for parameter in smoke.binding.options:
         told = Smoke(smoke.runner, smoke.question, smoke.binding.with_option(parameter), patient=True)
         if (made := _search(told, num_classes)) and made.exact:
             return made
@@ -192,18 +191,17 @@ def _adds_up_planes(smoke: Smoke, made: Tryout) -> bool:
 
 def _reports_class_one(smoke: Smoke, made: Tryout) -> bool:
     """A figure under a plain name, as `iou` is and `miou` is not, is the value of class 1."""
-    question, case = smoke.question, made.examples.ordinary[0]
-    for match in (each for each in made.matches.values() if not (each.exact or each.pick.per_class)):
-        by_class = question.forms.evaluate(**case, protocol=question.family.protocol()).per_class
-        for key, values in by_class.items():
-            named = made.sheet and f"{key}[]" in made.sheet.names(match.pick)
-            if (
-                made.sheet
-                and named
-                and gap(float(values[1] or 0), next(made.sheet.readings(match.pick))) < SAME
-            ):
-                return True
-    return False
+    question, sheet = smoke.question, made.sheet
+    unknown = [each.pick for each in made.matches.values() if not (each.exact or each.pick.per_class)]
+    if not sheet or not unknown:
+        return False
+    result = question.forms.evaluate(**made.examples.ordinary[0], protocol=question.family.protocol())
+    return any(
+        gap(float(values[1] or 0), next(sheet.readings(pick))) < SAME
+        for pick in unknown
+        for key, values in result.per_class.items()
+        if f"{key}[]" in sheet.names(pick)
+    )
 
 
 def _as_binary(smoke: Smoke, made: Tryout, with_classes: WithClasses) -> Tryout | None:

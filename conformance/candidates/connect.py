@@ -1,7 +1,7 @@
 """From a TARGET to a candidate that the engine can ask."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from os import PathLike
@@ -13,10 +13,10 @@ import numpy as np
 from segcert.conformance.candidates import scripts, sentences, targets
 from segcert.conformance.candidates.binding import bind
 from segcert.conformance.candidates.choosing import confirmed_wiring
-from segcert.conformance.candidates.grading import SAME, Question
 from segcert.conformance.candidates.methods import frames
 from segcert.conformance.candidates.naming import keys_mentioned
 from segcert.conformance.candidates.overrides import Overrides
+from segcert.conformance.candidates.question import SAME, Question
 from segcert.conformance.candidates.runners import Children, InProcess, Interpreter, Runner, missing_package
 from segcert.conformance.candidates.smoke import Smoke, Tryout
 from segcert.conformance.candidates.targets import Target
@@ -196,12 +196,7 @@ def _all_wired(
     ]
     for matching in (made for each, made in found if each.forms.averages_others):
         if any((matching, key) not in lost for key in matching.matches):
-            others = (
-                (each, made, key) for each, made in found if made is not matching for key in made.matches
-            )
-            lost += [
-                (made, key) for each, made, key in others if not _is_of_the_whole(each, made, key, matching)
-            ]
+            lost += _means_over_matches(found, matching)
     kept = [
         (each, replace(made, ceded=frozenset(key for one, key in lost if one is made)))
         for each, made in found
@@ -210,19 +205,27 @@ def _all_wired(
     return sorted(kept, key=lambda each: not each[1].exact)[:1] if questions[0].metrics else kept
 
 
-def _is_of_the_whole(question: Question, made: Tryout, key: str, matching: Tryout) -> bool:
-    """Given several objects, it is a known value of all the foreground, and so no mean over the matches."""
-    like, objects = made.examples.ordinary[0], matching.examples.ordinary[0]
-    if not isinstance(like["truth"], np.ndarray):
-        return True  # That family matches objects too.
-    if "pred" not in like or not matching.sheet:
-        return False
-    masks = {
-        side: np.array(objects[side] > 0, like[side].dtype, ndmin=like[side].ndim)
-        for side in ("truth", "pred")
-    }
-    error = question.error(like | masks, matching.sheet.replies[0], key, made.matches[key].pick, None)
-    return error is not None and error <= SAME
+def _means_over_matches(
+    found: Sequence[tuple[Question, Tryout]], matching: Tryout
+) -> Iterator[tuple[Tryout, str]]:
+    """Other families' figures that, given several objects, are no known value of the whole foreground."""
+    objects = matching.examples.ordinary[0]
+    for question, made in found:
+        like = made.examples.ordinary[0]
+        # A family that takes records, and no arrays, matches objects too.
+        if made is matching or not isinstance(like["truth"], np.ndarray):
+            continue
+        if "pred" not in like or not matching.sheet:
+            yield from ((made, key) for key in made.matches)
+            continue
+        whole = like | {
+            side: np.array(objects[side] > 0, like[side].dtype, ndmin=like[side].ndim)
+            for side in ("truth", "pred")
+        }
+        for key, match in made.matches.items():
+            error = question.error(whole, matching.sheet.replies[0], key, match.pick, None)
+            if error is None or error > SAME:
+                yield made, key
 
 
 def _leaves_room(made: Tryout, question: Question, mentioned: bool) -> bool:

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from segcert.conformance.candidates.binding import Binding
 from segcert.conformance.candidates.child import Reply
-from segcert.conformance.candidates.grading import SAME, Grade, Gradebook, Graded, Question
+from segcert.conformance.candidates.grading import Grade, Gradebook, Graded
 from segcert.conformance.candidates.outputs import Path
+from segcert.conformance.candidates.question import SAME, Question
 from segcert.conformance.candidates.runners import Errand, Runner
 from segcert.conformance.candidates.wiring import Wiring
 from segcert.conformance.model.calls import Call
