@@ -50,6 +50,11 @@ def miou(truth, pred, num_classes):
     return (shared[union > 0] / union[union > 0]).mean() if union.any() else np.nan
 
 
+def without_misses(truth, pred, num_classes):
+    shared, union = counts(truth, pred, num_classes)
+    return (shared[shared > 0] / union[shared > 0]).mean() if shared.any() else np.nan
+
+
 def harness_of(function, key="miou"):
     return Harness(SEMANTIC, Fake(function, key), atol=1e-5, seed=0, effort=BRIEF)
 

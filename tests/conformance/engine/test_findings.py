@@ -7,7 +7,7 @@ from segcert import InputError
 from segcert.conformance.engine.examine import check_names
 from segcert.conformance.model.calls import Answer
 from tests.conformance.engine.test_search import padded
-from tests.conformance.fakes import SEMANTIC, counts, examined, miou
+from tests.conformance.fakes import SEMANTIC, counts, examined, miou, without_misses
 from tests.conformance.verdicts import grave
 
 pytestmark = pytest.mark.usefixtures("no_large_cases")
@@ -71,10 +71,6 @@ def test_values_that_are_only_just_off_name_the_tolerance_that_would_pass(blur, 
 
 
 def test_a_known_fault_fails_the_laws_that_it_breaks_and_no_other_fault():
-    def without_misses(truth, pred, num_classes):
-        shared, union = counts(truth, pred, num_classes)
-        return (shared[shared > 0] / union[shared > 0]).mean() if shared.any() else np.nan
-
     report = examined(without_misses)
     (found,) = (each for each in report.findings if each.kind != "note")
     faults = [each for each in report.results if each.group == "faults"]

@@ -10,15 +10,10 @@ import pytest
 from segcert import InputError
 from segcert.conformance.gate.replay import Replay, updated
 from segcert.conformance.model.calls import Answer
-from tests.conformance.fakes import SEMANTIC, Fake, counts, examined, miou
+from tests.conformance.fakes import SEMANTIC, Fake, examined, miou, without_misses
 
 pytestmark = pytest.mark.usefixtures("no_large_cases")
 examined_once = cache(examined)
-
-
-def without_misses(truth, pred, num_classes):
-    shared, union = counts(truth, pred, num_classes)
-    return (shared[shared > 0] / union[shared > 0]).mean() if shared.any() else np.nan
 
 
 def failing(report, baseline, function):
